@@ -1,0 +1,12 @@
+export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
+export type { FetchOptions } from './model/fetch-options.js';
+export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';
+export type { Json } from './model/json.js';
+export { type Logger, printable } from './model/logger.js';
+export type { Middleware, Next } from './model/middleware.js';
+export { checkOptions, is } from './model/options.js';
+export { Request } from './model/request.js';
+export { Response } from './model/response.js';
+export type { Item, Receipt, Row, SinkContext, SinkDriver } from './model/sink.js';
+export type { Stats } from './model/stats.js';
+export type { JobStatus } from './model/store.js';

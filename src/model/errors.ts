@@ -1,0 +1,85 @@
+import type { Response } from './response.js';
+import type { Stats } from './stats.js';
+
+/**
+ * Ends a whole crawl: a sink, store or stage failed, or the crawl was set up wrongly (`code` is then `usage`).
+ *
+ * @example
+ * try { await run(spider); } catch (error) { if (error instanceof CrawlError) console.log(error.code, error.stats); }
+ */
+export class CrawlError extends Error {
+  override name = 'CrawlError';
+  readonly code: string;
+  /** The counts at the moment the crawl ended. */
+  declare stats?: Stats;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(hideCredentials(message), options);
+    this.code = code;
+  }
+}
+
+export interface PageErrorOptions extends ErrorOptions {
+  /** Set when another try may succeed: how long the request waits in the queue first. */
+  retryInMs?: number | undefined;
+  /** The request was left out on purpose (scope, robots.txt): it counts as dropped, not as failed. */
+  dropped?: boolean | undefined;
+  response?: Response | undefined;
+}
+
+/**
+ * Ends one request and nothing else. `code` is the reason that it is counted under.
+ *
+ * @example
+ * const noAds: Middleware = (request, next) => {
+ *   if (request.url.includes('/ads/')) throw new PageError('advert', 'an advert', { dropped: true });
+ *   return next(request);
+ * };
+ */
+export class PageError extends Error {
+  override name = 'PageError';
+  readonly code: string;
+  readonly retryInMs: number | undefined;
+  readonly dropped: boolean;
+  readonly response: Response | undefined;
+
+  constructor(code: string, message: string, options: PageErrorOptions = {}) {
+    super(hideCredentials(message), options);
+    this.code = code;
+    this.retryInMs = options.retryInMs;
+    this.dropped = options.dropped ?? false;
+    this.response = options.response;
+  }
+}
+
+/** What is kept of a request, item or media file that failed for good. One line of `--failures`. */
+export interface Failure {
+  kind: 'page' | 'item' | 'media' | 'input';
+  url: string;
+  code: string;
+  message: string;
+  /** The page that linked to it. */
+  referrer?: string | undefined;
+  status?: number | undefined;
+  /** The item's field that was wrong. */
+  field?: string | undefined;
+}
+
+export function usageError(message: string, options?: ErrorOptions): CrawlError {
+  return new CrawlError('usage', message, options);
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** `error` itself if it is a PageError, else one with `code` that wraps it. */
+export function toPageError(error: unknown, code: string): PageError {
+  return error instanceof PageError ? error : new PageError(code, messageOf(error), { cause: error });
+}
+
+/** Removes `user:password@` from every URL in `text`. */
+export function hideCredentials(text: string): string {
+  return text.includes('@') ? text.replaceAll(/(:\/\/)(?:[^\s/?#]*|[^\s/:@]*:(?!\d+[/?#])[^\s@]*)@/g, '$1') : text;
+}

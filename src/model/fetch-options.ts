@@ -1,0 +1,109 @@
+import type { Middleware } from './middleware.js';
+import { type Checks, is } from './options.js';
+import type { RenderOptions, Request } from './request.js';
+
+/** The middleware that every crawl has, outermost first. */
+export type BuiltInName = 'retries' | 'redirects' | 'robots' | 'headers' | 'referer' | 'cookies' | 'cache' | 'proxy';
+
+/** One proxy URL, a list to take in turn, a function that chooses, or `false` to ignore the environment's. */
+export type ProxySetting =
+  | string
+  | readonly string[]
+  | ((request: Request) => string | undefined | Promise<string | undefined>)
+  | false;
+
+export interface CacheOptions {
+  dir: string;
+  /** `replay` (the default) answers from the cache whenever it can; `revalidate` follows RFC 9111. */
+  policy?: 'replay' | 'revalidate';
+}
+
+export interface BrowserOptions {
+  /** The browser to start. The default is `CRAWLPIPE_BROWSER`, then a Chromium or Chrome on PATH. */
+  executablePath?: string;
+  /** Pages rendered at once. */
+  tabs?: number;
+  /** Resource types that pages may not load. The default is images, fonts and media. */
+  block?: readonly string[];
+  /** What a request's `render.action` can name. Each is given Playwright's `Page`. */
+  actions?: Readonly<Record<string, (tab: never) => unknown>>;
+}
+
+/** The options that decide how a request is fetched. */
+export interface FetchOptions {
+  /** Downloads at once, over all hosts. Default 128. */
+  concurrency?: number;
+  /** Downloads at once from one host. Default 8. */
+  perHost?: number;
+  /** The least time between two requests to one host. Default 0. */
+  delayMs?: number;
+  /** Slow down for a host that struggles. Default true. */
+  throttle?: boolean;
+  /** Default true. */
+  obeyRobots?: boolean;
+  /** Further tries after a network error, 408, 429 or 5xx. Default 2. */
+  retries?: number;
+  /** For a whole download. Default 60,000. */
+  timeoutMs?: number;
+  /** After decompression. Default 64 MiB. */
+  maxBodyBytes?: number;
+  /** Default 20. */
+  maxRedirects?: number;
+  /** Reach loopback, private and link-local addresses for hosts that you did not name. Default false. */
+  allowPrivate?: boolean;
+  userAgent?: string;
+  /** Sent with every request; those that carry credentials go only to the start hosts. */
+  headers?: Readonly<Record<string, string>>;
+  proxy?: ProxySetting;
+  cache?: string | CacheOptions;
+  /** Certificates in PEM form, trusted besides the usual ones. */
+  ca?: string;
+  /** Accept any TLS certificate. Default false. */
+  insecure?: boolean;
+  /** Fetch pages through a browser, unless a request says otherwise. Default false. */
+  render?: boolean | RenderOptions;
+  browser?: BrowserOptions;
+  middleware?: readonly Middleware[];
+  /** Replaces a built-in middleware, or with `false` leaves it out. */
+  builtIns?: Readonly<Partial<Record<BuiltInName, Middleware | false>>>;
+}
+
+export const FETCH_DEFAULTS = {
+  concurrency: 128,
+  perHost: 8,
+  delayMs: 0,
+  throttle: true,
+  obeyRobots: true,
+  retries: 2,
+  timeoutMs: 60_000,
+  maxBodyBytes: 64 * 2 ** 20,
+  maxRedirects: 20,
+  allowPrivate: false,
+  insecure: false,
+} satisfies FetchOptions;
+
+/** Fetch options with their defaults filled in. */
+export type FetchSettings = FetchOptions & Required<Pick<FetchOptions, keyof typeof FETCH_DEFAULTS>>;
+
+export const FETCH_CHECKS: Checks<FetchOptions> = {
+  concurrency: is.integer(1),
+  perHost: is.integer(1),
+  delayMs: is.number(0),
+  throttle: is.boolean,
+  obeyRobots: is.boolean,
+  retries: is.integer(0),
+  timeoutMs: is.number(1),
+  maxBodyBytes: is.integer(1),
+  maxRedirects: is.integer(0),
+  allowPrivate: is.boolean,
+  userAgent: is.string,
+  headers: is.object,
+  proxy: is.either(is.oneOrMany(is.string), is.function, is.oneOf(false)),
+  cache: is.either(is.string, is.object),
+  ca: is.string,
+  insecure: is.boolean,
+  render: is.either(is.boolean, is.object),
+  browser: is.object,
+  middleware: is.listOf(is.function),
+  builtIns: is.object,
+};

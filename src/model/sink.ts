@@ -1,0 +1,51 @@
+import type { Json } from './json.js';
+import type { Logger } from './logger.js';
+
+/** What a spider yields, when nothing more is known of its type. */
+export type Item = Record<string, unknown>;
+
+/** An item on its way into a sink. */
+export interface Row<T = Item> {
+  /** The same when a crash makes the crawl deliver this item again, and different for every other item and run. */
+  readonly id: string;
+  /** Shared with other sinks: never change it. */
+  readonly item: T;
+  /** The page that the item came from, if it came from one. */
+  readonly url: string | undefined;
+}
+
+export interface SinkContext {
+  /** The last position that was committed with this job. Whatever lies past it must be undone or overwritten. */
+  readonly position: Json | undefined;
+  /** Whether a job relies on this sink: `open` and `write` must then reach the disk before they resolve. */
+  readonly durable: boolean;
+  /** The crawl's `existing` option: what to do with an output that has content and no position. */
+  readonly existing: 'refuse' | 'append' | 'overwrite';
+  readonly log: Logger;
+  /** Aborted when the crawl is torn down, to end any wait for a server. */
+  readonly signal: AbortSignal;
+}
+
+export interface Receipt<T = Item> {
+  /** Saved in the same transaction that marks the rows' pages as done. */
+  readonly position?: Json | undefined;
+  /** Rows that could not be stored. Each becomes a failure, and costs no other row. */
+  readonly refused?: readonly { readonly row: Row<T>; readonly message: string }[] | undefined;
+}
+
+/** The logic of a sink; `defineSink` makes a stream of it. Its calls never overlap. A rejection ends the crawl. */
+export interface SinkDriver<T = Item> {
+  /** Shown in messages and stats, so it holds no password. */
+  readonly name: string;
+  /**
+   * What a job files this sink's position under, if not its name: a file's absolute path. Two workers on one machine
+   * cannot have the same one.
+   */
+  readonly path?: string | undefined;
+  /** Called before the first page is fetched, and not at all for a finished job. */
+  open?(context: SinkContext): Promise<Receipt<T> | void> | Receipt<T> | void;
+  /** Stores a batch of one or more rows. */
+  write(rows: readonly Row<T>[]): Promise<Receipt<T> | void> | Receipt<T> | void;
+  /** Called once if `open` succeeded, however the crawl ends. */
+  close?(): Promise<void> | void;
+}

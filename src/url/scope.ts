@@ -1,0 +1,88 @@
+import { usageError } from '../model/errors.js';
+import type { Notebook } from '../model/notebook.js';
+import type { Request } from '../model/request.js';
+import { hostnameOf, originOf } from './parts.js';
+
+/** A set of domains, each of which stands for its subdomains too. */
+export class Domains {
+  readonly #names = new Set<string>();
+
+  /** Takes domains as people write them: in any case, in Unicode, with a port, a leading dot or a scheme. */
+  constructor(domains: Iterable<string> = []) {
+    for (const domain of domains) {
+      const url = URL.parse(domain.includes('://') ? domain : `http://${domain.replace(/^\*?\./, '')}`);
+      if (!url?.hostname) throw usageError(`"${domain}" is not a domain. Write it like example.com.`);
+      this.add(url.hostname);
+    }
+  }
+
+  add(hostname: string): void {
+    this.#names.add(hostname);
+  }
+
+  covers(hostname: string): boolean {
+    for (let name = hostname; !this.#names.has(name); name = name.slice(name.indexOf('.') + 1)) {
+      if (!name.includes('.')) return false;
+    }
+    return true;
+  }
+}
+
+/** Where a crawl may go, and which hosts the user named. What it learns is saved with the job. */
+export class Scope {
+  readonly #allowed: Domains | undefined;
+  readonly #notes: Notebook;
+  /** The start hosts, and the hosts that they redirect to. */
+  readonly #home = new Domains();
+  readonly #startHostnames = new Set<string>();
+  readonly #startOrigins = new Set<string>();
+
+  constructor(allowedDomains: readonly string[] | undefined, notes: Notebook) {
+    this.#allowed = allowedDomains?.length ? new Domains(allowedDomains) : undefined;
+    this.#notes = notes;
+    notes.watch('start/', (origin) => this.#addOrigin(origin));
+    notes.watch('home/', (hostname) => this.#home.add(hostname));
+  }
+
+  /** Records a URL that the user named. */
+  addStart(url: string): void {
+    const origin = originOf(url);
+    if (this.#startOrigins.has(origin)) return;
+    this.#addOrigin(origin);
+    this.#notes.set(`start/${origin}`, '');
+  }
+
+  /** Records where a start URL redirected to. */
+  addLanding(url: string): void {
+    const hostname = hostnameOf(url);
+    if (this.#home.covers(hostname)) return;
+    this.#home.add(hostname);
+    this.#notes.set(`home/${hostname}`, '');
+  }
+
+  /** Whether a request from `source` may go to `url`, as its first hop or a later one. */
+  allows(source: Request['source'], url: string): boolean {
+    if (source === 'media' || source === 'robots' || source === 'setup') return true;
+    const hostname = hostnameOf(url);
+    if (this.#allowed === undefined) return source !== 'rule' || this.#home.covers(hostname);
+    return this.#allowed.covers(hostname) || (source === 'start' && this.#startHostnames.has(hostname));
+  }
+
+  /** Whether the user named this host, so that it may have a private address. */
+  isNamed(hostname: string): boolean {
+    return this.#startHostnames.has(hostname) || (this.#allowed?.covers(hostname) ?? false);
+  }
+
+  /** Whether the user's credentials may go to `url`: it has a start URL's origin, or is its HTTPS twin. */
+  isTrusted(url: string): boolean {
+    const origin = originOf(url);
+    return this.#startOrigins.has(origin) || this.#startOrigins.has(origin.replace(/^https:/, 'http:'));
+  }
+
+  #addOrigin(origin: string): void {
+    const hostname = hostnameOf(`${origin}/`);
+    this.#startOrigins.add(origin);
+    this.#startHostnames.add(hostname);
+    this.#home.add(hostname);
+  }
+}
