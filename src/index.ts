@@ -10,3 +10,6 @@ export { Response } from './model/response.js';
 export type { Item, Receipt, Row, SinkContext, SinkDriver } from './model/sink.js';
 export type { Stats } from './model/stats.js';
 export type { JobStatus } from './model/store.js';
+export { jobStatus } from './frontier/stores/open.js';
+export { createSeenSet } from './seen/create.js';
+export type { SeenSet } from './seen/seen-set.js';

@@ -1,0 +1,241 @@
+import type { Request } from '../../model/request.js';
+import { addCount, addCounts } from '../../model/stats.js';
+import type {
+  Commit,
+  Committed,
+  Fingerprint,
+  JobState,
+  Lease,
+  Leased,
+  Outcome,
+  Pace,
+  Progress,
+  Settlement,
+  Store,
+  StoreOptions,
+} from '../../model/store.js';
+import { hostOf } from '../../url/parts.js';
+import { Claims, dropClaims } from './claims.js';
+import { keepFailed, takeFailed } from './failed-requests.js';
+import { Scheduler } from './scheduler.js';
+import { type Contents, detach, pack, type Storage, type Taken, unpack } from './storage.js';
+
+/** Bounds the work of one `lease` when very many retries fall due together. */
+const DUE_AT_ONCE = 10_000;
+
+interface Held {
+  readonly taken: Taken;
+  readonly alone: boolean;
+  downloading: boolean;
+  admitted: number;
+  claims: Claims | undefined;
+}
+
+/** The store of a job that one process has to itself. Its rules are the same in memory and on disk. */
+export class LocalStore implements Store {
+  readonly durable: boolean;
+  readonly shared = false;
+  readonly #storage: Storage;
+  readonly #options: StoreOptions;
+  readonly #scheduler = new Scheduler();
+  readonly #held = new Map<Lease, Held>();
+  #job!: Contents;
+  #admitted = 0;
+  #suspectIsOut = false;
+
+  constructor(storage: Storage, options: StoreOptions) {
+    this.durable = storage.durable;
+    this.#storage = storage;
+    this.#options = options;
+  }
+
+  async open(): Promise<JobState> {
+    this.#job = await this.#storage.open();
+    const { queues } = this.#job;
+    this.#storage.read(() => {
+      for (const host of queues.hosts()) this.#scheduler.offer(host, queues.priority(host)!, now());
+    });
+    return this.#state();
+  }
+
+  async restart(runId: string): Promise<JobState> {
+    if (this.#job.ledger.finished) this.#job = this.#storage.reset(runId);
+    return this.#state();
+  }
+
+  async retryFailed(): Promise<JobState> {
+    this.#storage.write(() => takeFailed(this.#job, (id, request) => this.#add(id, request)));
+    return this.#state();
+  }
+
+  async own(): Promise<void> {}
+
+  async lease(max: number): Promise<Leased> {
+    const time = now();
+    const { delayed, ledger } = this.#job;
+    if (delayed.nextAt <= time) this.#storage.write(() => this.#queueDue(time));
+    const leases = this.#storage.read(() => this.#take(max, time));
+    if (this.#held.size === 0) {
+      const end = ledger.unsettled === 0 ? 'empty' : this.#limitReached();
+      if (end !== undefined) return { leases, end };
+    }
+    const wakeAt = Math.min(this.#scheduler.wakeAt, delayed.nextAt);
+    return { leases, waitMs: wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - time)) };
+  }
+
+  pace(host: string, pace: Pace): void {
+    this.#scheduler.pace(host, pace, now());
+  }
+
+  release(lease: Lease, pace: Pace): void {
+    const held = this.#held.get(lease);
+    if (!held?.downloading) return;
+    held.downloading = false;
+    held.taken.reach('downloaded');
+    this.#scheduler.release(lease.host, pace, now());
+  }
+
+  async claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
+    const held = this.#held.get(lease);
+    if (held === undefined) return false;
+    return this.#storage.write(() => {
+      const name = space + fingerprint.id;
+      held.claims ??= new Claims(this.#job.claims, lease.id);
+      if (this.#job[space].add(fingerprint)) held.claims.add(name);
+      return held.claims.has(name);
+    });
+  }
+
+  async admit(lease: Lease, items: number): Promise<number | undefined> {
+    const held = this.#held.get(lease);
+    if (held === undefined) return undefined;
+    const admitted = Math.max(0, Math.min(items, this.#roomForItems()));
+    held.admitted += admitted;
+    this.#admitted += admitted;
+    held.taken.reach('extracted');
+    // If a power cut undid a claim whose rows are in a database, another page could win it and write them again.
+    if (held.claims !== undefined) await this.#storage.flush();
+    return admitted;
+  }
+
+  async commit({ settlements, notes }: Commit): Promise<Committed> {
+    let lost = 0;
+    this.#storage.write(() => {
+      for (const settlement of settlements) if (!this.#settle(settlement)) lost++;
+      for (const [key, value] of notes) {
+        if (value === undefined) this.#job.notes.delete(key);
+        else this.#job.notes.set(detach(key), detach(value));
+      }
+    });
+    await this.#storage.flush();
+    return { ...this.#progress(), lost };
+  }
+
+  async finish(): Promise<void> {
+    const { ledger } = this.#job;
+    if (ledger.unsettled === 0) this.#storage.write(() => (ledger.finished = true));
+    await this.#storage.flush();
+  }
+
+  async close(): Promise<void> {
+    this.#held.clear();
+    await this.#storage.close();
+  }
+
+  #take(max: number, time: number): Lease[] {
+    const { queues } = this.#job;
+    const leases: Lease[] = [];
+    while (leases.length < max && !this.#suspectIsOut && this.#limitReached() === undefined) {
+      const host = this.#scheduler.next(time);
+      if (host === undefined) break;
+      const alone = queues.mustRunAlone(host);
+      if (alone && this.#held.size > 0) break;
+      const taken = queues.take(host);
+      const { id, request } = unpack(taken.record);
+      const probing = this.#scheduler.start(host, queues.priority(host), time);
+      const lease = { id, request, host, probing, poisoned: taken.poisoned };
+      this.#held.set(lease, { taken, alone, downloading: true, admitted: 0, claims: undefined });
+      this.#suspectIsOut = alone;
+      leases.push(lease);
+    }
+    return leases;
+  }
+
+  #limitReached(): Leased['end'] {
+    if ((this.#job.ledger.counts.pages ?? 0) + this.#held.size >= this.#options.maxPages) return 'max-pages';
+    return this.#roomForItems() <= 0 ? 'max-items' : undefined;
+  }
+
+  #roomForItems(): number {
+    return this.#options.maxItems - (this.#job.ledger.counts.items ?? 0) - this.#admitted;
+  }
+
+  #settle({ lease, outcome, entries, counts }: Settlement): boolean {
+    const { ledger, pages } = this.#job;
+    if (lease !== undefined && !this.#end(lease, outcome)) return false;
+    addCounts(ledger.counts, counts);
+    for (const entry of entries) {
+      if (entry.key === undefined || pages.add(entry as Fingerprint)) this.#add(entry.id, entry.request);
+      else if (lease !== undefined) addCount(ledger.counts, 'duplicates');
+    }
+    return true;
+  }
+
+  #end(lease: Lease, outcome: Outcome): boolean {
+    const held = this.#held.get(lease);
+    if (held === undefined) return false;
+    this.#held.delete(lease);
+    this.#admitted -= held.admitted;
+    if (held.alone) this.#suspectIsOut = false;
+    if (held.downloading) this.#scheduler.release(lease.host, undefined, now());
+    held.taken.done();
+    this.#job.ledger.unsettled--;
+
+    if (outcome.kind === 'done') dropClaims(this.#job.claims, lease.id);
+    else if (outcome.kind === 'failed') keepFailed(this.#job.failed, lease.id, outcome.request, outcome.failure);
+    else this.#add(lease.id, outcome.request, outcome.delayMs);
+    return true;
+  }
+
+  #add(id: string, request: Request, delayMs = 0): void {
+    const { ledger, delayed } = this.#job;
+    ledger.unsettled++;
+    ledger.finished = false;
+    if (delayMs > 0) delayed.add(now() + delayMs, pack(id, request));
+    else this.#queue(request, pack(id, request));
+  }
+
+  #queueDue(time: number): void {
+    const { delayed } = this.#job;
+    for (let moved = 0; moved < DUE_AT_ONCE && delayed.nextAt <= time; moved++) {
+      const record = delayed.shift();
+      this.#queue(unpack(record).request, record);
+    }
+  }
+
+  #queue({ url, priority }: Request, record: string): void {
+    const host = hostOf(url);
+    this.#job.queues.push(host, priority, record);
+    this.#scheduler.offer(host, priority, now());
+  }
+
+  #progress(): Progress {
+    const { ledger, pages } = this.#job;
+    const queued = ledger.unsettled - this.#held.size;
+    return { counts: { ...ledger.counts }, queued, possiblySkipped: Math.round(pages.possiblySkipped) };
+  }
+
+  async #state(): Promise<JobState> {
+    await this.#storage.flush();
+    const { runId, finished } = this.#job.ledger;
+    const notes = this.#storage.read(() => new Map(this.#job.notes.entries()));
+    return { ...this.#progress(), runId, finished, notes };
+  }
+}
+
+const STARTED_AT = performance.timeOrigin;
+
+/** The time of day, so that it means something to the next process, on a clock that never steps back. */
+function now(): number {
+  return STARTED_AT + performance.now();
+}

@@ -1,0 +1,28 @@
+import { randomUUID } from 'node:crypto';
+import type { StoreOptions } from '../../../model/store.js';
+import { createSeenSet } from '../../../seen/create.js';
+import { type Contents, newLedger, type Storage } from '../storage.js';
+import { MemoryDelayed, MemoryQueues } from './memory-queues.js';
+
+/** A job that ends with its process. */
+export function memoryStorage({ order, seen }: StoreOptions): Storage {
+  const reset = (runId: string): Contents => ({
+    ledger: newLedger(runId),
+    queues: new MemoryQueues(order),
+    delayed: new MemoryDelayed(),
+    pages: createSeenSet(seen),
+    items: createSeenSet('exact'),
+    claims: new Map(),
+    failed: new Map(),
+    notes: new Map(),
+  });
+  return {
+    durable: false,
+    open: async () => reset(randomUUID()),
+    reset,
+    read: (look) => look(),
+    write: (change) => change(),
+    flush: () => undefined,
+    async close() {},
+  };
+}

@@ -1,0 +1,131 @@
+import type { Pace } from '../../model/store.js';
+import { Heap, type HeapNode } from './heap.js';
+import { detach } from './storage.js';
+
+/** So many hosts with nothing to do keep their pace, because more links to them are likely. */
+const IDLE_HOSTS = 1000;
+
+interface Host extends HeapNode {
+  readonly name: string;
+  /** That of its best waiting request, if any waits. */
+  priority: number | undefined;
+  /** Among hosts of one priority, the lowest goes first. */
+  turn: number;
+  downloads: number;
+  hasPace: boolean;
+  limit: number;
+  delayMs: number;
+  lastStart: number;
+  pausedUntil: number;
+  readyAt: number;
+  /** None while it waits for a download to end. */
+  heap: Heap<Host> | undefined;
+}
+
+/** Decides which host is asked next. It knows nothing of requests but each host's best priority. */
+export class Scheduler {
+  readonly #hosts = new Map<string, Host>();
+  readonly #ready = new Heap<Host>((a, b) => (a.priority === b.priority ? a.turn < b.turn : a.priority! > b.priority!));
+  readonly #resting = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  readonly #idle = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  #turns = 0;
+
+  /** How many hosts it remembers. */
+  get size(): number {
+    return this.#hosts.size;
+  }
+
+  /** When the next host that only waits for time becomes ready. */
+  get wakeAt(): number {
+    return this.#resting.first?.readyAt ?? Infinity;
+  }
+
+  /** A request now waits for the host. */
+  offer(name: string, priority: number, now: number): void {
+    const host = this.#host(name);
+    if (host.priority !== undefined && host.priority >= priority) return;
+    if (host.priority === undefined) host.turn = this.#turns++;
+    host.priority = priority;
+    this.#file(host, now);
+  }
+
+  /** The host whose turn it is, if any may be asked now. */
+  next(now: number): string | undefined {
+    while (this.wakeAt <= now) this.#file(this.#resting.first!, now);
+    return this.#ready.first?.name;
+  }
+
+  /** Takes a slot of the host; `priority` is that of its best request left. True if the host has no pace yet. */
+  start(name: string, priority: number | undefined, now: number): boolean {
+    const host = this.#host(name);
+    host.priority = priority;
+    host.turn = this.#turns++;
+    host.downloads++;
+    host.lastStart = now;
+    this.#file(host, now);
+    return !host.hasPace;
+  }
+
+  pace(name: string, pace: Pace, now: number): void {
+    const host = this.#host(name);
+    // A probe's download starts only now: until its pace was known, it waited for robots.txt.
+    if (!host.hasPace && host.downloads > 0) host.lastStart = now;
+    setPace(host, pace, now);
+    this.#file(host, now);
+  }
+
+  release(name: string, pace: Pace | undefined, now: number): void {
+    const host = this.#host(name);
+    host.downloads--;
+    if (pace !== undefined) setPace(host, pace, now);
+    this.#file(host, now);
+  }
+
+  #host(name: string): Host {
+    let host = this.#hosts.get(name);
+    if (host === undefined) {
+      host = newHost(detach(name));
+      this.#hosts.set(host.name, host);
+    }
+    return host;
+  }
+
+  /** Moves a host that has changed to the heap where it now belongs. */
+  #file(host: Host, now: number): void {
+    host.heap?.remove(host);
+    host.readyAt = Math.max(host.lastStart + host.delayMs, host.pausedUntil);
+    if (host.priority === undefined) host.heap = host.downloads === 0 ? this.#idle : undefined;
+    else if (host.downloads >= host.limit) host.heap = undefined;
+    else host.heap = host.readyAt <= now ? this.#ready : this.#resting;
+    host.heap?.add(host);
+
+    while (this.#idle.size > IDLE_HOSTS && this.#idle.first!.readyAt <= now) {
+      this.#hosts.delete(this.#idle.first!.name);
+      this.#idle.remove(this.#idle.first!);
+    }
+  }
+}
+
+function newHost(name: string): Host {
+  return {
+    name,
+    priority: undefined,
+    turn: 0,
+    downloads: 0,
+    hasPace: false,
+    limit: 1,
+    delayMs: 0,
+    lastStart: -Infinity,
+    pausedUntil: 0,
+    readyAt: 0,
+    heap: undefined,
+    heapIndex: 0,
+  };
+}
+
+function setPace(host: Host, pace: Pace, now: number): void {
+  host.hasPace = true;
+  host.limit = Math.max(1, pace.limit);
+  host.delayMs = pace.delayMs;
+  if (pace.pauseMs > 0) host.pausedUntil = Math.max(host.pausedUntil, now + pace.pauseMs);
+}

@@ -1,0 +1,103 @@
+import type { Request } from '../../model/request.js';
+import type { Counts } from '../../model/stats.js';
+import type { Fingerprint } from '../../model/store.js';
+import { decodeRequest, encodeRequest } from './request-codec.js';
+
+/** A request with its id, as one line of text. */
+export function pack(id: string, request: Request): string {
+  // Unlike `+`, `join` makes a flat string, which holds on to nothing else.
+  return [id, encodeRequest(request)].join('');
+}
+
+export function unpack(record: string): { id: string; request: Request } {
+  return { id: record.slice(0, 32), request: decodeRequest(record.slice(32)) };
+}
+
+/** A copy of `text` that does not keep alive the larger string that it may be a slice of. */
+export function detach(text: string): string {
+  return JSON.parse(JSON.stringify(text)) as string;
+}
+
+/** The part of a Map that a table on disk offers too. */
+export interface Table {
+  get(key: string): string | undefined;
+  set(key: string, value: string): unknown;
+  delete(key: string): unknown;
+  entries(): Iterable<[string, string]>;
+}
+
+/** A request that was taken from its queue. On disk it stays there until it is `done`, so no crash can lose it. */
+export interface Taken {
+  readonly record: string;
+  readonly poisoned: boolean;
+  /** Notes how far the request has come, for the next process to read if this one dies. */
+  reach(stage: 'downloaded' | 'extracted'): void;
+  done(): void;
+}
+
+/** A priority queue of packed requests for each host. */
+export interface Queues {
+  /** The hosts that had requests when the job was opened. */
+  hosts(): Iterable<string>;
+  push(host: string, priority: number, record: string): void;
+  /** That of the host's next request, if it has one. */
+  priority(host: string): number | undefined;
+  /** Whether the host's next request is suspected of killing the process, and so must run with no other. */
+  mustRunAlone(host: string): boolean;
+  take(host: string): Taken;
+}
+
+/** Packed requests that wait for a time. */
+export interface Delayed {
+  /** `Infinity` if there are none. */
+  readonly nextAt: number;
+  add(dueAt: number, record: string): void;
+  /** Removes the one that is due first. */
+  shift(): string;
+}
+
+export interface Members {
+  readonly possiblySkipped: number;
+  add(fingerprint: Fingerprint): boolean;
+}
+
+/** A job's small facts, saved with each change. */
+export interface Ledger {
+  runId: string;
+  finished: boolean;
+  /** Requests that wait, are delayed or are leased. */
+  unsettled: number;
+  readonly counts: Counts;
+}
+
+export function newLedger(runId: string): Ledger {
+  return { runId, finished: false, unsettled: 0, counts: {} };
+}
+
+/** All that a job holds. It is changed only inside `Storage.write`; `Queues.take` is no change. */
+export interface Contents {
+  readonly ledger: Ledger;
+  readonly queues: Queues;
+  readonly delayed: Delayed;
+  /** The seen set, and the values of `uniqueBy`. */
+  readonly pages: Members;
+  readonly items: Members;
+  readonly claims: Table;
+  /** The requests that failed for good, by id. */
+  readonly failed: Table;
+  readonly notes: Table;
+}
+
+/** Where a job of one process is kept: in memory or on disk. */
+export interface Storage {
+  readonly durable: boolean;
+  open(): Promise<Contents>;
+  /** Replaces the contents with those of a new job. */
+  reset(runId: string): Contents;
+  read<T>(look: () => T): T;
+  /** All of `change` takes effect or none. Once this returns, it survives the death of the process. */
+  write<T>(change: () => T): T;
+  /** Resolves once all that was written survives a power cut. */
+  flush(): Promise<void> | undefined;
+  close(): Promise<void>;
+}
