@@ -39,7 +39,7 @@ export function prepareSite(name) {
     writeFileSync(join(draft, `${path}.gz`), gzipSync(html));
   };
   rmSync(draft, { recursive: true, force: true });
-  const paths = readdirSync(source, { recursive: true }).filter((path) => path.endsWith('.html'));
+  const paths = readdirSync(source, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.html'));
   for (const path of paths) save(path, readFileSync(join(source, path)));
   if (!paths.includes('index.html')) {
     save(
