@@ -1,0 +1,69 @@
+import type { Document } from './document.js';
+import { words } from './tree/names.js';
+
+/** Where lazy-loading scripts keep an image's address while `src` holds a placeholder. */
+const LAZY_SOURCES = words(`
+  data-src data-original data-lazy-src data-lazy data-lazyload data-actualsrc data-original-src data-echo
+  data-ks-lazyload lazy-src zoomfile file`);
+const SOURCE_SETS = words('data-srcset data-lazy-srcset srcset');
+const PLACEHOLDER = /^\s*(?:data:|about:|blob:|javascript:|#|$)/i;
+/** An address may hold commas, so only a comma at its end, or one after its descriptor, parts two candidates. */
+const CANDIDATE = /([^\s,](?:\S*[^\s,])?)(?:,+|\s+([^,]*)|$)/g;
+
+/** The address, still unresolved, that an element points to. */
+export function addressOf(document: Document, node: number): string | undefined {
+  const name = document.name(node);
+  const attribute = (wanted: string): string | undefined => document.attribute(node, wanted);
+  if (document.isXml) {
+    const address = attribute('href') ?? attribute('url') ?? attribute('src') ?? attribute('xlink:href');
+    const isLeaf = document.end(node) === node + 2;
+    return address ?? (isLeaf ? document.text(node) : undefined);
+  }
+  if (name === 'img' || name === 'source') return imageSource(document, node) ?? pictureSource(document, node);
+  if (name === 'picture' || name === 'video' || name === 'audio') {
+    const inner = name === 'picture' ? 'img' : 'source';
+    const child = document.children(node).find((candidate) => document.name(candidate) === inner);
+    return attribute('src') ?? (child === undefined ? firstSource(document, node) : addressOf(document, child));
+  }
+  if (name === 'meta') return attribute('content');
+  if (name === 'object') return attribute('data');
+  if (name === 'form') return attribute('action');
+  return attribute('href') ?? attribute('xlink:href') ?? imageSource(document, node);
+}
+
+function imageSource(document: Document, node: number): string | undefined {
+  const valuesOf = (names: readonly string[]): string[] =>
+    names.map((name) => document.attribute(node, name) ?? '').filter((value) => value !== '');
+  // Some scripts use these names for flags and counters; an address has a dot or a slash.
+  const lazy = valuesOf(LAZY_SOURCES).filter((value) => /[./]/.test(value));
+  const largest = valuesOf(SOURCE_SETS).map(largestCandidate);
+  const isSetLazy = valuesOf(SOURCE_SETS.slice(0, -1)).length > 0;
+  // Beside a lazy `data-src`, a plain `srcset` may be just another placeholder.
+  const sources = isSetLazy ? [...largest, ...lazy] : [...lazy, ...largest];
+  return [...sources, ...valuesOf(['src'])].find((source) => !PLACEHOLDER.test(source));
+}
+
+/** An image with no address of its own may have one from the `<picture>` around it. */
+function pictureSource(document: Document, node: number): string | undefined {
+  const parent = document.parent(node);
+  const isInPicture = document.name(node) === 'img' && document.name(parent) === 'picture';
+  return isInPicture ? firstSource(document, parent) : undefined;
+}
+
+function firstSource(document: Document, picture: number): string | undefined {
+  for (let child = picture + 1; child < document.end(picture); child = document.end(child)) {
+    if (document.name(child) === 'img') break;
+    const source = document.name(child) === 'source' ? imageSource(document, child) : undefined;
+    if (source !== undefined) return source;
+  }
+  return undefined;
+}
+
+function largestCandidate(srcset: string): string {
+  let largest = { address: '', size: -1 };
+  for (const [, address = '', descriptor = ''] of srcset.matchAll(CANDIDATE)) {
+    const size = Number.parseFloat(descriptor) || 1;
+    if (size > largest.size && !PLACEHOLDER.test(address)) largest = { address, size };
+  }
+  return largest.address;
+}

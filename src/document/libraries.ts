@@ -1,0 +1,18 @@
+import { createRequire } from 'node:module';
+
+// A well-formed UTF-8 page and everyday selectors need none of these, so each loads on first use.
+
+const require = createRequire(import.meta.url);
+
+function onFirstUse<Library>(name: string): () => Library {
+  let library: Library | undefined;
+  return () => (library ??= require(name) as Library);
+}
+
+export const chardet = onFirstUse<typeof import('chardet')>('chardet');
+export const cssSelect = onFirstUse<typeof import('css-select')>('css-select');
+export const encodings = onFirstUse<typeof import('@exodus/bytes/encoding.js')>('@exodus/bytes/encoding.js');
+export const entities = onFirstUse<typeof import('entities/decode')>('entities/decode');
+export const htmlparser2 = onFirstUse<typeof import('htmlparser2')>('htmlparser2');
+export const parse5 = onFirstUse<typeof import('parse5')>('parse5');
+export const sniffer = onFirstUse<typeof import('encoding-sniffer/sniffer')>('encoding-sniffer/sniffer');

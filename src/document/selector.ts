@@ -1,0 +1,225 @@
+import { usageError } from '../model/errors.js';
+import { describeKind } from '../model/json.js';
+import { checkOptions, is } from '../model/options.js';
+import { buildTree } from './build.js';
+import { checkCss, selectCss } from './css/select.js';
+import { Document } from './document.js';
+import { addressOf } from './element-url.js';
+import { collapseSpace, readableText } from './readable-text.js';
+import { globalRegex, matchesOf } from './regex.js';
+import { serialize } from './serialize.js';
+
+/** What a selector holds: a node; an attribute of it (`attribute` from 0); or a plain `value`, such as XPath gives. */
+export interface Selected {
+  readonly document: Document;
+  readonly node: number;
+  readonly attribute: number;
+  readonly value: string | undefined;
+}
+
+/**
+ * One result of a query: an element, a text, an attribute or a plain value.
+ *
+ * @example
+ * for (const post of page.css('.post')) console.log(post.text('h2'), post.attr('id'));
+ */
+export class Selector {
+  readonly #document: Document;
+  readonly #node: number;
+  readonly #attribute: number;
+  readonly #value: string | undefined;
+
+  constructor(document: Document, node: number, attribute = -1, value?: string) {
+    this.#document = document;
+    this.#node = node;
+    this.#attribute = attribute;
+    this.#value = value;
+  }
+
+  /** Static, because the package exports only this class's instance type, and the tree must stay private. */
+  static selected(of: Selector): Selected {
+    return { document: of.#document, node: of.#node, attribute: of.#attribute, value: of.#value };
+  }
+
+  /** The matches of a CSS query in this element, which may itself be one. */
+  css(query: string): SelectorList {
+    const list = new SelectorList();
+    if (!this.#isMarkup()) checkCss(query);
+    else {
+      const document = this.#document;
+      for (const match of selectCss(document, this.#node, query)) {
+        list[list.length] = new Selector(document, match.node, match.attribute);
+      }
+    }
+    return list;
+  }
+
+  /** An element as markup; a text, an attribute or a value as it is. */
+  get(): string {
+    if (this.#value !== undefined) return this.#value;
+    if (this.#attribute >= 0) return this.#document.attributeValue(this.#attribute);
+    return this.#document.isText(this.#node) ? this.#document.text(this.#node) : serialize(this.#document, this.#node);
+  }
+
+  getAll(): string[] {
+    return [this.get()];
+  }
+
+  /** The text that a reader sees here, on one line; with a query, that of its first match. */
+  text(): string;
+  text(query: string): string | undefined;
+  text(query?: string): string | undefined {
+    if (query !== undefined) return this.css(query).text();
+    return this.#isMarkup() ? readableText(this.#document, this.#node) : collapseSpace(this.#plainText());
+  }
+
+  attr(name: string): string | undefined {
+    return this.#isMarkup() ? this.#document.attribute(this.#node, name) : undefined;
+  }
+
+  /** All of an element's attributes, by name. */
+  attrs(): Record<string, string> {
+    const document = this.#document;
+    const attributes = this.#isMarkup() ? document.attributes(this.#node) : [];
+    return Object.fromEntries(attributes.map((at) => [document.attributeName(at), document.attributeValue(at)]));
+  }
+
+  /** The absolute URL that this points to, if any; with a query, those of its matches. */
+  urls(query?: string): string[] {
+    if (query !== undefined) return this.css(query).urls();
+    const address = this.#isMarkup() ? addressOf(this.#document, this.#node) : this.get();
+    if (address === undefined || (address.trim() === '' && this.attr('href') === undefined)) return [];
+    const url = this.#document.resolve(address);
+    // With no page URL to resolve against, a relative address is still worth having.
+    if (url === undefined) return this.#document.baseUrl === 'about:blank' ? [address.trim()] : [];
+    return url.startsWith('javascript:') ? [] : [url];
+  }
+
+  /** Every match in what `get()` gives; if the regex has groups, every group of every match. */
+  re(regex: RegExp | string): string[] {
+    return SelectorList.prototype.re.call([this], regex);
+  }
+
+  reFirst(regex: RegExp | string): string | undefined {
+    return SelectorList.prototype.reFirst.call([this], regex);
+  }
+
+  toString(): string {
+    return this.get();
+  }
+
+  /** So that a selector put into an item by mistake is written as its value, not as `{}`. */
+  toJSON(): string {
+    return this.get();
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    const value = this.get();
+    return `Selector(${JSON.stringify(value.length > 70 ? `${value.slice(0, 70)}…` : value)})`;
+  }
+
+  #isMarkup(): boolean {
+    return (
+      this.#value === undefined && this.#attribute < 0 && (this.#node === 0 || this.#document.isElement(this.#node))
+    );
+  }
+
+  #plainText(): string {
+    return this.#value === undefined && this.#attribute < 0 ? this.#document.text(this.#node) : this.get();
+  }
+}
+
+/**
+ * The results of a query, in document order: an array with the methods of a {@link Selector}.
+ *
+ * @example
+ * const tags = page.css('.post').css('.tag::text').getAll();
+ */
+export class SelectorList extends Array<Selector> {
+  /** `map` and its kin give plain arrays. */
+  static override get [Symbol.species](): ArrayConstructor {
+    return Array;
+  }
+
+  /** The matches in each of these, one after another. */
+  css(query: string): SelectorList {
+    if (this.length === 0) checkCss(query);
+    const list = new SelectorList();
+    for (const each of this) for (const match of each.css(query)) list[list.length] = match;
+    return list;
+  }
+
+  /** The first result as a string, or `fallback` if there is none. */
+  get(): string | undefined;
+  get<Fallback>(fallback: Fallback): string | Fallback;
+  get(fallback?: unknown): unknown {
+    return this.length === 0 ? fallback : this[0]!.get();
+  }
+
+  getAll(): string[] {
+    const values: string[] = [];
+    for (const each of this) values.push(each.get());
+    return values;
+  }
+
+  /** The readable text of the first result; with a query, that of its first match. */
+  text(query?: string): string | undefined {
+    return (query === undefined ? this : this.css(query))[0]?.text();
+  }
+
+  /** The readable text of each result. */
+  texts(): string[] {
+    return Array.from(this, (each) => each.text());
+  }
+
+  /** An attribute of the first result. */
+  attr(name: string): string | undefined {
+    return this[0]?.attr(name);
+  }
+
+  /** The absolute URLs that the results point to; with a query, those of its matches. */
+  urls(query?: string): string[] {
+    return this.flatMap((each) => each.urls(query));
+  }
+
+  re(regex: RegExp | string): string[] {
+    const pattern = globalRegex(regex);
+    return this.flatMap((each) => [...matchesOf(pattern, each.get())]);
+  }
+
+  reFirst(regex: RegExp | string): string | undefined {
+    const pattern = globalRegex(regex);
+    for (const each of this) for (const match of matchesOf(pattern, each.get())) return match;
+    return undefined;
+  }
+}
+
+export interface SelectorOptions {
+  /** What `urls()` resolves against. */
+  url?: string | undefined;
+  /** `html` unless given. */
+  type?: 'html' | 'xml' | undefined;
+}
+
+/**
+ * Parses markup for queries, without a crawl.
+ *
+ * @example
+ * selector('<ul><li>a<li>b</ul>').css('li::text').getAll(); // ['a', 'b']
+ */
+export function selector(markup: string, options: SelectorOptions = {}): Selector {
+  if (typeof markup !== 'string') throw usageError(`selector() takes a string, not ${describeKind(markup)}.`);
+  const absolute = {
+    wanted: 'an absolute URL',
+    accepts: (url: unknown) => typeof url === 'string' && URL.canParse(url),
+  };
+  checkOptions('selector()', options, { url: absolute, type: is.oneOf('html', 'xml') });
+  const body = Buffer.from(markup);
+  const url = options.url === undefined ? undefined : new URL(options.url).href;
+  return rootSelector(new Document(buildTree(body, 'utf-8', options.type ?? 'html'), body, { url }));
+}
+
+/** As in Scrapy, queries on a page start from its outermost element. */
+export function rootSelector(document: Document): Selector {
+  return new Selector(document, document.root);
+}

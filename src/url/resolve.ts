@@ -1,0 +1,52 @@
+import { createRequire } from 'node:module';
+import { isHttp, pathStart } from './parts.js';
+
+const require = createRequire(import.meta.url);
+
+/** A path, with or without a query, in which the URL parser would change nothing: no scheme, host or dot segment. */
+const PLAIN_PATH = /^(?!\/\/)(?![^?]*(?:^|\/)\.)[\w/~,;=&+.-]+(?:\?[\w/~,;=&+.%:?-]*)?$/;
+/** The same for every encoding: printable ASCII, and the white space that the parser removes. */
+const ASCII = /^[\t\n\r -~]*$/;
+const QUERY_ESCAPES = ' "#\'<>';
+const ENCODED_AS_UTF8 = new Set(['utf-8', 'utf-16le', 'utf-16be', 'replacement']);
+
+/**
+ * The absolute URL that a browser makes of `href`, or `undefined` if there is none. `base` is a serialised URL.
+ * The query is written in `encoding`, the charset of the page that holds the link.
+ *
+ * @example
+ * resolveUrl('../b?q=中', 'https://example.com/a/', 'gbk'); // 'https://example.com/b?q=%D6%D0'
+ */
+export function resolveUrl(href: string, base: string, encoding = 'utf-8'): string | undefined {
+  if (PLAIN_PATH.test(href) && isHttp(base)) {
+    const path = pathStart(base);
+    const afterPath = base.search(/[?#]|$/);
+    if (path > 0 && path < afterPath) {
+      return base.slice(0, href.startsWith('/') ? path : base.lastIndexOf('/', afterPath) + 1) + href;
+    }
+  }
+  const url = parse(href, base);
+  if (url === undefined || ENCODED_AS_UTF8.has(encoding) || ASCII.test(href)) return url;
+  return /^(?:https?|ftp|file):/.test(url) ? parse(withEncodedQuery(href, encoding), base) : url;
+}
+
+function parse(href: string, base: string): string | undefined {
+  try {
+    return new URL(href, base).href;
+  } catch {
+    return undefined;
+  }
+}
+
+function withEncodedQuery(href: string, encoding: string): string {
+  // The encoder would escape the white space that the parser drops, so that goes first.
+  let end = href.length;
+  while (href.charCodeAt(end - 1) <= 0x20) end--;
+  const tidy = href.slice(0, end).replaceAll(/[\t\n\r]/g, '');
+  return tidy.replace(/^([^?#]*\?)([^#]*)/, (_, before: string, query: string) => {
+    // Loading this module is what gives the encoder its multi-byte tables.
+    require('@exodus/bytes/encoding.js');
+    const whatwg = require('@exodus/bytes/whatwg.js') as typeof import('@exodus/bytes/whatwg.js');
+    return before + whatwg.percentEncodeAfterEncoding(encoding, query, QUERY_ESCAPES);
+  });
+}
