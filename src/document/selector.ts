@@ -65,6 +65,11 @@ export class Selector {
     return [this.get()];
   }
 
+  /** Whether `get()` gives markup. False for a text, an attribute or a plain value. */
+  get isElement(): boolean {
+    return this.#isMarkup();
+  }
+
   /** The text that a reader sees here, on one line; with a query, that of its first match. */
   text(): string;
   text(query: string): string | undefined;
