@@ -1,0 +1,53 @@
+import { usageError } from '../model/errors.js';
+import type { BrowserOptions, BuiltInName, CacheOptions, FetchSettings } from '../model/fetch-options.js';
+import { type Check, checkOptions, is } from '../model/options.js';
+import type { RenderOptions } from '../model/request.js';
+
+const RESOURCE_TYPES = ['image', 'font', 'media', 'stylesheet', 'script', 'xhr', 'fetch', 'websocket', 'other'];
+
+/** Checks the options that are nested in others, which the crawl's own check only knows to be objects. */
+export function checkSettings({ cache, browser, render, builtIns, headers = {}, userAgent, ca }: FetchSettings): void {
+  if (typeof cache === 'object') {
+    checkOptions<CacheOptions>('cache', cache, { dir: is.string, policy: is.oneOf('replay', 'revalidate') });
+    if (cache.dir === undefined) throw usageError('cache needs "dir", the folder to keep responses in.');
+  }
+  if (typeof render === 'object')
+    checkOptions<RenderOptions>('render', render, { waitFor: is.string, action: is.string });
+  if (browser !== undefined) checkBrowser(browser);
+  if (builtIns !== undefined) {
+    const one = is.either(is.function, is.oneOf(false));
+    const checks: Record<BuiltInName, Check> = {
+      retries: one,
+      redirects: one,
+      headers: one,
+      referer: one,
+      cookies: one,
+      robots: one,
+      cache: one,
+      proxy: one,
+    };
+    checkOptions('builtIns', builtIns, checks);
+  }
+  for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
+  if (userAgent !== undefined) checkHeader('user-agent', userAgent);
+  if (ca !== undefined && !ca.includes('-----BEGIN '))
+    throw usageError('"ca" must be the text of certificates in PEM form, not the path of a file.');
+}
+
+function checkBrowser(browser: BrowserOptions): void {
+  checkOptions<BrowserOptions>('browser', browser, {
+    executablePath: is.string,
+    tabs: is.integer(1),
+    block: is.listOf(is.oneOf(...RESOURCE_TYPES)),
+    actions: is.object,
+  });
+  for (const [name, action] of Object.entries(browser.actions ?? {}))
+    if (typeof action !== 'function') throw usageError(`browser.actions: "${name}" must be a function.`);
+}
+
+/** A value is never shown, since it may be a secret. */
+function checkHeader(name: string, value: unknown): void {
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw usageError(`headers: ${JSON.stringify(name)} is not a header name.`);
+  if (typeof value !== 'string' || /[\0-\x08\n-\x1f\x7f]/.test(value))
+    throw usageError(`headers: "${name}" must be a string on one line.`);
+}

@@ -1,0 +1,40 @@
+import { closed } from '../failures.js';
+import { MAX_TIMER_MS } from '../politeness/gate.js';
+import type { Exchange } from './exchange.js';
+
+/** Ends the exchanges that overrun, with one timer for them all. A new exchange never has the earliest deadline. */
+export class Deadlines {
+  readonly #open = new Set<Exchange>();
+  #timer: NodeJS.Timeout | undefined;
+
+  watch(exchange: Exchange): void {
+    this.#open.add(exchange);
+    if (this.#timer === undefined) this.#wakeAt(exchange.deadline);
+  }
+
+  forget(exchange: Exchange): void {
+    this.#open.delete(exchange);
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    for (const exchange of this.#open) exchange.fail(closed());
+  }
+
+  #wakeAt(time: number): void {
+    const waitMs = Math.min(Math.max(1, time - performance.now()), MAX_TIMER_MS);
+    // Sockets are read first: after a long callback, an answer that came in time may be waiting there.
+    this.#timer = setTimeout(() => setImmediate(() => this.#sweep()), waitMs).unref();
+  }
+
+  #sweep(): void {
+    const now = performance.now();
+    let next = Infinity;
+    for (const exchange of this.#open) {
+      if (exchange.deadline <= now) exchange.expire();
+      else next = Math.min(next, exchange.deadline);
+    }
+    this.#timer = undefined;
+    if (next < Infinity) this.#wakeAt(next);
+  }
+}

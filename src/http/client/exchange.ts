@@ -1,0 +1,172 @@
+import { createWriteStream, type WriteStream } from 'node:fs';
+import { PageError } from '../../model/errors.js';
+import type { Request } from '../../model/request.js';
+import type { ResponseHeaders } from '../../model/response.js';
+import { bodyTooLarge, codeOf, cutBody, networkFailure } from '../failures.js';
+import type { Latency } from '../politeness/throttle.js';
+import type { Connection } from './connections.js';
+
+const NO_HEADERS: ResponseHeaders = {};
+const NO_BODY = Buffer.alloc(0);
+const { nodeTiming } = performance;
+
+export interface ExchangeLimits {
+  readonly timeoutMs: number;
+  readonly maxBytes: number;
+}
+
+/** One request and its answer on one connection: the handler that undici calls. */
+export class Exchange implements Latency {
+  /** Resolves when the exchange is over, with its `failure` if it has one. */
+  readonly ended: Promise<void>;
+  readonly connection: Connection;
+  readonly startedAt = performance.now();
+  deadline: number;
+  /** When the request was written; 0 while connecting. */
+  sentAt = 0;
+  atMostMs = 0;
+  atLeastMs = 0;
+  status = 0;
+  headers = NO_HEADERS;
+  failure: PageError | undefined;
+  /** Whether the connection can carry another request. */
+  isClean = false;
+  /** The head was refused by the parser, and might pass once mended. */
+  isSloppy = false;
+  /** The server had closed a kept connection just as it was used again. */
+  isStale = false;
+  /** Where the body went, if not into memory. */
+  file: WriteStream | undefined;
+
+  readonly #request: Request;
+  readonly #limits: ExchangeLimits;
+  readonly #onSent: ((at: number) => void) | undefined;
+  readonly #chunks: Buffer[] = [];
+  #bytes = 0;
+  #idleAtSend = 0;
+  #hasBegun = false;
+  #isOver = false;
+  #end!: () => void;
+
+  constructor(request: Request, connection: Connection, limits: ExchangeLimits, onSent?: (at: number) => void) {
+    this.#request = request;
+    this.#limits = limits;
+    this.#onSent = onSent;
+    this.connection = connection;
+    this.deadline = this.startedAt + limits.timeoutMs;
+    this.ended = new Promise((resolve) => (this.#end = resolve));
+  }
+
+  get body(): Buffer {
+    return this.#chunks.length > 1 ? Buffer.concat(this.#chunks, this.#bytes) : (this.#chunks[0] ?? NO_BODY);
+  }
+
+  onConnect(): void {
+    this.sentAt = performance.now();
+    this.#idleAtSend = nodeTiming.idleTime;
+    this.#onSent?.(this.sentAt);
+  }
+
+  onResponseStarted(): void {
+    this.#hasBegun = true;
+  }
+
+  onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
+    if (status < 200 || this.#isOver) return true;
+    this.atMostMs = performance.now() - this.sentAt;
+    this.atLeastMs = nodeTiming.idleTime - this.#idleAtSend;
+    this.status = status;
+    this.headers = readHeaders(raw);
+    const { saveTo, method } = this.#request;
+    const hasBody = method !== 'HEAD' && status !== 204 && status !== 304;
+    if (hasBody && Number(this.headers['content-length']) > this.#limits.maxBytes) this.#overflow();
+    else if (saveTo !== undefined && status < 300) this.#open(saveTo, resume);
+    return true;
+  }
+
+  onData(chunk: Buffer): boolean {
+    if (this.#isOver) return true;
+    this.#bytes += chunk.length;
+    if (this.#bytes > this.#limits.maxBytes) this.#overflow();
+    else if (this.file === undefined) this.#chunks.push(chunk);
+    else {
+      this.deadline = performance.now() + this.#limits.timeoutMs;
+      return this.file.write(chunk);
+    }
+    return true;
+  }
+
+  onComplete(): void {
+    if (this.#isOver) return;
+    const isFramed = this.headers['content-length'] !== undefined || this.headers['transfer-encoding'] !== undefined;
+    if (!isFramed && this.connection.isBroken) return this.#loseBody(cutBody());
+    this.isClean = this.#isOver = true;
+    this.#end();
+  }
+
+  onError(error: Error): void {
+    if (this.#isOver) return;
+    if (this.status !== 0) return this.#loseBody(cutBody(error));
+    const failure = networkFailure(error);
+    // undici refuses an unasked `100 Continue` with a socket error.
+    const isInterim = this.#hasBegun && codeOf(error) === 'UND_ERR_SOCKET' && error.message === 'bad response';
+    this.isSloppy = failure.code === 'bad-response' || isInterim;
+    this.isStale = failure.code === 'connection-reset' && this.connection.isUsed && !this.#hasBegun;
+    this.fail(failure);
+  }
+
+  expire(): void {
+    const { proxy, isProxyReached } = this.connection;
+    const limit = `the limit of ${this.#limits.timeoutMs} ms (timeoutMs)`;
+    if (proxy && !isProxyReached)
+      this.fail(new PageError('proxy', `the proxy ${proxy.host} did not answer within ${limit}`));
+    else if (this.file) this.fail(new PageError('timeout', `the download stood still for ${limit}`));
+    else this.fail(new PageError('timeout', `${this.sentAt ? 'the download' : 'connecting'} took more than ${limit}`));
+  }
+
+  fail(failure: PageError | undefined): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.failure = failure;
+    this.#chunks.length = 0;
+    this.#end();
+  }
+
+  #overflow(): void {
+    this.#loseBody(bodyTooLarge(this.#limits.maxBytes));
+  }
+
+  #loseBody(failure: PageError): void {
+    this.fail(isBodyNeeded(this.#request, this.status) ? failure : undefined);
+  }
+
+  #open(path: string, resume: () => void): void {
+    this.file = createWriteStream(path, { highWaterMark: 256 * 1024 });
+    this.file.on('drain', () => this.#isOver || resume());
+    this.file.on('error', (error) => this.fail(unsaved(error)));
+  }
+}
+
+/** A redirect or an error says all that it has to in its head, so a fault in its body does not hide its status. */
+export function isBodyNeeded(request: Request, status: number): boolean {
+  if (status === 204 || status === 304) return false;
+  return status < 300 || request.acceptStatus?.includes(status) === true;
+}
+
+export function unsaved(cause: Error): PageError {
+  return new PageError('disk', `the body could not be saved: ${cause.message}`, { cause });
+}
+
+function readHeaders(raw: readonly Buffer[]): ResponseHeaders {
+  const headers: Record<string, string | string[]> = {};
+  for (let index = 0; index < raw.length; index += 2) {
+    const name = raw[index]!.toString('latin1').toLowerCase();
+    const value = raw[index + 1]!.toString('latin1').trimEnd();
+    const known = headers[name];
+    if (name === 'set-cookie') ((headers[name] ??= []) as string[]).push(value);
+    else if (typeof known !== 'string') headers[name] = value;
+    // Joined, two Locations would make a URL that neither meant.
+    else if (name !== 'location') headers[name] = `${known}, ${value}`;
+  }
+  return headers as ResponseHeaders;
+}

@@ -1,0 +1,68 @@
+import { createReadStream, createWriteStream, type WriteStream } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import type { Transform } from 'node:stream';
+import { finished, pipeline } from 'node:stream/promises';
+import zlib from 'node:zlib';
+import { bodyTooLarge } from '../failures.js';
+import { type Coding, codingsToUndo, gzipDataStart, hasZlibWrapper, missingZstd, unpackFailure } from '../unpack.js';
+import { unsaved } from './exchange.js';
+
+const createUnzstd = (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress ?? missingZstd;
+
+/** Completes the file that a body was streamed to, and undoes its codings in constant memory. A failure removes it. */
+export async function finishFile(file: WriteStream, codings: string | undefined, maxBytes: number): Promise<void> {
+  try {
+    await finished(file.end());
+    for (const coding of codingsToUndo(codings ?? '')) await unpackFile(String(file.path), coding, maxBytes);
+  } catch (error) {
+    await discardFile(file);
+    throw error instanceof Error && 'syscall' in error ? unsaved(error) : unpackFailure(error, codings!, maxBytes);
+  }
+}
+
+export async function discardFile(file: WriteStream): Promise<void> {
+  if (!file.closed) await new Promise<void>((resolve) => file.destroy().once('close', resolve));
+  await rm(file.path, { force: true }).catch(() => {});
+}
+
+async function unpackFile(path: string, coding: Coding, maxBytes: number): Promise<void> {
+  const first = await readStart(path);
+  if (first.length === 0) return;
+  const unpacked = `${path}.unpacked`;
+  const decode = (decoder: Transform, start: number): Promise<void> =>
+    pipeline(createReadStream(path, { start }), decoder, limitTo(maxBytes), createWriteStream(unpacked));
+  try {
+    await decode(decoderFor(coding, first), 0).catch((error: unknown) => {
+      // Junk after a gzip stream reads as a second member with a bad header.
+      const start = coding === 'gzip' && /header check/.test(String(error)) ? gzipDataStart(first) : undefined;
+      if (start === undefined) throw error;
+      return decode(zlib.createInflateRaw(), start);
+    });
+    await rename(unpacked, path);
+  } finally {
+    await rm(unpacked, { force: true });
+  }
+}
+
+function decoderFor(coding: Coding, first: Buffer): Transform {
+  if (coding === 'gzip') return zlib.createGunzip();
+  if (coding === 'deflate') return hasZlibWrapper(first) ? zlib.createInflate() : zlib.createInflateRaw();
+  return coding === 'br' ? zlib.createBrotliDecompress() : createUnzstd();
+}
+
+async function readStart(path: string): Promise<Buffer> {
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(4096)).finally(() => file.close());
+  return buffer.subarray(0, bytesRead);
+}
+
+function limitTo(maxBytes: number): (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer> {
+  return async function* (chunks) {
+    let bytes = 0;
+    for await (const chunk of chunks) {
+      bytes += chunk.length;
+      if (bytes > maxBytes) throw bodyTooLarge(maxBytes);
+      yield chunk;
+    }
+  };
+}

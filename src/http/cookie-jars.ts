@@ -1,0 +1,111 @@
+import { createRequire } from 'node:module';
+import type * as Tough from 'tough-cookie';
+import type { Notebook } from '../model/notebook.js';
+
+/** The limits that browsers have (RFC 6265 §6.1), and one over all hosts. Past them the oldest cookie goes. */
+const MAX_COOKIE_BYTES = 4096;
+const MAX_PER_DOMAIN = 180;
+const MAX_TOTAL_BYTES = 32 * 2 ** 20;
+const MAX_AGE_SECONDS = 400 * 86_400;
+const NOTE = 'cookie/';
+
+type Place = [jar: string, domain: string, path: string, name: string];
+
+let library: typeof Tough | undefined;
+const tough = (): typeof Tough => (library ??= createRequire(import.meta.url)('tough-cookie') as typeof Tough);
+
+/** A crawl's cookie jars, by name. Each cookie is one note, so that it is saved with the job and reaches other workers. */
+export class CookieJars {
+  readonly #notes: Notebook;
+  readonly #jars = new Map<string, { jar: Tough.CookieJar; store: Tough.MemoryCookieStore }>();
+  /** Each cookie's note by its place, the longest unchanged first. */
+  readonly #saved = new Map<string, string>();
+  #bytes = 0;
+
+  constructor(notes: Notebook) {
+    this.#notes = notes;
+    notes.watch(NOTE, (key, note) => this.#load(key, note));
+  }
+
+  /** The `Cookie` header for `url`; empty if there is none. */
+  header(name: string, url: string): string {
+    return this.#jars.get(name)?.jar.getCookieStringSync(url) ?? '';
+  }
+
+  /** The cookies of the whole site that `url` is on, and of its parent domains. */
+  ofSite(name: string, url: string): Tough.Cookie[] {
+    const { hostname } = new URL(url);
+    const index = this.#jars.get(name)?.store.idx;
+    if (index === undefined) return [];
+    const site = tough().getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
+    const domains = Object.keys(index).filter((domain) => domain === hostname || `.${domain}`.endsWith(`.${site}`));
+    return domains.flatMap((domain) => cookiesIn(index, domain)).filter((cookie) => cookie.TTL() > 0);
+  }
+
+  /** Takes in a `Set-Cookie` line from `url`. One that a browser would ignore is ignored. */
+  set(name: string, line: string, url: string): void {
+    const parsed = tough().Cookie.parse(line, { loose: true });
+    if (parsed === undefined || parsed.key.length + parsed.value.length > MAX_COOKIE_BYTES) return;
+    // The library counts Max-Age from the last use, so such a cookie would never expire.
+    if (typeof parsed.maxAge === 'number') {
+      parsed.expires = new Date(parsed.maxAge > 0 ? Date.now() + Math.min(parsed.maxAge, MAX_AGE_SECONDS) * 1000 : 0);
+      parsed.maxAge = null;
+    }
+    const { jar, store } = this.#open(name);
+    const cookie = jar.setCookieSync(parsed, url, { ignoreError: true });
+    if (cookie === undefined) return;
+
+    const isAlive = cookie.TTL() > 0;
+    this.#save(
+      keyOf(name, cookie),
+      isAlive ? JSON.stringify({ ...cookie.toJSON(), lastAccessed: undefined }) : undefined,
+    );
+    const siblings = cookiesIn(store.idx, cookie.domain!);
+    if (siblings.length > MAX_PER_DOMAIN) {
+      const idlest = siblings.reduce((a, b) => (Number(b.lastAccessed) < Number(a.lastAccessed) ? b : a));
+      this.#save(keyOf(name, idlest), undefined);
+    }
+    while (this.#bytes > MAX_TOTAL_BYTES) this.#save(this.#saved.keys().next().value!, undefined);
+  }
+
+  #open(name: string): { jar: Tough.CookieJar; store: Tough.MemoryCookieStore } {
+    let open = this.#jars.get(name);
+    if (open === undefined) {
+      const store = new (tough().MemoryCookieStore)();
+      this.#jars.set(name, (open = { store, jar: new (tough().CookieJar)(store, { looseMode: true }) }));
+    }
+    return open;
+  }
+
+  #save(key: string, note: string | undefined): void {
+    if (note !== this.#saved.get(key)) this.#notes.set(NOTE + key, note);
+    if (note === undefined) this.#load(key, undefined);
+    else this.#account(key, note);
+  }
+
+  #load(key: string, note: string | undefined): void {
+    const [name, domain, path, cookieName] = JSON.parse(key) as Place;
+    const { store } = this.#open(name);
+    const cookie = note === undefined ? undefined : tough().Cookie.fromJSON(note);
+    this.#account(key, note);
+    if (cookie !== undefined) return void store.putCookie(cookie);
+    void store.removeCookie(domain, path, cookieName);
+    // The store would keep an empty entry for every path and domain that it ever saw.
+    if (Object.keys(store.idx[domain]?.[path] ?? {}).length === 0) delete store.idx[domain]?.[path];
+    if (Object.keys(store.idx[domain] ?? {}).length === 0) delete store.idx[domain];
+  }
+
+  #account(key: string, note: string | undefined): void {
+    this.#bytes += (note?.length ?? 0) - (this.#saved.get(key)?.length ?? 0);
+    this.#saved.delete(key);
+    if (note !== undefined) this.#saved.set(key, note);
+  }
+}
+
+function keyOf(jar: string, { domain, path, key }: Tough.Cookie): string {
+  return JSON.stringify([jar, domain!, path!, key] satisfies Place);
+}
+
+function cookiesIn(index: Tough.MemoryCookieStore['idx'], domain: string): Tough.Cookie[] {
+  return Object.values(index[domain] ?? {}).flatMap((byName) => Object.values(byName));
+}

@@ -1,0 +1,111 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PageError, toPageError } from '../model/errors.js';
+import type { BuiltInName, FetchSettings } from '../model/fetch-options.js';
+import type { Middleware, Next } from '../model/middleware.js';
+import type { Request } from '../model/request.js';
+import type { Response } from '../model/response.js';
+import type { Pace } from '../model/store.js';
+import { hostOf } from '../url/parts.js';
+import { chain, checked } from './chain.js';
+import { checkSettings } from './check-settings.js';
+import { Client } from './client/client.js';
+import { Dialer } from './client/dialer.js';
+import type { FetchContext } from './context.js';
+import { CookieJars } from './cookie-jars.js';
+import { closed } from './failures.js';
+import { cookies } from './middleware/cookies.js';
+import { crawlHeaders, headers } from './middleware/headers.js';
+import { inScope } from './middleware/in-scope.js';
+import { proxy } from './middleware/proxy.js';
+import { redirects } from './middleware/redirects.js';
+import { referer } from './middleware/referer.js';
+import { retries } from './middleware/retries.js';
+import { robots } from './middleware/robots.js';
+import { Gate } from './politeness/gate.js';
+import { RobotsFiles } from './politeness/robots-files.js';
+
+/** Turns requests into responses for a whole crawl: the middleware, in their order, around the client. */
+export class Downloader {
+  readonly #context: FetchContext;
+  readonly #gate: Gate;
+  readonly #client: Client;
+  readonly #robots: RobotsFiles | undefined;
+  readonly #fetch: Next;
+  readonly #closing = new AbortController();
+
+  constructor(settings: FetchSettings, context: FetchContext) {
+    checkSettings(settings);
+    setMaxListeners(0, this.#closing.signal);
+    const { scope, notes, log } = context;
+    const { builtIns = {}, middleware = [] } = settings;
+    const builtIn = (name: BuiltInName, make: () => Middleware | false): Middleware | false => {
+      const replacement = builtIns[name];
+      return replacement === undefined ? make() : replacement && checked(replacement);
+    };
+    const own = crawlHeaders(settings);
+    const jars = new CookieJars(notes);
+    const dialer = new Dialer(settings, scope);
+    this.#context = context;
+    this.#gate = new Gate(settings);
+    this.#client = new Client(settings, context, this.#gate, dialer);
+    if (settings.obeyRobots && builtIns.robots === undefined)
+      this.#robots = new RobotsFiles(own['user-agent']!, (request) => fetchPlain(request), this.#gate, log);
+
+    const fetchPlain: Next = chain(
+      [
+        builtIn('redirects', () => redirects(settings.maxRedirects, context)),
+        inScope(scope),
+        builtIn('headers', () => headers(settings, context)),
+        builtIn('referer', referer),
+        builtIn('cookies', () => cookies(jars, own.cookie)),
+        ...middleware.map(checked),
+        builtIn('robots', () => this.#robots !== undefined && robots(this.#robots)),
+        builtIn('proxy', () => proxy(settings.proxy, log)),
+      ],
+      (request) => this.#client.send(request),
+    );
+    this.#fetch = chain([builtIn('retries', () => retries(settings.retries))], fetchPlain);
+  }
+
+  /** One try, whatever its status. It rejects only with a PageError, whose `retryInMs` asks for another try. */
+  async fetch(request: Request): Promise<Response> {
+    try {
+      return await this.#fetch(request);
+    } catch (error) {
+      throw toPageError(error, 'middleware');
+    }
+  }
+
+  /** As many tries as the request has, waiting between them: for what has no queue to wait in. */
+  async download(request: Request): Promise<Response> {
+    for (;;) {
+      try {
+        return await this.fetch(request);
+      } catch (error) {
+        if (!(error instanceof PageError) || error.retryInMs === undefined) throw error;
+        this.#context.count('retries');
+        await sleep(error.retryInMs, undefined, { signal: this.#closing.signal }).catch(() => Promise.reject(closed()));
+        request = request.with({ attempt: request.attempt + 1 });
+      }
+    }
+  }
+
+  /** The pace of a request's host, once its robots.txt has had its say. It never rejects. */
+  async prepare(request: Request): Promise<Pace> {
+    if (this.#context.scope.allows(request.source, request.url)) await this.#robots?.verdictFor(request);
+    return this.paceOf(hostOf(request.url));
+  }
+
+  /** How hard a host may be asked now. */
+  paceOf(host: string): Pace {
+    return this.#gate.paceOf(host);
+  }
+
+  /** Fails all that is under way or waiting, and lets go of every socket and timer. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#gate.close();
+    this.#client.close();
+  }
+}

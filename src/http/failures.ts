@@ -1,0 +1,61 @@
+import { messageOf, PageError } from '../model/errors.js';
+
+/** The codes of failures that another try may not meet. */
+export const PASSING_FAILURES: ReadonlySet<string> = new Set([
+  'timeout',
+  'dns',
+  'connection-refused',
+  'connection-reset',
+  'unreachable',
+  'network',
+  'cut-body',
+  'bad-response',
+  'proxy',
+  'proxy-tunnel',
+  'robots-unavailable',
+  'browser-crash',
+  'render-timeout',
+]);
+
+export const MAX_HEAD_BYTES = 256 * 1024;
+
+const KNOWN: readonly (readonly [pattern: RegExp, code: string, words: string])[] = [
+  [/^(ENOTFOUND|ENODATA|EAI_)/, 'dns', 'the host name could not be resolved'],
+  [/^ECONNREFUSED/, 'connection-refused', 'the host refused the connection'],
+  [/^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_SOCKET)/, 'connection-reset', 'the connection closed without an answer'],
+  [/^(EHOST|ENET|EADDRNOTAVAIL)/, 'unreachable', 'the host cannot be reached'],
+  [/^ETIMEDOUT/, 'timeout', 'the connection timed out'],
+  [/CERT|SIGNATURE|ISSUER|^INVALID_(CA|PURPOSE)/, 'tls', 'the certificate is not trusted (see `ca` and `insecure`)'],
+  [/^(ERR_SSL|ERR_TLS|EPROTO)/, 'tls', 'the TLS handshake failed'],
+  [/^UND_ERR_HEADERS_OVERFLOW/, 'head-too-large', `the headers pass the limit of ${MAX_HEAD_BYTES} bytes`],
+  [/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_)/, 'bad-request', 'the request cannot be sent'],
+  [/^(HPE_|HTTPParserError|UND_ERR_RES_CONTENT)/, 'bad-response', 'the answer is not HTTP'],
+];
+
+/** The `code` of a system or library error, or else its name. */
+export function codeOf(error: unknown): string {
+  const { code, name } = Object(error) as { code?: unknown; name?: unknown };
+  return String(code ?? name);
+}
+
+/** Gives an error of a socket or of undici its stable code. */
+export function networkFailure(error: unknown): PageError {
+  if (error instanceof PageError) return error;
+  // A host with several addresses fails with one error for each.
+  const first: unknown = error instanceof AggregateError ? error.errors[0] : error;
+  const known = KNOWN.find(([pattern]) => pattern.test(codeOf(first)));
+  const [, code, words] = known ?? [undefined, 'network', 'the download failed'];
+  return new PageError(code, `${words}: ${messageOf(first).trim()}`, { cause: error });
+}
+
+export function bodyTooLarge(maxBytes: number): PageError {
+  return new PageError('body-too-large', `the body passes the limit of ${maxBytes} bytes (maxBodyBytes)`);
+}
+
+export function cutBody(cause?: unknown): PageError {
+  return new PageError('cut-body', 'the body stops before its end', { cause });
+}
+
+export function closed(): PageError {
+  return new PageError('closed', 'the crawl ended before the download did');
+}

@@ -1,0 +1,67 @@
+import { createRequire } from 'node:module';
+import type { FetchSettings } from '../../model/fetch-options.js';
+import type { Middleware } from '../../model/middleware.js';
+import type { Request, RequestHeaders } from '../../model/request.js';
+import { withoutCredentials } from '../../model/response.js';
+import { originOf } from '../../url/parts.js';
+import type { FetchContext } from '../context.js';
+import { basicAuth, isCredential, withoutHeaders } from '../credentials.js';
+import { ACCEPT_ENCODING } from '../unpack.js';
+
+const { version } = createRequire(import.meta.url)('../../../../package.json') as { version: string };
+/** The connection sets these itself. They come along when headers are copied from a browser. */
+const FRAMING = /^(content-length|transfer-encoding|keep-alive|upgrade|expect)$/;
+
+/** The headers that a crawl's options give every request. */
+export function crawlHeaders({ headers = {}, userAgent }: FetchSettings): RequestHeaders {
+  const given = sendable({ ...headers, ...(userAgent !== undefined && { 'user-agent': userAgent }) });
+  return { 'user-agent': `crawlpipe/${version}`, ...given };
+}
+
+/** Adds the default headers and the crawl's own, and turns a URL's `user:password@` into Basic auth. */
+export function headers(settings: FetchSettings, { scope, notes }: FetchContext): Middleware {
+  const own = crawlHeaders(settings);
+  const open = withoutHeaders(own, isCredential);
+  const hasSecrets = Object.keys(open).length < Object.keys(own).length;
+  const forPages = { accept: 'text/html,application/xhtml+xml,*/*;q=0.8', 'accept-encoding': ACCEPT_ENCODING };
+  const forMedia = { accept: '*/*', 'accept-encoding': ACCEPT_ENCODING };
+
+  // Links lose a URL's password, so it is kept by origin; in the job too, as a resumed crawl skips its start pages.
+  const logins = new Map<string, string | undefined>();
+  notes.watch('login/', (origin, login) => logins.set(origin, login));
+
+  function loginFor({ url, source }: Request, hasOwn: boolean): string | undefined {
+    const origin = originOf(url);
+    if (!hasOwn) return logins.get(origin) ?? logins.get(origin.replace(/^https:/, 'http:'));
+    const login = basicAuth(new URL(url));
+    // A link on some page may not replace what the user gave.
+    const isKept = source === 'start' || source === 'setup' || (source === 'follow' && !logins.has(origin));
+    if (isKept && logins.get(origin) !== login) {
+      logins.set(origin, login);
+      notes.set(`login/${origin}`, login);
+    }
+    return login;
+  }
+
+  return (request, next) => {
+    const url = withoutCredentials(request.url);
+    const all: Record<string, string> = {
+      ...(request.source === 'media' ? forMedia : forPages),
+      ...(hasSecrets && scope.isTrusted(url) ? own : open),
+    };
+    const login = url !== request.url || logins.size > 0 ? loginFor(request, url !== request.url) : undefined;
+    if (login !== undefined) all.authorization ??= login;
+    if (Object.keys(request.headers).length > 0) Object.assign(all, sendable(request.headers));
+    return next(request.with({ url, headers: all }));
+  };
+}
+
+/** Lower-case names, text beyond latin1 as UTF-8 bytes, and no offer of a coding that cannot be undone here. */
+function sendable(given: RequestHeaders): RequestHeaders {
+  const all: Record<string, string> = {};
+  for (const [name, value] of Object.entries(given))
+    all[name.toLowerCase()] = /[^\0-\xff]/.test(value) ? Buffer.from(value).toString('latin1') : value;
+  if (all['accept-encoding']?.includes('zstd') && !ACCEPT_ENCODING.includes('zstd'))
+    all['accept-encoding'] = ACCEPT_ENCODING;
+  return withoutHeaders(all, (name) => FRAMING.test(name));
+}

@@ -1,0 +1,86 @@
+import { PageError } from '../../model/errors.js';
+import type { Middleware, Next } from '../../model/middleware.js';
+import type { Request } from '../../model/request.js';
+import type { Response } from '../../model/response.js';
+import { isHttp, originOf, withoutFragment } from '../../url/parts.js';
+import type { FetchContext } from '../context.js';
+import { isCredential, withoutHeaders } from '../credentials.js';
+import { escapeBytes } from '../escape-bytes.js';
+
+const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
+/** RFC 9309 §2.3.1.2: this many are followed for robots.txt, however low the crawl's limit. */
+const MIN_ROBOTS_REDIRECTS = 5;
+
+/** Follows redirects and immediate refreshes. Each hop passes through all the middleware after this one. */
+export function redirects(maxRedirects: number, context: FetchContext): Middleware {
+  const refreshOf = (request: Request, response: Response): string | undefined => {
+    if (!response.ok || request.source === 'media' || request.source === 'robots') return undefined;
+    const target = context.refreshTarget?.(response);
+    return target !== undefined && isHttp(target) ? withoutFragment(target) : undefined;
+  };
+
+  async function follow(request: Request, response: Response, next: Next): Promise<Response> {
+    const limit = request.source === 'robots' ? Math.max(maxRedirects, MIN_ROBOTS_REDIRECTS) : maxRedirects;
+    const chain: string[] = [];
+    /** The last page that refreshed, which is kept if its refresh leads nowhere that we may go. */
+    let page: Response | undefined;
+    try {
+      for (;;) {
+        const isHop = isRedirect(request, response);
+        const url = isHop ? locationOf(response) : refreshOf(request, response);
+        if (url === undefined || (!isHop && (url === response.url || chain.includes(url)))) break;
+        if (!isHop) page = response.with({ redirects: [...chain] });
+        if (chain.push(response.url) > limit) throw tooManyRedirects(limit, response);
+        request = nextHop(request, url, isHop ? response.status : 303);
+        // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
+        response = await next(chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request);
+        context.count('redirects');
+      }
+    } catch (error) {
+      if (page === undefined || !isRefusal(error)) throw error;
+      response = page;
+      chain.length = page.redirects.length;
+    }
+    if (request.source === 'start') context.scope.addLanding(response.url);
+    return response.with({ redirects: chain });
+  }
+
+  return (request, next) =>
+    next(request).then((response) =>
+      isRedirect(request, response) || refreshOf(request, response) ? follow(request, response, next) : response,
+    );
+}
+
+function isRedirect(request: Request, { status, headers }: Response): boolean {
+  return REDIRECT_STATUSES.has(status) && Boolean(headers.location) && !request.acceptStatus?.includes(status);
+}
+
+function locationOf(response: Response): string {
+  const location = escapeBytes(response.headers.location!);
+  const url = URL.parse(location, response.url)?.href;
+  if (url !== undefined && isHttp(url)) return withoutFragment(url);
+  const message = `the redirect leads to "${location.slice(0, 200)}", which is not an HTTP URL`;
+  throw new PageError('bad-redirect', message, { response });
+}
+
+/** Changes the method as browsers do, and leaves the request's credentials with their origin. */
+function nextHop(request: Request, url: string, status: number): Request {
+  const { method } = request;
+  const becomesGet = status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
+  const leavesOrigin = originOf(url) !== originOf(request.url);
+  const headers = withoutHeaders(
+    request.headers,
+    (name) => (leavesOrigin && isCredential(name)) || (becomesGet && name.startsWith('content-')),
+  );
+  return request.with(becomesGet ? { url, headers, method: 'GET', body: undefined } : { url, headers });
+}
+
+function tooManyRedirects(limit: number, response: Response): PageError {
+  const message = `the redirects pass the limit of ${limit} (maxRedirects), the last at ${response.url}`;
+  return new PageError('too-many-redirects', message, { response });
+}
+
+function isRefusal(error: unknown): boolean {
+  if (!(error instanceof PageError)) return false;
+  return error.dropped || ['private-address', 'too-many-redirects', 'bad-redirect'].includes(error.code);
+}

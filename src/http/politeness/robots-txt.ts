@@ -1,0 +1,126 @@
+import { escapeBytes } from '../escape-bytes.js';
+
+/** RFC 9309 §2.5 asks that at least 500 KiB be read. */
+const MAX_PARSED_BYTES = 512 * 1024;
+const LINE = /^\s*(user[ _-]?agent|allow|dis+al+ow|crawl[ _-]?delay)(?:\s*:|\s)([^#]*)/i;
+const UNRESERVED = /[\w.~-]/;
+
+interface Rule {
+  readonly allows: boolean;
+  /** The pattern's text between its wildcards. */
+  readonly parts: readonly string[];
+  readonly isAnchored: boolean;
+  readonly length: number;
+}
+
+interface Group {
+  isPresent: boolean;
+  rules: Rule[];
+  crawlDelayMs: number;
+}
+
+/** What one robots.txt says to one crawler, by RFC 9309. */
+export class RobotsTxt {
+  readonly crawlDelayMs: number;
+  /** Longest first, and `allow` before `disallow`, so that the first match decides. */
+  readonly #rules: readonly Rule[];
+
+  constructor(body: Buffer, productToken: string) {
+    const group = groupFor(productToken.toLowerCase(), linesOf(body));
+    this.crawlDelayMs = group.crawlDelayMs;
+    this.#rules = group.rules.toSorted((a, b) => b.length - a.length || Number(b.allows) - Number(a.allows));
+  }
+
+  /** About how much memory the rules take. */
+  get bytes(): number {
+    return this.#rules.reduce((sum, rule) => sum + rule.length + 120 + rule.parts.length * 24, 0);
+  }
+
+  /** Whether a URL with this path and query may be fetched. */
+  allows(target: string): boolean {
+    if (this.#rules.length === 0) return true;
+    const text = oneSpelling(target);
+    return this.#rules.find((rule) => matches(rule, text))?.allows ?? true;
+  }
+}
+
+/** The name that robots.txt knows a user agent by: `mybot` for `MyBot/1.0` and `Mozilla/5.0 (compatible; MyBot/1.0)`. */
+export function productToken(userAgent: string): string {
+  return (/compatible; *([\w-]+)/i.exec(userAgent)?.[1] ?? /[\w-]+/.exec(userAgent)?.[0] ?? '').toLowerCase();
+}
+
+/** Each character is one byte, since rules are matched by their bytes. A line that the limit cuts is left out. */
+function linesOf(body: Buffer): string[] {
+  const start = body.subarray(0, MAX_PARSED_BYTES);
+  const isUtf16 = start[0] === 0xff && start[1] === 0xfe;
+  const text = (isUtf16 ? Buffer.from(start.toString('utf16le')) : start).toString('latin1');
+  const lines = escapeBytes(text.replace(/^\xef\xbb?\xbf?/, '')).split(/[\r\n]+/);
+  return body.length > MAX_PARSED_BYTES ? lines.slice(0, -1) : lines;
+}
+
+/** All the groups that name `token` as one, or else all those for `*`. */
+function groupFor(token: string, lines: readonly string[]): Group {
+  const own: Group = { isPresent: false, rules: [], crawlDelayMs: 0 };
+  const anyone: Group = { isPresent: false, rules: [], crawlDelayMs: 0 };
+  const addressed = new Set<Group>();
+  // A Crawl-delay does not end a run of User-agent lines for the rules (§2.2.4), but is meant for those just above it.
+  const delayed = new Set<Group>();
+  let previous = '';
+  let hasRules = false;
+
+  for (const line of lines) {
+    const [, name, rest] = LINE.exec(line) ?? [];
+    if (name === undefined) continue;
+    const kind = name[0]!.toLowerCase();
+    const value = rest!.trim();
+    if (kind === 'u') {
+      if (hasRules) addressed.clear();
+      if (previous !== 'u') delayed.clear();
+      hasRules = false;
+      const group = /^\*(\s|$)/.test(value) ? anyone : /^[\w-]+/.exec(value)?.[0].toLowerCase() === token && own;
+      if (group) {
+        group.isPresent = true;
+        addressed.add(group);
+        delayed.add(group);
+      }
+    } else if (kind === 'c') {
+      const delayMs = Number.parseFloat(value) * 1000;
+      for (const group of delayed) if (delayMs > group.crawlDelayMs) group.crawlDelayMs = delayMs;
+    } else {
+      hasRules = true;
+      if (value !== '') for (const group of addressed) group.rules.push(toRule(kind === 'a', value));
+    }
+    previous = kind;
+  }
+  return own.isPresent ? own : anyone;
+}
+
+function toRule(allows: boolean, pattern: string): Rule {
+  const isAnchored = pattern.endsWith('$');
+  const parts = (isAnchored ? pattern.slice(0, -1) : pattern).split('*').map(oneSpelling);
+  return { allows, parts, isAnchored, length: parts.join('*').length + Number(isAnchored) };
+}
+
+/** Unescapes what never needs an escape, and escapes what URLs hold either way or a rule can only write escaped. */
+function oneSpelling(text: string): string {
+  return text.replaceAll(/%[\da-f]{2}|[ "$'*<>[\]^`{|}]/gi, (found) => {
+    if (found.length === 1) return `%${found.charCodeAt(0).toString(16).toUpperCase()}`;
+    const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
+    return UNRESERVED.test(character) ? character : found.toUpperCase();
+  });
+}
+
+/** Taking each part at its first place is always best, so no pattern makes this backtrack. */
+function matches({ parts, isAnchored }: Rule, target: string): boolean {
+  if (!target.startsWith(parts[0]!)) return false;
+  let at = parts[0]!.length;
+  const last = parts.length - 1;
+  if (last === 0) return !isAnchored || at === target.length;
+  for (let index = 1; index < last; index++) {
+    at = target.indexOf(parts[index]!, at);
+    if (at < 0) return false;
+    at += parts[index]!.length;
+  }
+  const tail = parts[last]!;
+  return isAnchored ? target.length - tail.length >= at && target.endsWith(tail) : target.includes(tail, at);
+}
