@@ -42,10 +42,12 @@ export interface SinkDriver<T = Item> {
    * cannot have the same one.
    */
   readonly path?: string | undefined;
+  /** Called on all the sinks of a crawl before any is opened. Changes nothing; throws if the sink cannot be used. */
+  check?(context: SinkContext): Promise<void> | void;
   /** Called before the first page is fetched, and not at all for a finished job. */
   open?(context: SinkContext): Promise<Receipt<T> | void> | Receipt<T> | void;
   /** Stores a batch of one or more rows. */
   write(rows: readonly Row<T>[]): Promise<Receipt<T> | void> | Receipt<T> | void;
-  /** Called once if `open` succeeded, however the crawl ends. */
-  close?(): Promise<void> | void;
+  /** Called once if `open` succeeded, however the crawl ends. `committed`: the job has saved the last position. */
+  close?(committed: boolean): Promise<void> | void;
 }
