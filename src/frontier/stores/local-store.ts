@@ -51,30 +51,26 @@ export class LocalStore implements Store {
 
   async open(): Promise<JobState> {
     this.#job = await this.#storage.open();
-    const { queues } = this.#job;
-    this.#storage.read(() => {
-      for (const host of queues.hosts()) this.#scheduler.offer(host, queues.priority(host)!, now());
-    });
     return this.#state();
   }
 
   async restart(runId: string): Promise<JobState> {
-    if (this.#job.ledger.finished) this.#job = this.#storage.reset(runId);
+    if (this.#job.ledger.finished) this.#job = await this.#storage.reset(runId);
     return this.#state();
   }
 
   async retryFailed(): Promise<JobState> {
-    this.#storage.write(() => takeFailed(this.#job, (id, request) => this.#add(id, request)));
+    this.#storage.use(() => takeFailed(this.#job, (id, request) => this.#add(id, request)));
     return this.#state();
   }
 
   async own(): Promise<void> {}
 
   async lease(max: number): Promise<Leased> {
-    const time = now();
     const { delayed, ledger } = this.#job;
-    if (delayed.nextAt <= time) this.#storage.write(() => this.#queueDue(time));
-    const leases = this.#storage.read(() => this.#take(max, time));
+    if (delayed.nextAt <= now()) await this.#queueDue();
+    const time = now();
+    const leases = this.#storage.use(() => this.#take(max, time));
     if (this.#held.size === 0) {
       const end = ledger.unsettled === 0 ? 'empty' : this.#limitReached();
       if (end !== undefined) return { leases, end };
@@ -98,7 +94,7 @@ export class LocalStore implements Store {
   async claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
     const held = this.#held.get(lease);
     if (held === undefined) return false;
-    return this.#storage.write(() => {
+    return this.#storage.use(() => {
       const name = space + fingerprint.id;
       held.claims ??= new Claims(this.#job.claims, lease.id);
       if (this.#job[space].add(fingerprint)) held.claims.add(name);
@@ -113,14 +109,14 @@ export class LocalStore implements Store {
     held.admitted += admitted;
     this.#admitted += admitted;
     held.taken.reach('extracted');
-    // If a power cut undid a claim whose rows are in a database, another page could win it and write them again.
+    // Claims are saved before their rows are written. Else another page could win them after a crash, and write again.
     if (held.claims !== undefined) await this.#storage.flush();
     return admitted;
   }
 
   async commit({ settlements, notes }: Commit): Promise<Committed> {
     let lost = 0;
-    this.#storage.write(() => {
+    this.#storage.use(() => {
       for (const settlement of settlements) if (!this.#settle(settlement)) lost++;
       for (const [key, value] of notes) {
         if (value === undefined) this.#job.notes.delete(key);
@@ -133,7 +129,7 @@ export class LocalStore implements Store {
 
   async finish(): Promise<void> {
     const { ledger } = this.#job;
-    if (ledger.unsettled === 0) this.#storage.write(() => (ledger.finished = true));
+    if (ledger.unsettled === 0) this.#storage.use(() => (ledger.finished = true));
     await this.#storage.flush();
   }
 
@@ -144,6 +140,7 @@ export class LocalStore implements Store {
 
   #take(max: number, time: number): Lease[] {
     const { queues } = this.#job;
+    for (const host of queues.arrivals()) this.#scheduler.offer(host, queues.priority(host), time);
     const leases: Lease[] = [];
     while (leases.length < max && !this.#suspectIsOut && this.#limitReached() === undefined) {
       const host = this.#scheduler.next(time);
@@ -205,18 +202,15 @@ export class LocalStore implements Store {
     else this.#queue(request, pack(id, request));
   }
 
-  #queueDue(time: number): void {
-    const { delayed } = this.#job;
-    for (let moved = 0; moved < DUE_AT_ONCE && delayed.nextAt <= time; moved++) {
-      const record = delayed.shift();
-      this.#queue(unpack(record).request, record);
-    }
+  async #queueDue(): Promise<void> {
+    this.#storage.use(() => {
+      for (const record of this.#job.delayed.takeDue(now(), DUE_AT_ONCE)) this.#queue(unpack(record).request, record);
+    });
+    await this.#storage.flush();
   }
 
   #queue({ url, priority }: Request, record: string): void {
-    const host = hostOf(url);
-    this.#job.queues.push(host, priority, record);
-    this.#scheduler.offer(host, priority, now());
+    this.#job.queues.push(hostOf(url), priority, record);
   }
 
   #progress(): Progress {
@@ -228,7 +222,7 @@ export class LocalStore implements Store {
   async #state(): Promise<JobState> {
     await this.#storage.flush();
     const { runId, finished } = this.#job.ledger;
-    const notes = this.#storage.read(() => new Map(this.#job.notes.entries()));
+    const notes = this.#storage.use(() => new Map(this.#job.notes.entries()));
     return { ...this.#progress(), runId, finished, notes };
   }
 }

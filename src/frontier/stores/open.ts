@@ -6,7 +6,8 @@ import { memoryStorage } from './memory/memory-storage.js';
 /** Makes the store for `job`, not yet opened: in memory if there is none. */
 export async function openStore(job: string | undefined, options: StoreOptions): Promise<Store> {
   if (job === undefined) return new LocalStore(memoryStorage(options), options);
-  throw usageError(`${job} is not a kind of job that this version can keep.`);
+  const { DiskStorage } = await import('./disk/disk-storage.js');
+  return new LocalStore(new DiskStorage(folderName(job), options), options);
 }
 
 /**
@@ -16,5 +17,12 @@ export async function openStore(job: string | undefined, options: StoreOptions):
  * const { queued, finished } = await jobStatus('jobs/blog');
  */
 export async function jobStatus(job: string): Promise<JobStatus> {
-  throw usageError(`There is no job in ${job}.`);
+  const { diskStatus } = await import('./disk/status.js');
+  return diskStatus(folderName(job));
+}
+
+/** A URL of another kind would become a folder with a password in its name. */
+function folderName(job: string): string {
+  if (typeof job === 'string' && job !== '' && !/^[a-z][\w+.-]+:\/\//i.test(job)) return job;
+  throw usageError(`A job is a folder or a redis:// URL, not ${JSON.stringify(job)}.`);
 }

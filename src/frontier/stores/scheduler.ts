@@ -40,10 +40,10 @@ export class Scheduler {
     return this.#resting.first?.readyAt ?? Infinity;
   }
 
-  /** A request now waits for the host. */
-  offer(name: string, priority: number, now: number): void {
+  /** The host's queue has changed: `priority` is now its best. */
+  offer(name: string, priority: number | undefined, now: number): void {
     const host = this.#host(name);
-    if (host.priority !== undefined && host.priority >= priority) return;
+    if (host.priority === priority && priority !== undefined) return;
     if (host.priority === undefined) host.turn = this.#turns++;
     host.priority = priority;
     this.#file(host, now);

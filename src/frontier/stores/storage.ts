@@ -37,8 +37,8 @@ export interface Taken {
 
 /** A priority queue of packed requests for each host. */
 export interface Queues {
-  /** The hosts that had requests when the job was opened. */
-  hosts(): Iterable<string>;
+  /** The hosts that have gained requests since the last call. On disk, a request arrives once it is saved. */
+  arrivals(): Iterable<string>;
   push(host: string, priority: number, record: string): void;
   /** That of the host's next request, if it has one. */
   priority(host: string): number | undefined;
@@ -52,8 +52,8 @@ export interface Delayed {
   /** `Infinity` if there are none. */
   readonly nextAt: number;
   add(dueAt: number, record: string): void;
-  /** Removes the one that is due first. */
-  shift(): string;
+  /** Removes up to `max` that are due, earliest first. The storage must be flushed before the next call. */
+  takeDue(time: number, max: number): string[];
 }
 
 export interface Members {
@@ -74,7 +74,7 @@ export function newLedger(runId: string): Ledger {
   return { runId, finished: false, unsettled: 0, counts: {} };
 }
 
-/** All that a job holds. It is changed only inside `Storage.write`; `Queues.take` is no change. */
+/** All that a job holds. It is touched only inside `Storage.use`. */
 export interface Contents {
   readonly ledger: Ledger;
   readonly queues: Queues;
@@ -93,11 +93,10 @@ export interface Storage {
   readonly durable: boolean;
   open(): Promise<Contents>;
   /** Replaces the contents with those of a new job. */
-  reset(runId: string): Contents;
-  read<T>(look: () => T): T;
-  /** All of `change` takes effect or none. Once this returns, it survives the death of the process. */
-  write<T>(change: () => T): T;
-  /** Resolves once all that was written survives a power cut. */
+  reset(runId: string): Promise<Contents>;
+  /** Runs `work` on the contents. Its changes are seen at once, and saved all together or not at all. */
+  use<T>(work: () => T): T;
+  /** Resolves once all changes so far survive a crash or a power cut. */
   flush(): Promise<void> | undefined;
   close(): Promise<void>;
 }

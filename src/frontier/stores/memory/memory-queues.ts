@@ -11,6 +11,7 @@ interface Lane extends HeapNode {
 }
 
 interface HostQueue {
+  readonly host: string;
   readonly lanes: Map<number, Lane>;
   readonly best: Heap<Lane>;
 }
@@ -20,23 +21,30 @@ const nothing = (): void => {};
 
 export class MemoryQueues implements Queues {
   readonly #hosts = new Map<string, HostQueue>();
+  readonly #arrivals: string[] = [];
   readonly #order: StoreOptions['order'];
 
   constructor(order: StoreOptions['order']) {
     this.#order = order;
   }
 
-  hosts(): Iterable<string> {
-    return this.#hosts.keys();
+  arrivals(): Iterable<string> {
+    return this.#arrivals.splice(0);
   }
 
   push(host: string, priority: number, record: string): void {
     let queue = this.#hosts.get(host);
-    if (queue === undefined) this.#hosts.set(detach(host), (queue = { lanes: new Map(), best: new Heap(isHigher) }));
+    if (queue === undefined) {
+      queue = { host: detach(host), lanes: new Map(), best: new Heap(isHigher) };
+      this.#hosts.set(queue.host, queue);
+    }
     let lane = queue.lanes.get(priority);
     if (lane === undefined) {
       queue.lanes.set(priority, (lane = { priority, records: record, heapIndex: 0 }));
-      return queue.best.add(lane);
+      queue.best.add(lane);
+      // Only a new best priority is news to the scheduler.
+      if (queue.best.first === lane) this.#arrivals.push(queue.host);
+      return;
     }
     if (typeof lane.records === 'string') {
       const first = lane.records;
@@ -83,9 +91,12 @@ export class MemoryDelayed implements Delayed {
     this.#heap.add({ dueAt, record, heapIndex: 0 });
   }
 
-  shift(): string {
-    const first = this.#heap.first!;
-    this.#heap.remove(first);
-    return first.record;
+  takeDue(time: number, max: number): string[] {
+    const records: string[] = [];
+    while (this.nextAt <= time && records.length < max) {
+      records.push(this.#heap.first!.record);
+      this.#heap.remove(this.#heap.first!);
+    }
+    return records;
   }
 }

@@ -6,7 +6,7 @@ import { MemoryDelayed, MemoryQueues } from './memory-queues.js';
 
 /** A job that ends with its process. */
 export function memoryStorage({ order, seen }: StoreOptions): Storage {
-  const reset = (runId: string): Contents => ({
+  const reset = async (runId: string): Promise<Contents> => ({
     ledger: newLedger(runId),
     queues: new MemoryQueues(order),
     delayed: new MemoryDelayed(),
@@ -18,10 +18,9 @@ export function memoryStorage({ order, seen }: StoreOptions): Storage {
   });
   return {
     durable: false,
-    open: async () => reset(randomUUID()),
+    open: () => reset(randomUUID()),
     reset,
-    read: (look) => look(),
-    write: (change) => change(),
+    use: (work) => work(),
     flush: () => undefined,
     async close() {},
   };

@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { type CrawlError, usageError } from '../../../model/errors.js';
+import type { StoreOptions } from '../../../model/store.js';
+import type { Contents, Storage } from '../storage.js';
+import { Database, SPACE } from './database.js';
+import { DiskQueues } from './disk-queues.js';
+import { exactMembers, seenPages } from './disk-seen.js';
+import { type Header, newHeader, readHeader } from './header.js';
+import { jobError } from './job-errors.js';
+import { JobFolder } from './job-folder.js';
+import { Journal, type Trace, tracesIn } from './journal.js';
+import { Suspects } from './suspects.js';
+import { DiskDelayed, DiskTable } from './tables.js';
+
+/** A job in a folder. */
+export class DiskStorage implements Storage {
+  readonly durable = true;
+  readonly #folder: JobFolder;
+  readonly #options: StoreOptions;
+  #database: Database | undefined;
+  #journal: Journal | undefined;
+  #suspects: Suspects | undefined;
+  #header!: Header;
+  #lastSave: Promise<void> = Promise.resolve();
+  #nextSave: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+  /** After any error, memory may be ahead of the disk or half changed, so nothing more is saved. */
+  #failure: CrawlError | undefined;
+
+  constructor(dir: string, options: StoreOptions) {
+    this.#folder = new JobFolder(dir);
+    this.#options = options;
+  }
+
+  async open(): Promise<Contents> {
+    return this.use(() => {
+      const folder = this.#folder;
+      const fresh = newHeader(randomUUID(), this.#options.seen);
+      folder.enter();
+      const isNew = !folder.holdsJob();
+      if (isNew) folder.beginJob();
+      this.#database = new Database(folder.database, false);
+      if (isNew) {
+        this.#database.replaceAll(SPACE.header, JSON.stringify(fresh));
+        folder.completeJob();
+      }
+      this.#header = readHeader(this.#database, folder.name);
+      this.#checkSeenKind();
+      const traces = tracesIn(folder.journal);
+      this.#journal = new Journal(folder.journal);
+      return this.#contents(traces);
+    });
+  }
+
+  async reset(runId: string): Promise<Contents> {
+    await this.flush();
+    return this.use(() => {
+      const { seen, sequence } = this.#header;
+      // Keys are never used twice, so an old trace cannot be taken for a new request's.
+      this.#header = { ...newHeader(runId, this.#options.seen ?? seen), sequence };
+      this.#database!.replaceAll(SPACE.header, JSON.stringify(this.#header));
+      return this.#contents([]);
+    });
+  }
+
+  use<T>(work: () => T): T {
+    if (this.#failure !== undefined) throw this.#failure;
+    try {
+      return work();
+    } catch (error) {
+      throw this.#fail(error);
+    }
+  }
+
+  /** One transaction is under way at a time, and the next takes all that has been changed meanwhile. */
+  flush(): Promise<void> {
+    return (this.#nextSave ??= this.#lastSave = this.#lastSave.then(() => this.#save()));
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  #contents(traces: readonly Trace[]): Contents {
+    const database = this.#database!;
+    const header = this.#header;
+    this.#suspects = new Suspects(database, this.#journal!, traces, (error) => this.#fail(error));
+    return {
+      ledger: header.ledger,
+      queues: new DiskQueues(database, header, this.#suspects, this.#options.order),
+      delayed: new DiskDelayed(database, header),
+      pages: seenPages(database, header),
+      items: exactMembers(database, SPACE.items, false),
+      claims: new DiskTable(database, SPACE.claims),
+      failed: new DiskTable(database, SPACE.failed),
+      notes: new DiskTable(database, SPACE.notes),
+    };
+  }
+
+  /** A finished job may be started again with any kind. */
+  #checkSeenKind(): void {
+    const { seen, ledger } = this.#header;
+    const asked = this.#options.seen?.kind ?? seen.kind;
+    if (asked === seen.kind || ledger.finished) return;
+    throw usageError(
+      `The job in ${this.#folder.name} was started with the seen set "${seen.kind}", and cannot change to "${asked}". ` +
+        `Resume it with --seen ${seen.kind} or with no --seen, or start a job in another folder.`,
+    );
+  }
+
+  async #save(): Promise<void> {
+    this.#nextSave = undefined;
+    const database = this.#database!;
+    this.use(() => database.set(SPACE.header, JSON.stringify(this.#header)));
+    try {
+      await database.save();
+      this.#journal!.writeSavedSize(statSync(this.#folder.database).size);
+    } catch (error) {
+      throw this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): CrawlError {
+    return (this.#failure ??= jobError(this.#folder.name, error));
+  }
+
+  async #close(): Promise<void> {
+    this.#suspects?.stop();
+    // Whoever waited for a save has had its error, and claims that nobody waited for can be made again.
+    await (this.#database?.unsavedChanges ? this.flush() : this.#lastSave).catch(() => {});
+    this.#fail(new Error('it is closed'));
+    try {
+      this.#journal?.close();
+      await this.#database?.close();
+    } finally {
+      this.#folder.leave();
+    }
+  }
+}

@@ -1,0 +1,25 @@
+import type { SeenOptions } from '../../../model/store.js';
+import { NO_TALLY, type Tally } from '../../../seen/bits.js';
+import { resolveSeen } from '../../../seen/create.js';
+import { type Ledger, newLedger } from '../storage.js';
+import { type Database, SPACE } from './database.js';
+import { damaged } from './job-errors.js';
+
+/** The one record that is saved with every transaction. */
+export interface Header {
+  readonly ledger: Ledger;
+  readonly seen: SeenOptions;
+  tally: Tally;
+  /** Counts the requests that were ever queued, to give each a key of its own. */
+  sequence: number;
+}
+
+export function newHeader(runId: string, seen: SeenOptions | undefined): Header {
+  return { ledger: newLedger(runId), seen: resolveSeen(seen), tally: NO_TALLY, sequence: 0 };
+}
+
+export function readHeader(database: Database, dir: string): Header {
+  const text = database.get(SPACE.header);
+  if (text === undefined) throw damaged(dir, 'its database has no header');
+  return JSON.parse(text) as Header;
+}
