@@ -1,14 +1,14 @@
 import { FIRST_ELEMENT } from './layout.js';
 
 /** Every element that the standard's parser treats specially, and the other common ones. */
-const WELL_KNOWN = words(`
+export const WELL_KNOWN = words(`
   a abbr address annotation-xml applet area article aside audio b base basefont bgsound big blockquote body br button
   caption center circle cite code col colgroup dd defs desc details dialog dir div dl dt em embed fieldset figcaption
   figure font footer foreignobject form frame frameset g h1 h2 h3 h4 h5 h6 head header hgroup hr html i iframe image img
-  input ins kbd keygen label legend li link listing main marquee math menu meta nav nobr noembed noframes noscript
-  object ol optgroup option p param path picture plaintext pre rb rect rp rt rtc ruby s samp script search section
-  select small source span strike strong style sub summary sup svg table tbody td template textarea tfoot th thead time
-  title tr track tt u ul use var video wbr xmp`);
+  input ins kbd keygen label legend li link listing main marquee math menu meta mi mn mo ms mtext
+  nav nobr noembed noframes noscript object ol optgroup option p param path picture plaintext pre rb rect rp rt rtc ruby s samp script
+  search section select small source span strike strong style sub summary sup svg table tbody td template textarea
+  tfoot th thead time title tr track tt u ul use var video wbr xmp`);
 
 const WELL_KNOWN_TYPES = new Map(WELL_KNOWN.map((name, index) => [name, FIRST_ELEMENT + index]));
 
