@@ -14,3 +14,6 @@ export type { JobStatus } from './model/store.js';
 export { jobStatus } from './frontier/stores/open.js';
 export { createSeenSet } from './seen/create.js';
 export type { SeenSet } from './seen/seen-set.js';
+export { readStartUrls, type StartUrlOptions } from './input/start-urls.js';
+export { type DateOptions, parseDate } from './values/parse-date.js';
+export { type NumberOptions, parseNumber } from './values/parse-number.js';
