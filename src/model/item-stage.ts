@@ -14,7 +14,10 @@ export interface ItemContext {
    * Fetches an HTTP URL through the crawl's middleware, guards and per-host limits, with the page as its referrer.
    * Rejects with a `PageError` if the last try fails or is not 2xx.
    */
-  download(url: string, options?: Pick<RequestFields, 'headers' | 'maxBodyBytes' | 'saveTo'>): Promise<Response>;
+  download(
+    url: string,
+    options?: Pick<RequestFields, 'headers' | 'maxBodyBytes' | 'saveTo' | 'timeWhole'>,
+  ): Promise<Response>;
   /** True only for the first item of the job that claims `key`. A replay after a crash gets the same answer. */
   claim(key: string): Promise<boolean>;
   /** Reports a failure. It does not drop the item. */

@@ -51,6 +51,8 @@ export interface RequestFields {
   maxBodyBytes?: number | undefined;
   /** Streams a 2xx body to this path instead of keeping it in memory. */
   saveTo?: string | undefined;
+  /** With `saveTo`, `timeoutMs` limits each pause, as a file may be huge. `true` limits the whole download instead. */
+  timeWhole?: boolean | undefined;
 }
 
 const NO_HEADERS: RequestHeaders = Object.freeze({});
@@ -85,6 +87,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
   readonly delivered: number;
   readonly maxBodyBytes: number | undefined;
   readonly saveTo: string | undefined;
+  readonly timeWhole: boolean | undefined;
 
   constructor(fields: RequestFields) {
     this.url = fields.url;
@@ -109,6 +112,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
     this.delivered = fields.delivered ?? 0;
     this.maxBodyBytes = fields.maxBodyBytes;
     this.saveTo = fields.saveTo;
+    this.timeWhole = fields.timeWhole;
   }
 
   /** A copy with some fields changed. */

@@ -90,7 +90,7 @@ export class Exchange implements Latency {
     if (this.#bytes > this.#limits.maxBytes) this.#overflow();
     else if (this.file === undefined) this.#chunks.push(chunk);
     else {
-      this.deadline = performance.now() + this.#limits.timeoutMs;
+      if (!this.#request.timeWhole) this.deadline = performance.now() + this.#limits.timeoutMs;
       return this.file.write(chunk);
     }
     return true;
@@ -120,7 +120,8 @@ export class Exchange implements Latency {
     const limit = `the limit of ${this.#limits.timeoutMs} ms (timeoutMs)`;
     if (proxy && !isProxyReached)
       this.fail(new PageError('proxy', `the proxy ${proxy.host} did not answer within ${limit}`));
-    else if (this.file) this.fail(new PageError('timeout', `the download stood still for ${limit}`));
+    else if (this.file && !this.#request.timeWhole)
+      this.fail(new PageError('timeout', `the download stood still for ${limit}`));
     else this.fail(new PageError('timeout', `${this.sentAt ? 'the download' : 'connecting'} took more than ${limit}`));
   }
 
