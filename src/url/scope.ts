@@ -36,6 +36,7 @@ export class Scope {
   readonly #home = new Domains();
   readonly #startHostnames = new Set<string>();
   readonly #startOrigins = new Set<string>();
+  readonly #otherNamed = new Set<string>();
 
   constructor(allowedDomains: readonly string[] | undefined, notes: Notebook) {
     this.#allowed = allowedDomains?.length ? new Domains(allowedDomains) : undefined;
@@ -50,6 +51,16 @@ export class Scope {
     if (this.#startOrigins.has(origin)) return;
     this.#addOrigin(origin);
     this.#notes.set(`start/${origin}`, '');
+  }
+
+  /** Records a URL that the user named without starting from it, such as a login page. */
+  addNamed(url: string): void {
+    this.#otherNamed.add(hostnameOf(url));
+  }
+
+  /** Whether no start URL has been recorded. */
+  get isEmpty(): boolean {
+    return this.#startOrigins.size === 0;
   }
 
   /** Records where a start URL redirected to. */
@@ -70,7 +81,9 @@ export class Scope {
 
   /** Whether the user named this host, so that it may have a private address. */
   isNamed(hostname: string): boolean {
-    return this.#startHostnames.has(hostname) || (this.#allowed?.covers(hostname) ?? false);
+    return (
+      this.#startHostnames.has(hostname) || this.#otherNamed.has(hostname) || (this.#allowed?.covers(hostname) ?? false)
+    );
   }
 
   /** Whether the user's credentials may go to `url`: it has a start URL's origin, or is its HTTPS twin. */

@@ -1,0 +1,66 @@
+import type { Duplex, Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { CrawlError } from './model/errors.js';
+import type { Item } from './model/sink.js';
+import type { Stats } from './model/stats.js';
+import { type Branch, checkCrawlOptions, type CrawlOptions } from './spider/options.js';
+import { branch, partsOf } from './stages/branch.js';
+import { decode } from './stages/decode.js';
+import { dedupe } from './stages/dedupe.js';
+import { eachItem, type ItemStage } from './stages/each-item.js';
+import { extract } from './stages/extract.js';
+import { fetcher } from './stages/fetcher.js';
+import { frontier, type FrontierStream, type Source, spiderOf } from './stages/frontier.js';
+import { ItemReader, type ItemStream } from './stages/items.js';
+import { parse } from './stages/parse.js';
+
+/**
+ * Crawls into the sinks, or without any into JSON Lines on stdout, and resolves to the stats. It rejects with a
+ * `CrawlError` that has them.
+ *
+ * @example
+ * const stats = await run(blog, { job: 'jobs/blog', sinks: [jsonl('blog.jsonl')] });
+ */
+export async function run<T = Item>(source: Source<T>, options: CrawlOptions<NoInfer<T>> = {}): Promise<Stats> {
+  const { head, stages, sinks } = compose('run()', source, options as CrawlOptions);
+  try {
+    await pipeline([head, ...stages, branch(...(sinks.length > 0 ? sinks : [process.stdout]))]);
+  } catch (error) {
+    if (!(error instanceof CrawlError && error.code === 'output-closed')) throw error;
+  }
+  return head.stats();
+}
+
+/**
+ * Crawls as its items are read. Leaving the loop ends the crawl; where `run` would reject, the stream errors after its
+ * last item.
+ *
+ * @example
+ * for await (const item of crawl(blog, { maxPages: 100 })) console.log(item.title);
+ */
+export function crawl<T = Item>(source: Source<T>, options: CrawlOptions<NoInfer<T>> = {}): ItemStream<T> {
+  const { head, stages, sinks } = compose('crawl()', source, options as CrawlOptions);
+  // Our streams destroy one another, and pipeline() would do so before the reader had the last items.
+  const reader: ItemReader = new ItemReader(sinks.flatMap(partsOf), () =>
+    [...stages, reader].reduce<Readable>((from, to) => from.pipe(to), head),
+  );
+  return reader as ItemStream<T>;
+}
+
+interface Composition {
+  head: FrontierStream;
+  stages: Duplex[];
+  sinks: readonly Branch[];
+}
+
+function compose(owner: string, source: Source, options: CrawlOptions): Composition {
+  checkCrawlOptions(options, owner);
+  const spider = spiderOf(source);
+  const { itemStages = spider.settings?.itemStages ?? [], sinks = spider.settings?.sinks ?? [], ...rest } = options;
+  const steps = itemStages.map((stage) => eachItem(stage as ItemStage));
+  return {
+    head: frontier(spider, rest),
+    stages: [dedupe(), fetcher(), decode(), parse(), extract(spider), ...steps],
+    sinks,
+  };
+}

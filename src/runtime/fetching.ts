@@ -1,0 +1,44 @@
+import { STATUS_CODES } from 'node:http';
+import { contentOf } from '../document/content.js';
+import { PageError, toPageError } from '../model/errors.js';
+import type { Request } from '../model/request.js';
+import type { Response } from '../model/response.js';
+import { Page } from '../spider/page.js';
+import { toRequest } from '../spider/request.js';
+import type { Crawl } from './crawl.js';
+
+/** The error for a response that `request` does not accept: any but 2xx, unless it says more. */
+export function statusError(request: Request, response: Response): PageError | undefined {
+  const { status } = response;
+  if (response.ok || request.acceptStatus?.includes(status)) return undefined;
+  return new PageError(`http-${status}`, `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim(), {
+    response,
+  });
+}
+
+/** Fetches one page past the frontier, whatever its status. A URL that came from no page was named by the user. */
+export async function fetchNow(crawl: Crawl, target: unknown): Promise<Page> {
+  const request = toRequest(target).with({ source: 'setup' });
+  if (request.referrer === undefined) crawl.scope.addNamed(request.url);
+  const response = await crawl.downloader.download(request);
+  return new Page({
+    request,
+    response,
+    content: contentOf(response, crawl.settings.encoding),
+    args: crawl.settings.args,
+  });
+}
+
+/** Like `fetchNow`, but rejects for a status that is not accepted, and names the URL in its errors. */
+export async function fetchAccepted(crawl: Crawl, target: unknown): Promise<Page> {
+  const request = toRequest(target);
+  try {
+    const page = await fetchNow(crawl, request);
+    const error = statusError(request, page.response);
+    if (error !== undefined) throw error;
+    return page;
+  } catch (error) {
+    const { code, message, response } = toPageError(error, 'error');
+    throw new PageError(code, `${request.url}: ${message}`, { cause: error, response });
+  }
+}

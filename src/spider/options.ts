@@ -1,0 +1,165 @@
+import type { Transform, Writable } from 'node:stream';
+import { checkedEncoding } from '../document/content.js';
+import type { Failure } from '../model/errors.js';
+import { FETCH_CHECKS, FETCH_DEFAULTS, type FetchOptions } from '../model/fetch-options.js';
+import type { ItemFunction, ItemProcessor } from '../model/item-stage.js';
+import type { Logger } from '../model/logger.js';
+import { type Check, type Checks, checkOptions, is } from '../model/options.js';
+import type { Request } from '../model/request.js';
+import type { Response } from '../model/response.js';
+import type { Item } from '../model/sink.js';
+import type { Stats } from '../model/stats.js';
+import type { SeenKind, SeenOptions } from '../model/store.js';
+import type { SpiderArgs } from './page.js';
+
+/** A running crawl, as its listeners see it. */
+export interface CrawlHandle {
+  /** Whether the crawl goes on with a job that had made progress before. */
+  readonly resumed: boolean;
+  stats(): Stats;
+  /** Finishes what is in flight and ends the crawl with this reason. A job stays resumable. */
+  stop(reason: string): void;
+  /** Queues more start URLs or requests. */
+  add(...targets: readonly (string | URL | Request)[]): void;
+  /** Counts and reports a failure that happened outside the crawl. */
+  fail(failure: Failure): void;
+  /** How many unsettled pages each stage holds. */
+  stages(): { name: string; pages: number }[];
+}
+
+/** What a crawl tells. `start`, `idle` and `end` are waited for; a listener that throws ends the crawl. */
+export interface Listeners<T = Item> {
+  start?(crawl: CrawlHandle): unknown;
+  /** A page is about to be fetched. */
+  request?(request: Request): unknown;
+  response?(response: Response): unknown;
+  /** An item has been delivered. */
+  item?(item: T, url: string | undefined): unknown;
+  drop?(drop: { kind: 'request' | 'item'; url: string | undefined; reason: string }): unknown;
+  failure?(failure: Failure): unknown;
+  /** Nothing is left to fetch. The crawl ends unless this adds a request that is new. */
+  idle?(crawl: CrawlHandle): unknown;
+  end?(stats: Stats): unknown;
+}
+
+/** Anything that `eachItem` takes, or a stage that it made. */
+export type ItemStep<T = Item> =
+  | ItemFunction<T>
+  | ItemProcessor<T>
+  | Transform
+  | NodeJS.ReadWriteStream
+  | { perPage(): Transform };
+
+/** A sink, any Writable, an item stage alone, or item steps followed by one of those. */
+export type Branch<T = Item> =
+  | Writable
+  | NodeJS.WritableStream
+  | readonly (ItemStep<T> | Writable | NodeJS.WritableStream)[];
+
+export interface CrawlOptions<T = Item> extends FetchOptions {
+  /** Breadth first (the default) or depth first. `priority` comes first in both. */
+  order?: 'bfs' | 'dfs';
+  /** Start pages have depth 0. */
+  maxDepth?: number;
+  maxPages?: number;
+  maxItems?: number;
+  /** A crawl that finishes with fewer items is an error. */
+  minItems?: number;
+  allowedDomains?: readonly string[];
+  /** Query parameters to take out of every URL, such as `utm_*` or `sessionid`. */
+  stripParams?: readonly string[];
+  /** A folder, or `redis://host:port/name`, that keeps the crawl's state so that it can be resumed. */
+  job?: string;
+  /** Start a finished job anew. */
+  again?: boolean;
+  /** Queue the job's failed requests again. */
+  retryFailed?: boolean;
+  seen?: SeenKind | SeenOptions;
+  /** Worker threads that parse. The default goes by the cores at hand; 0 parses on the main thread. */
+  threads?: number;
+  /** Overrides the charset that pages declare. */
+  encoding?: string;
+  /** What a file sink does with a file that has content. Default `refuse`. */
+  existing?: 'refuse' | 'append' | 'overwrite';
+  itemStages?: readonly ItemStep<T>[];
+  sinks?: readonly Branch<T>[];
+  /** The spider's arguments: `page.args`, and what its `startUrls` function gets. */
+  args?: SpiderArgs;
+  on?: Listeners<T>;
+  /** Tears the crawl down at once. */
+  signal?: AbortSignal;
+  logger?: Logger;
+}
+
+const DEFAULTS = {
+  ...FETCH_DEFAULTS,
+  order: 'bfs' as 'bfs' | 'dfs',
+  maxDepth: Infinity,
+  maxPages: Infinity,
+  maxItems: Infinity,
+  minItems: 0,
+  existing: 'refuse' as 'refuse' | 'append' | 'overwrite',
+  args: {} as SpiderArgs,
+} satisfies CrawlOptions;
+
+/** Crawl options with their defaults filled in. */
+export type Settings = CrawlOptions & Required<Pick<CrawlOptions, keyof typeof DEFAULTS>>;
+
+const streamOrStep: Check = is.either(is.object, is.function);
+const hasMethods = (...names: string[]): Check => ({
+  wanted: `an object with ${names.join(', ')}`,
+  accepts: (value) => names.every((name) => typeof (Object(value) as Record<string, unknown>)[name] === 'function'),
+});
+
+const CHECKS: Checks<CrawlOptions> = {
+  ...FETCH_CHECKS,
+  order: is.oneOf('bfs', 'dfs'),
+  maxDepth: is.integer(0),
+  maxPages: is.integer(1),
+  maxItems: is.integer(1),
+  minItems: is.integer(0),
+  allowedDomains: is.listOf(is.string),
+  stripParams: is.listOf(is.string),
+  job: is.string,
+  again: is.boolean,
+  retryFailed: is.boolean,
+  seen: is.either(is.oneOf('exact', 'urls', 'bloom', 'bitmap'), is.object),
+  threads: is.integer(0),
+  encoding: is.string,
+  existing: is.oneOf('refuse', 'append', 'overwrite'),
+  itemStages: is.listOf(streamOrStep),
+  sinks: is.listOf(is.either(is.object, is.listOf(streamOrStep))),
+  args: is.object,
+  on: is.object,
+  signal: is.instanceOf(AbortSignal),
+  logger: hasMethods('debug', 'info', 'warn'),
+};
+
+const LISTENER_CHECKS: Checks<Listeners> = {
+  start: is.function,
+  request: is.function,
+  response: is.function,
+  item: is.function,
+  drop: is.function,
+  failure: is.function,
+  idle: is.function,
+  end: is.function,
+};
+
+export function checkCrawlOptions(options: CrawlOptions, owner: string): void {
+  checkOptions(owner, options, CHECKS);
+  checkedEncoding(options.encoding);
+  checkOptions(`${owner}: "on"`, options.on ?? {}, LISTENER_CHECKS);
+}
+
+/** Later layers win, `undefined` counting as not given. Headers and arguments merge name by name. */
+export function mergeOptions(...layers: readonly (CrawlOptions | undefined)[]): Settings {
+  const settings: Settings = { ...DEFAULTS };
+  for (const { headers, args, ...rest } of layers.filter((layer) => layer !== undefined)) {
+    Object.assign(settings, Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined)));
+    const named = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
+    settings.headers = { ...settings.headers, ...Object.fromEntries(named) };
+    settings.args = { ...settings.args, ...args };
+  }
+  return settings;
+}

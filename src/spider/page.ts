@@ -1,0 +1,206 @@
+import { buildTree } from '../document/build.js';
+import { type Content, contentOf } from '../document/content.js';
+import { Document } from '../document/document.js';
+import { rootSelector, type Selector, type SelectorList } from '../document/selector.js';
+import { messageOf, type PageError, usageError } from '../model/errors.js';
+import { describeKind, type Json } from '../model/json.js';
+import { Request } from '../model/request.js';
+import { Response, type ResponseHeaders } from '../model/response.js';
+import { isHttp, withoutFragment } from '../url/parts.js';
+import { resolveUrl } from '../url/resolve.js';
+import { fieldsOf, type Made, type RequestOptions } from './request.js';
+import { Signal } from './signals.js';
+
+/** What `page.data` is, unless a callback says more: `*article(page: Page<{ from: string }>)`. */
+export type PageData = Readonly<Record<string, Json | undefined>>;
+
+/** A spider's arguments: the `args` option, or `-a name=value`. */
+export type SpiderArgs = Readonly<Record<string, string | undefined>>;
+
+/** What the stages have found out so far. A page works out the rest when it is asked. */
+export interface PageParts {
+  request: Request;
+  response: Response | undefined;
+  content?: Content | undefined;
+  document?: Document | undefined;
+  error?: PageError | undefined;
+  args: SpiderArgs;
+}
+
+type Name = string | undefined;
+
+const NO_DATA: PageData = Object.freeze({});
+
+/**
+ * A fetched page, as a callback sees it.
+ *
+ * @example
+ * function* article(page: Page) {
+ *   yield { title: page.text('h1'), tags: page.css('.tag::text').getAll() };
+ *   yield* page.followAll('a.related', { callback: 'article' });
+ * }
+ */
+export class Page<Data = PageData> {
+  readonly request: Request;
+  /** For an errback whose request got no answer, it has status 0 and no body. */
+  readonly response: Response;
+  /** The final URL, after redirects. */
+  readonly url: string;
+  /** What the request carried. */
+  readonly data: Data;
+  readonly args: SpiderArgs;
+  /** In an errback: why the request failed. */
+  readonly error: PageError | undefined;
+  #content: Content | undefined;
+  #document: Document | undefined;
+  #root: Selector | undefined;
+
+  /** @internal */
+  constructor({ request, response, content, document, error, args }: PageParts) {
+    this.request = request;
+    this.response = response ?? error?.response ?? new Response({ request, status: 0 });
+    this.url = this.response.url;
+    this.data = (request.data === undefined ? NO_DATA : structuredClone(request.data)) as Data;
+    this.args = args;
+    this.error = error;
+    this.#content = content;
+    this.#document = document;
+  }
+
+  get status(): number {
+    return this.response.status;
+  }
+
+  get headers(): ResponseHeaders {
+    return this.response.headers;
+  }
+
+  get body(): Buffer {
+    return this.response.body;
+  }
+
+  get fetchedAt(): Date {
+    return this.response.fetchedAt;
+  }
+
+  /** Links between a start page and this one. */
+  get depth(): number {
+    return this.request.depth;
+  }
+
+  /** The body as text, whatever its type. */
+  get html(): string {
+    return this.content.text();
+  }
+
+  /** The charset's name in the Encoding Standard, in lower case. */
+  get encoding(): string {
+    return this.content.encoding;
+  }
+
+  get isHtml(): boolean {
+    return this.content.kind === 'html';
+  }
+
+  get isXml(): boolean {
+    return this.content.kind === 'xml';
+  }
+
+  /** @internal */
+  get content(): Content {
+    return (this.#content ??= contentOf(this.response));
+  }
+
+  /** @internal Text that is served as another type is read as HTML when it is queried; binary data is empty. */
+  get document(): Document {
+    if (this.#document !== undefined) return this.#document;
+    const { kind, encoding } = this.content;
+    const body = kind === 'binary' ? Buffer.alloc(0) : this.body;
+    const tree = buildTree(body, encoding, kind === 'xml' ? 'xml' : 'html');
+    return (this.#document = new Document(tree, body, { url: this.url, encoding }));
+  }
+
+  /** The body as JSON. The type is taken on trust. */
+  json<T = unknown>(): T {
+    try {
+      return JSON.parse(this.html) as T;
+    } catch (cause) {
+      throw new SyntaxError(
+        `the body (${this.headers['content-type'] ?? 'no type'}) is not JSON: ${messageOf(cause)}`,
+        { cause },
+      );
+    }
+  }
+
+  css(query: string): SelectorList {
+    return this.#selector.css(query);
+  }
+
+  /** The text that a reader sees in the first match, on one line. */
+  text(query: string): string | undefined {
+    return this.#selector.text(query);
+  }
+
+  /** The absolute URLs of the matches: an `href`, or an image's real source. */
+  urls(query: string): string[] {
+    return this.#selector.urls(query);
+  }
+
+  /** Makes a link on this page absolute, without its fragment. `undefined` if it is no HTTP URL. */
+  resolve(href: string): string | undefined {
+    const url = this.isHtml ? this.document.resolve(href) : resolveUrl(href, this.url, this.encoding);
+    return url !== undefined && isHttp(url) ? withoutFragment(url) : undefined;
+  }
+
+  /** A request for a link: an absolute or relative URL, or a selected element that has one. */
+  follow<const Callback extends Name = undefined, Carried = undefined, const Errback extends Name = undefined>(
+    link: string | URL | Selector | { url: string },
+    options?: RequestOptions<Callback, Carried, Errback>,
+  ): Made<Callback, Carried, Errback> {
+    const href = hrefOf(link);
+    const url = href === undefined ? undefined : this.resolve(href);
+    if (url === undefined)
+      throw usageError(
+        `follow() needs an HTTP link, and was given ${href === undefined ? describeKind(link) : JSON.stringify(href)}.`,
+      );
+    return this.#requestFor(url, options);
+  }
+
+  /** Requests for the links that a CSS query matches, or for a list of links. Those that are not HTTP are left out. */
+  followAll<const Callback extends Name = undefined, Carried = undefined, const Errback extends Name = undefined>(
+    links: string | Iterable<string | URL | Selector | { url: string }>,
+    options?: RequestOptions<Callback, Carried, Errback>,
+  ): Made<Callback, Carried, Errback>[] {
+    const hrefs = typeof links === 'string' ? this.urls(links) : [...links].flatMap((link) => hrefOf(link) ?? []);
+    const urls = new Set(hrefs.flatMap((href) => this.resolve(href) ?? []));
+    return [...urls].map((url) => this.#requestFor(url, options));
+  }
+
+  /** Yield this to fetch the page again, as for a captcha. What the callback had yielded is discarded. */
+  retry(reason = 'no reason given'): Signal {
+    return new Signal('retry', reason);
+  }
+
+  /** Yield this to end the crawl, once the pages in flight are done. */
+  stop(reason = 'stopped'): Signal {
+    return new Signal('stop', reason);
+  }
+
+  get #selector(): Selector {
+    return (this.#root ??= rootSelector(this.document));
+  }
+
+  #requestFor<Callback, Carried, Errback>(
+    url: string,
+    options: RequestOptions | undefined,
+  ): Request<Callback, Carried, Errback> {
+    const fields = options === undefined ? { url } : fieldsOf(url, options, this.encoding);
+    return new Request({ ...fields, jar: options?.jar ?? this.request.jar, depth: this.depth + 1, referrer: this.url });
+  }
+}
+
+function hrefOf(link: unknown): string | undefined {
+  if (typeof link === 'string' || link instanceof URL) return String(link);
+  const { url, urls } = Object(link) as Partial<Selector & { url: string }>;
+  return url ?? urls?.call(link)[0];
+}

@@ -1,0 +1,132 @@
+import { messageOf, usageError } from '../model/errors.js';
+import { copyJson, describeKind } from '../model/json.js';
+import { checkOptions, type Checks, is } from '../model/options.js';
+import { type RenderOptions, Request, type RequestFields } from '../model/request.js';
+import { isHttp, withoutFragment } from '../url/parts.js';
+
+const encodeForm = (form: object, _encoding: string): Uint8Array =>
+  Buffer.from(String(new URLSearchParams(form as never)));
+type FormValue = string | number | boolean;
+
+/** What `request()`, `follow()`, `followAll()` and `submit()` take. */
+export interface RequestOptions<Name = string | undefined, Data = unknown, Errback = string | undefined> {
+  /** The name of the callback that gets the page. The default is `parse`. */
+  callback?: Name;
+  /** The name of the callback that gets the page if it fails for good. */
+  errback?: Errback;
+  /** JSON that the callback finds in `page.data`. */
+  data?: Data;
+  /** The default is GET, or POST when there is a body. */
+  method?: string;
+  headers?: Readonly<Record<string, string>>;
+  body?: string | Uint8Array;
+  /** A body to send as JSON. */
+  json?: unknown;
+  /** Fields to send URL-encoded: as the body, or with `method: 'GET'` as the query. */
+  form?: Readonly<Record<string, FormValue | readonly FormValue[]>>;
+  /** Higher goes first. Default 0. */
+  priority?: number;
+  /** `false` fetches the URL even if it was seen before. */
+  dedupe?: boolean;
+  /** Statuses besides 2xx that reach the callback. */
+  acceptStatus?: number | readonly number[];
+  proxy?: string | false;
+  render?: boolean | RenderOptions;
+  /** The name of the cookie jar; `false` sends and keeps no cookies. */
+  jar?: string | false;
+  /** Overrides the crawl's `retries`. A POST is retried only when this is given. */
+  retries?: number;
+}
+
+/** A request whose type comes from its options alone, and not from the place where it is used. */
+export type Made<Name, Data, Errback> = NoInfer<Request<Name, Data, Errback>>;
+
+const CHECKS: Checks<RequestOptions> = {
+  callback: is.string,
+  errback: is.string,
+  data: is.anything,
+  method: is.string,
+  headers: is.object,
+  body: is.either(is.oneOf(''), is.string, is.instanceOf(Uint8Array)),
+  json: is.anything,
+  form: is.object,
+  priority: is.integer(-Number.MAX_SAFE_INTEGER),
+  dedupe: is.boolean,
+  acceptStatus: is.oneOrMany(is.integer(100)),
+  proxy: is.either(is.string, is.oneOf(false)),
+  render: is.either(is.boolean, is.object),
+  jar: is.either(is.string, is.oneOf(false)),
+  retries: is.integer(0),
+};
+
+/**
+ * Makes a request without a page: a start request, or one whose URL is not a link.
+ *
+ * @example
+ * startUrls: [request('https://api.example/search', { json: { q: 'lamp' }, callback: 'results' })]
+ */
+export function request<
+  const Name extends string | undefined = undefined,
+  Data = undefined,
+  const Errback extends string | undefined = undefined,
+>(url: string | URL, options: RequestOptions<Name, Data, Errback> = {}): Made<Name, Data, Errback> {
+  return new Request(fieldsOf(httpUrl(url), options, 'utf-8'));
+}
+
+/** A URL or a request, as a request. */
+export function toRequest(target: unknown): Request {
+  if (target instanceof Request) return target as Request;
+  if (typeof target === 'string' || target instanceof URL) return new Request({ url: httpUrl(target) });
+  throw usageError(`A URL or a request() was expected, not ${describeKind(target)}.`);
+}
+
+function httpUrl(url: string | URL): string {
+  const href = URL.parse(String(url))?.href;
+  if (href !== undefined && isHttp(href)) return withoutFragment(href);
+  throw usageError(`"${String(url)}" is not a URL that starts with http:// or https://.`);
+}
+
+/** Checks `options` and turns them into a request's fields. A `form` is encoded in `encoding`. */
+export function fieldsOf(url: string, options: RequestOptions, encoding: string): RequestFields {
+  checkOptions('A request', options, CHECKS);
+  const { json, form, acceptStatus, ...plain } = options;
+  if ([options.body, json, form].filter((body) => body !== undefined).length > 1) {
+    throw usageError('A request takes only one of "body", "json" and "form".');
+  }
+  const headers = Object.fromEntries(
+    Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+  );
+  let body = typeof options.body === 'string' ? Buffer.from(options.body) : options.body;
+  if (json !== undefined) {
+    body = Buffer.from(JSON.stringify(json));
+    headers['content-type'] ??= 'application/json';
+  }
+  const method = options.method?.toUpperCase() ?? (body === undefined && form === undefined ? 'GET' : 'POST');
+  let target = url;
+  if (form !== undefined && method === 'GET') {
+    target += (target.includes('?') ? '&' : '?') + Buffer.from(encodeForm(form, encoding)).toString();
+  } else if (form !== undefined) {
+    body = encodeForm(form, encoding);
+    headers['content-type'] ??= 'application/x-www-form-urlencoded';
+  }
+  return {
+    ...plain,
+    url: target,
+    method,
+    headers,
+    body,
+    data: storable(options.data),
+    acceptStatus: acceptStatus === undefined ? undefined : [acceptStatus].flat(),
+  };
+}
+
+/** A copy of `data`, so that later changes to it reach no request. */
+export function storable(data: unknown): RequestFields['data'] {
+  try {
+    return data === undefined ? undefined : copyJson(data, 'data');
+  } catch (error) {
+    throw usageError(`${messageOf(error)}. A request's data must be JSON, so that a job can store it.`, {
+      cause: error,
+    });
+  }
+}

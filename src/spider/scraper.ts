@@ -1,0 +1,66 @@
+import type { PageError } from '../model/errors.js';
+import { Harvest, throughMiddleware } from './harvest.js';
+import type { Page } from './page.js';
+import type { Rules } from './rules.js';
+import type { Sitemaps } from './sitemaps.js';
+import { callbackOf, checkSpider, type Spider } from './spider.js';
+
+/** A harvest, and what the callback threw, if it did. */
+export interface Scraped {
+  harvest: Harvest;
+  thrown?: { error: unknown };
+}
+
+/** Runs a spider's code on pages. */
+export class Scraper {
+  readonly spider: Spider<unknown>;
+  readonly sitemaps: Sitemaps;
+  readonly #rules: Rules;
+
+  constructor(spider: Spider<unknown>) {
+    const { rules, sitemaps } = checkSpider(spider);
+    this.spider = spider;
+    this.sitemaps = sitemaps;
+    this.#rules = rules;
+  }
+
+  /**
+   * Gives the page to its callback, or with an `error` to its errback. The result is a promise only if the spider's
+   * code needs one.
+   */
+  scrape(page: Page, followRules: boolean, error?: PageError): Scraped | Promise<Scraped> {
+    const harvest = new Harvest(this.spider, page);
+    const { schema, middleware } = this.spider;
+    const finish = (thrown?: { error: unknown }): Scraped | Promise<Scraped> => {
+      if (schema === undefined) return { harvest, thrown };
+      return harvest.validate(schema).then(
+        () => ({ harvest, thrown }),
+        (problem: unknown) => ({ harvest, thrown: { error: problem } }),
+      );
+    };
+    try {
+      let pending: Promise<void> | undefined;
+      if (middleware?.length)
+        pending = harvest.gather(
+          throughMiddleware(middleware, page, (seen) => this.#produce(seen, followRules, error)),
+        );
+      else for (const result of this.#produce(page, followRules, error)) pending = harvest.gather(result);
+      return pending
+        ? pending.then(
+            () => finish(),
+            (problem: unknown) => finish({ error: problem }),
+          )
+        : finish();
+    } catch (problem) {
+      return finish({ error: problem });
+    }
+  }
+
+  /** The rules go first, so that a callback that throws costs none of the page's links. */
+  *#produce(page: Page, followRules: boolean, error: PageError | undefined): Generator {
+    const { callback, errback, source } = page.request;
+    if (followRules && this.spider.rules?.length) yield this.#rules.requestsFrom(page);
+    const name = error ? errback : (callback ?? (source === 'rule' ? undefined : 'parse'));
+    if (name !== undefined) yield callbackOf(this.spider, name)?.call(this.spider.callbacks, page, error as PageError);
+  }
+}

@@ -1,0 +1,99 @@
+import { type Checks, checkOptions, is } from '../model/options.js';
+import { Request } from '../model/request.js';
+import type { Response } from '../model/response.js';
+import { originOf, targetOf } from '../url/parts.js';
+import { PATTERNS, type Patterns, urlFilter } from './link-extractor.js';
+
+export interface SitemapOptions<Name = string> {
+  /** Also start from the sitemaps of each start URL's site: those that robots.txt names, else /sitemap.xml. */
+  discover?: boolean;
+  /** Which of an index's sitemaps to read. The default is all. */
+  follow?: Patterns;
+  /** Leaves out entries whose `lastmod` is earlier. Those without one are kept. */
+  since?: Date | string;
+  /** The first rule that matches a listed URL takes it, and one that none matches is left out. */
+  rules?: readonly { allow?: Patterns; deny?: Patterns; callback?: Name; errback?: Name }[];
+}
+
+const CHECKS: Checks<SitemapOptions> = {
+  discover: is.boolean,
+  follow: PATTERNS,
+  since: { wanted: 'a date', accepts: (value) => !Number.isNaN(new Date(value as string).getTime()) },
+  rules: is.listOf(is.object),
+};
+
+/** A site without a robots.txt can still have a /sitemap.xml. */
+const NO_ROBOTS_FILE = [400, 401, 403, 404, 410];
+
+/** The request for a sitemap or a robots.txt that the user named, or that `referrer` lists. */
+export function sitemapRequest(url: string, referrer?: string): Request {
+  return new Request({
+    url,
+    referrer,
+    source: 'sitemap',
+    acceptStatus: isRobotsFile(url) ? NO_ROBOTS_FILE : undefined,
+  });
+}
+
+function isRobotsFile(url: string): boolean {
+  return targetOf(url) === '/robots.txt';
+}
+
+/** Turns fetched sitemaps into requests. */
+export class Sitemaps {
+  readonly #sinceMs: number;
+  readonly #follows: (url: string) => boolean;
+  readonly #rules: readonly { matches(url: string): boolean; callback?: string; errback?: string }[];
+
+  constructor(options: SitemapOptions) {
+    checkOptions('sitemap', options, CHECKS);
+    this.#sinceMs = options.since === undefined ? -Infinity : new Date(options.since).getTime();
+    this.#follows = urlFilter({ allow: options.follow });
+    this.#rules = (options.rules ?? [{}]).map((rule) => {
+      checkOptions('A sitemap rule', rule, {
+        allow: PATTERNS,
+        deny: PATTERNS,
+        callback: is.string,
+        errback: is.string,
+      });
+      return { ...rule, matches: urlFilter(rule) };
+    });
+  }
+
+  /** `fallback` is the callback for pages whose rule names none. */
+  async requestsFrom(
+    asked: Request,
+    response: Response,
+    maxBytes: number,
+    fallback: string | undefined,
+  ): Promise<Request[]> {
+    const referrer = response.url;
+    const { sitemaps, pages } = await this.#read(asked, response, maxBytes);
+    const isRecent = ({ lastmod }: { lastmod?: Date }): boolean =>
+      lastmod === undefined || lastmod.getTime() >= this.#sinceMs;
+    const children = sitemaps.filter(
+      (entry) => isRecent(entry) && (isRobotsFile(asked.url) || this.#follows(entry.url)),
+    );
+    const requests = children.map(({ url }) => sitemapRequest(url, referrer));
+    for (const { url } of pages.filter(isRecent)) {
+      const rule = this.#rules.find((candidate) => candidate.matches(url));
+      if (rule === undefined) continue;
+      const { callback = fallback, errback } = rule;
+      requests.push(new Request({ url, referrer, callback, errback, source: 'rule', followRules: true }));
+    }
+    return requests;
+  }
+
+  async #read(
+    asked: Request,
+    response: Response,
+    maxBytes: number,
+  ): Promise<Record<'sitemaps' | 'pages', { url: string; lastmod?: Date }[]>> {
+    const { readSitemap } = (await import(String('../document/sitemap.js'))) as {
+      readSitemap: (body: Buffer, url: string, options: object) => Record<'sitemaps' | 'pages', { url: string }[]>;
+    };
+    if (!isRobotsFile(asked.url)) return readSitemap(response.body, response.url, { maxBytes });
+    const named = response.ok ? readSitemap(response.body, asked.url, { maxBytes }).sitemaps : [];
+    return { sitemaps: named.length > 0 ? named : [{ url: `${originOf(asked.url)}/sitemap.xml` }], pages: [] };
+  }
+}

@@ -1,0 +1,68 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Request } from '../model/request.js';
+import type { Page, PageData } from './page.js';
+import type { Signal } from './signals.js';
+
+// The type checker's view of a spider: what its callbacks yield, and whether their requests fit one another.
+
+type Each<Result> = Result extends string
+  ? Result
+  : Result extends AsyncIterable<infer Value> | Iterable<infer Value>
+    ? Value
+    : Result;
+
+/** Everything that a callback, or a union of them, can yield or return. */
+export type Yielded<Callback> = Callback extends (...args: never[]) => infer Result
+  ? Each<Each<Awaited<Result>>>
+  : never;
+
+type AnyRequest = Request<unknown, unknown, unknown>;
+type Nothing = null | undefined | void;
+
+/** The items among them. */
+export type ItemsOf<Callback> = Exclude<Yielded<Callback>, AnyRequest | Signal | Nothing>;
+
+/** The data that a callback asks for in its page's type. Without an annotation, any will do. */
+export type DataFor<Callback> = Callback extends (page: Page<infer Data>, ...rest: never[]) => unknown
+  ? [Data, PageData] extends [PageData, Data]
+    ? unknown
+    : Data
+  : unknown;
+
+/** A name that is only known to be a string is left to the check at run time. */
+type NameProblem<Name, Callbacks> = Name extends keyof Callbacks | 'parse' | undefined
+  ? never
+  : string extends Name
+    ? never
+    : `there is no callback named ${Name & string}`;
+
+type DataProblem<Name, Data, Callbacks> = Name extends keyof Callbacks
+  ? [Data] extends [DataFor<Callbacks[Name]>]
+    ? never
+    : `the data does not fit the page of ${Name & string}`
+  : never;
+
+/** What is wrong with the requests among `Value`, in words, or `never`. */
+export type RequestProblems<Value, Callbacks> =
+  Value extends Request<infer Name, infer Data, infer Errback>
+    ? NameProblem<Name | Errback, Callbacks> | DataProblem<Name, Data, Callbacks>
+    : never;
+
+export type RuleProblems<Rule, Callbacks> = Rule extends { callback: infer Name }
+  ? DataProblem<Name, Rule extends { data: infer Data } ? Data : undefined, Callbacks>
+  : never;
+
+type ItemProblems<Item, Schema> = Item extends object
+  ? Schema extends StandardSchemaV1
+    ? Item extends StandardSchemaV1.InferInput<Schema>
+      ? never
+      : 'an item does not fit the schema'
+    : never
+  : 'a callback must yield items, requests, retry() or stop()';
+
+export type CallbackProblems<Callback, Callbacks, Schema> =
+  | RequestProblems<Yielded<Callback>, Callbacks>
+  | ItemProblems<ItemsOf<Callback>, Schema>;
+
+/** `unknown` if there are no problems; else a type that nothing fits, and that spells them out in the error. */
+export type Refuse<Problems> = [Problems] extends [never] ? unknown : { problem: Problems };

@@ -1,0 +1,36 @@
+/**
+ * A deep copy, so that one branch never sees another's changes. Unlike `structuredClone` it keeps the item's class
+ * and takes functions; values whose state it cannot see, such as a URL or an ObjectId, are shared.
+ */
+export function copyItem(value: unknown, copies = new Map<unknown, unknown>()): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (copies.has(value)) return copies.get(value);
+  if (value instanceof Date) return new Date(value);
+  const copy = emptyLike(value, copies.size === 0);
+  if (copy === undefined) return value;
+  copies.set(value, copy);
+  if (value instanceof Set) for (const part of value) (copy as Set<unknown>).add(copyItem(part, copies));
+  else if (value instanceof Map)
+    for (const [key, part] of value) (copy as Map<unknown, unknown>).set(key, copyItem(part, copies));
+  else {
+    for (const [key, part] of Object.entries(value)) {
+      Object.defineProperty(copy, key, {
+        value: copyItem(part, copies),
+        writable: true,
+        enumerable: true,
+        configurable: true,
+      });
+    }
+  }
+  return copy;
+}
+
+function emptyLike(value: object, isItem: boolean): object | undefined {
+  if (Array.isArray(value)) return [];
+  if (value instanceof Set) return new Set();
+  if (value instanceof Map) return new Map();
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  return isItem || prototype === null || prototype === Object.prototype
+    ? (Object.create(prototype) as object)
+    : undefined;
+}

@@ -1,0 +1,167 @@
+import { randomBytes } from 'node:crypto';
+import { usageError } from '../model/errors.js';
+import type { Item } from '../model/sink.js';
+import { Visit } from '../runtime/visit.js';
+import { CrawlStream, type Done, type SideOptions } from './crawl-stream.js';
+import { Outlet, type OutletParts, type Parcel } from './outlet.js';
+
+/** Plain items have no window to bound them. */
+const MOST_WAITING = 1000;
+const MEDIA = [
+  {
+    field: 'image_urls',
+    stage: 'images',
+    advice: 'Set IMAGES_STORE or --images-store, or add images({ store }) to the item stages.',
+  },
+  {
+    field: 'file_urls',
+    stage: 'files',
+    advice: 'Set FILES_STORE or --files-store, or add files({ store }) to the item stages.',
+  },
+];
+
+/**
+ * The end of the line for visits. It writes all that has arrived to every branch, waits, and only then settles those
+ * pages, together with the sinks' positions. It takes plain items too.
+ */
+export class Delivery extends CrawlStream {
+  readonly branches: readonly OutletParts[];
+  /** Makes the ids of rows that come from no job's page. */
+  readonly #idPrefix = randomBytes(8).toString('hex');
+  #idCount = 0;
+  #outlets: Outlet[] = [];
+  #waiting: unknown[] = [];
+  #resumeWriter: Done | undefined;
+  #delivering: Promise<void> | undefined;
+  #unwarned = MEDIA;
+
+  constructor(name: string, branches: readonly OutletParts[], options: SideOptions = { readable: false }) {
+    super({ name }, options);
+    const paths = branches.flatMap(({ driver }) => driver?.path ?? []);
+    const twice = paths.find((path, index) => paths.indexOf(path) !== index);
+    if (twice !== undefined) throw usageError(`Two sinks write to ${twice}.`);
+    this.branches = branches;
+  }
+
+  get busy(): boolean {
+    return this.#delivering !== undefined;
+  }
+
+  /** How many chunks one batch may hold. */
+  protected get batchSize(): number {
+    return Infinity;
+  }
+
+  protected override async open(): Promise<void> {
+    this.#outlets = this.branches.map((parts) => new Outlet(parts, this.crawl, this.branches.length === 1));
+    for (const outlet of this.#outlets) await outlet.check();
+    for (const outlet of this.#outlets) await outlet.open();
+  }
+
+  protected accept(chunk: unknown, done: Done): void {
+    this.#waiting.push(chunk);
+    this.#delivering ??= this.#deliverAll().catch((error: unknown) => void this.destroy(error as Error));
+    if (this.#waiting.length < MOST_WAITING) done();
+    else this.#resumeWriter = done;
+  }
+
+  protected async drain(): Promise<void> {
+    await this.#delivering;
+    this.crawl.signal.throwIfAborted();
+  }
+
+  protected override async close(): Promise<void> {
+    await this.#delivering;
+    const { ledger } = this.crawl;
+    // If the store has failed, the crawl's own end reports it.
+    const flushed = await ledger.flush().then(
+      () => ledger.job !== undefined,
+      () => false,
+    );
+    await allDone(this.#outlets.map((outlet) => outlet.close(flushed)));
+  }
+
+  async #deliverAll(): Promise<void> {
+    // Lets the rest of this turn's chunks arrive.
+    await new Promise((resolve) => setImmediate(resolve));
+    while (this.#waiting.length > 0 && !this.destroyed) {
+      const batch = this.#waiting.splice(0, this.batchSize);
+      const resume = this.#resumeWriter;
+      this.#resumeWriter = undefined;
+      resume?.();
+      await this.#deliver(batch.map((chunk) => this.#parcelOf(chunk)));
+    }
+    this.#delivering = undefined;
+  }
+
+  async #deliver(parcels: readonly Parcel[]): Promise<void> {
+    const { ledger, settings, store } = this.crawl;
+    if (settings.maxItems < Infinity || store?.shared) await Promise.all(parcels.map((parcel) => this.#admit(parcel)));
+    const full = parcels.filter(({ items }) => items.length > 0);
+    if (full.length > 0)
+      await allDone(
+        this.#outlets.map((outlet) => outlet.deliver(full)),
+        (error) => this.destroy(error),
+      );
+
+    for (const outlet of this.#outlets) outlet.savePosition();
+    for (const parcel of parcels) this.#settle(parcel);
+    if (ledger.job !== undefined && parcels[0]?.visit === undefined) await ledger.flush();
+  }
+
+  #parcelOf(chunk: unknown): Parcel {
+    if (!(chunk instanceof Visit)) return { visit: undefined, id: this.#newId(), items: [{ place: '0', item: chunk }] };
+    const { lease, delivered } = chunk;
+    const items = chunk.items.map((item, index) => ({ place: String(index), item }));
+    const id = lease === undefined ? this.#newId() : `${this.crawl.ledger.job?.runId}-${lease.id}`;
+    return { visit: chunk, id, items: delivered === 0 ? items : items.slice(delivered) };
+  }
+
+  #newId(): string {
+    return `${this.#idPrefix}-${this.#idCount++}`;
+  }
+
+  /** Cuts a page's items to what `maxItems` has room for. The rest come when the job is resumed. */
+  async #admit(parcel: Parcel): Promise<void> {
+    const { visit, items } = parcel;
+    if (visit?.lease === undefined || items.length === 0) return;
+    const room = (await this.crawl.store?.admit(visit.lease, items.length)) ?? 0;
+    if (room === items.length) return;
+    parcel.items = items.slice(0, room);
+    visit.postponed = true;
+    if (room === 0) visit.failures.length = 0;
+  }
+
+  #settle({ visit, items, refused }: Parcel): void {
+    if (visit === undefined) return;
+    const { ledger, events } = this.crawl;
+    visit.delivered += items.length;
+    if (items.length > 0) ledger.count('items', items.length - (refused?.size ?? 0), visit);
+    for (const { place, item } of items) {
+      if (refused?.has(place)) continue;
+      events.emit('item', item as Item, visit.url);
+      this.#warnOfMedia(item as Item);
+    }
+    ledger.settle(visit);
+  }
+
+  #warnOfMedia(item: Item): void {
+    for (const media of this.#unwarned) {
+      if (item[media.field] === undefined) continue;
+      this.#unwarned = this.#unwarned.filter((other) => other !== media);
+      if (!this.crawl.itemStages.has(media.stage))
+        this.crawl.log.warn(`items have ${media.field}, but nothing downloads them. ${media.advice}`);
+    }
+  }
+}
+
+/** Waits for all of `work`, so that no sink is closed in the middle of a write, and then throws the first error. */
+async function allDone(work: readonly Promise<void>[], onError?: (error: Error) => void): Promise<void> {
+  const errors: unknown[] = [];
+  const note = (error: unknown): void => {
+    errors.push(error);
+    onError?.(error as Error);
+  };
+  await Promise.all(work.map((promise) => promise.catch(note)));
+  if (errors.length > 0) throw errors[0];
+}

@@ -1,0 +1,57 @@
+import type { Duplex } from 'node:stream';
+import { FETCH_CHECKS, type FetchOptions } from '../model/fetch-options.js';
+import { checkOptions } from '../model/options.js';
+import type { Response } from '../model/response.js';
+import type { Crawl } from '../runtime/crawl.js';
+import { statusError } from '../runtime/fetching.js';
+import type { Visit } from '../runtime/visit.js';
+import { fingerprint } from '../url/fingerprint.js';
+import { stripParams } from '../url/strip-params.js';
+import { visitStage } from './stage.js';
+
+/**
+ * Downloads each request through the middleware, many at once, and gives the visit its `response`. A status that is
+ * not accepted becomes the visit's `error`.
+ *
+ * @example
+ * await pipeline(frontier(blog), dedupe(), fetcher({ middleware: [signRequests] }), decode(), parse(), extract(blog), jsonl());
+ */
+export function fetcher(options: FetchOptions = {}): Duplex {
+  checkOptions('fetcher()', options, FETCH_CHECKS);
+  return visitStage({ name: 'fetcher', options, advance: fetchVisit });
+}
+
+async function fetchVisit(visit: Visit, crawl: Crawl): Promise<void> {
+  const { request, lease } = visit;
+  const { downloader, ledger } = crawl;
+  if (lease === undefined && crawl.reason !== undefined) return visit.drop('stopped');
+  if (lease?.probing) ledger.job?.frontier.pace(lease.host, await downloader.prepare(request));
+  crawl.events.emit('request', request);
+  let response;
+  try {
+    // A frontier takes a failed try back into its queue. Without one, the tries are made here.
+    response = visit.response = await (lease === undefined ? downloader.download(request) : downloader.fetch(request));
+  } finally {
+    if (!ledger.job?.frontier.keepsOrder) ledger.release(visit);
+  }
+  crawl.events.emit('response', response);
+  visit.error = statusError(request, response);
+  if (visit.error === undefined && response.redirects.length > 0)
+    await land(visit, response, crawl).catch((error: unknown) => crawl.abort(error));
+  visit.isPage = visit.error === undefined && request.source !== 'sitemap';
+}
+
+/** Claims the final URL, so that a page yields once however it is reached. */
+async function land(visit: Visit, response: Response, crawl: Crawl): Promise<void> {
+  const { request } = visit;
+  const isSitemap = request.source === 'sitemap';
+  if (request.source === 'start' || (isSitemap && request.referrer === undefined)) crawl.scope.addLanding(response.url);
+  // A missing robots.txt or sitemap often redirects to the home page, which must not be lost to it.
+  if (isSitemap || !request.dedupe || request.method !== 'GET') return;
+  const names = crawl.settings.stripParams;
+  const final = fingerprint(
+    request.with({ url: names === undefined ? response.url : stripParams(response.url, names) }),
+  );
+  if (final.id !== fingerprint(request).id && !(await crawl.ledger.claim(visit, 'pages', final)))
+    visit.drop('duplicate');
+}

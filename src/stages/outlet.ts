@@ -1,0 +1,167 @@
+import { hostname } from 'node:os';
+import { CrawlError, messageOf } from '../model/errors.js';
+import type { Json } from '../model/json.js';
+import type { Receipt, Row, SinkContext, SinkDriver } from '../model/sink.js';
+import { unlessAborted } from '../runtime/abort.js';
+import type { Crawl } from '../runtime/crawl.js';
+import { StageContext } from '../runtime/item-context.js';
+import type { Visit } from '../runtime/visit.js';
+import { copyItem } from './copy-item.js';
+import type { Placed, Step } from './steps.js';
+
+/** The items of one visit on their way out, or one plain item. */
+export interface Parcel {
+  readonly visit: Visit | undefined;
+  /** What its rows' ids start with. */
+  readonly id: string;
+  items: readonly Placed[];
+  /** The places of the items that a sink refused. */
+  refused?: Set<string>;
+}
+
+export interface OutletParts {
+  readonly steps: readonly Step[];
+  /** Missing for a branch that is there only for what its steps do. */
+  readonly driver: SinkDriver<unknown> | undefined;
+  /** Whether the driver hands the items to code that may change them. */
+  readonly handsOver?: boolean;
+}
+
+interface ParcelRow extends Row<unknown> {
+  readonly parcel: Parcel;
+  readonly place: string;
+}
+
+/** One branch at work: its steps, its sink, and the sink's position. */
+export class Outlet {
+  readonly #parts: OutletParts;
+  readonly #crawl: Crawl;
+  readonly #isAlone: boolean;
+  #noteKey = '';
+  #position: Json | undefined;
+  #isOpen = false;
+
+  constructor(parts: OutletParts, crawl: Crawl, isAlone: boolean) {
+    this.#parts = parts;
+    this.#crawl = crawl;
+    this.#isAlone = isAlone;
+  }
+
+  /** Finds out whether the sink can be used, and changes nothing. */
+  async check(): Promise<void> {
+    const { driver } = this.#parts;
+    const { store } = this.#crawl;
+    if (driver === undefined) return;
+    // Each worker of a shared job has files of its own, and the same path means another file on another machine.
+    const place =
+      driver.path === undefined ? driver.name : store?.shared ? `${hostname()}:${driver.path}` : driver.path;
+    if (driver.path !== undefined) await store?.own(place);
+    this.#noteKey = `sink/${place}`;
+    await this.#ask(() => driver.check?.(this.#context()));
+  }
+
+  async open(): Promise<void> {
+    const { steps, driver } = this.#parts;
+    for (const step of steps) {
+      this.#crawl.itemStages.add(step.name);
+      await step.open();
+    }
+    await this.#ask(() => driver?.open?.(this.#context()));
+    this.#isOpen = true;
+    this.savePosition();
+  }
+
+  async deliver(parcels: readonly Parcel[]): Promise<void> {
+    const { steps, driver, handsOver } = this.#parts;
+    const { signal } = this.#crawl;
+    const copies = !this.#isAlone && (steps.length > 0 || handsOver === true);
+    let lists = parcels.map(({ items }) =>
+      copies ? items.map(({ place, item }) => ({ place, item: copyItem(item) })) : items,
+    );
+    if (steps.length > 0)
+      lists = await unlessAborted(
+        Promise.all(parcels.map((parcel, index) => this.#applySteps(parcel, lists[index]!))),
+        signal,
+      );
+    // A step whose downloads were cut off has passed on items that are not whole.
+    signal.throwIfAborted();
+
+    const rows: ParcelRow[] = [];
+    parcels.forEach((parcel, index) => {
+      for (const { place, item } of lists[index]!)
+        rows.push({ id: `${parcel.id}-${place}`, item, url: parcel.visit?.url, parcel, place });
+    });
+    if (driver === undefined || rows.length === 0) return;
+    const receipt = await this.#ask(() => driver.write(rows));
+    for (const row of rows) this.#count(row.parcel, 1);
+    for (const { row, message } of receipt?.refused ?? []) this.#refuse(row as ParcelRow, message);
+  }
+
+  /** To be called in the same turn as the pages are settled, so that one commit holds both. */
+  savePosition(): void {
+    if (this.#position !== undefined && this.#crawl.store?.durable)
+      this.#crawl.notes.set(this.#noteKey, JSON.stringify(this.#position));
+    this.#position = undefined;
+  }
+
+  /** `flushed` says that every position that was saved has reached the store. */
+  async close(flushed: boolean): Promise<void> {
+    const { steps, driver } = this.#parts;
+    try {
+      for (const step of steps) await step.close();
+    } finally {
+      if (this.#isOpen) await this.#ask(() => driver?.close?.(flushed && this.#position === undefined));
+    }
+  }
+
+  #context(): SinkContext {
+    const { notes, store, settings, log, signal } = this.#crawl;
+    const saved = notes.get(this.#noteKey);
+    const position = saved === undefined ? undefined : (JSON.parse(saved) as Json);
+    return { position, durable: store?.durable ?? false, existing: settings.existing, log, signal };
+  }
+
+  async #applySteps({ visit }: Parcel, items: readonly Placed[]): Promise<readonly Placed[]> {
+    const context = new StageContext(this.#crawl, visit, items[0]?.item);
+    let current = items;
+    for (const step of this.#parts.steps) if (current.length > 0) current = await step.apply(current, context);
+    return current;
+  }
+
+  #count({ visit }: Parcel, amount: number): void {
+    this.#crawl.ledger.count(`stored/${this.#parts.driver?.name}`, amount, visit);
+  }
+
+  #refuse({ parcel, place, item }: ParcelRow, reason: string): void {
+    const context = new StageContext(this.#crawl, parcel.visit, item);
+    context.fail({
+      kind: 'item',
+      url: context.url ?? '',
+      code: 'refused-item',
+      message: `${this.#parts.driver?.name} refused an item: ${reason}`,
+    });
+    this.#count(parcel, -1);
+    (parcel.refused ??= new Set()).add(place.split('.', 1)[0]!);
+  }
+
+  /** Calls the driver, keeps the position that it gives, and says in any error which sink it was. */
+  async #ask(
+    call: () => Promise<Receipt<unknown> | void> | Receipt<unknown> | void,
+  ): Promise<Receipt<unknown> | undefined> {
+    try {
+      const receipt = (await call()) ?? undefined;
+      this.#position = receipt?.position ?? this.#position;
+      return receipt;
+    } catch (cause) {
+      const name = this.#parts.driver?.name;
+      const codes = [cause, (cause as Error | undefined)?.cause].map(
+        (link) => (link as NodeJS.ErrnoException | undefined)?.code,
+      );
+      if (codes.includes('EPIPE') && name?.includes('stdout'))
+        throw new CrawlError('output-closed', 'the reader of stdout has gone.', { cause });
+      throw cause instanceof CrawlError
+        ? cause
+        : new CrawlError('sink-failed', `cannot write to ${name}: ${messageOf(cause)}`, { cause });
+    }
+  }
+}
