@@ -22,7 +22,7 @@ export class BitmapSet implements SeenSet {
   }
 
   add(key: Fingerprint | string): boolean {
-    const place = this.#placeOf(key);
+    const place = placeOf(key, this.#capacity);
     const block = Math.floor(place / BLOCK_BITS);
     if (this.#bits.has(block, place % BLOCK_BITS)) return false;
     this.#bits.set(block, place % BLOCK_BITS);
@@ -33,12 +33,13 @@ export class BitmapSet implements SeenSet {
   }
 
   has(key: Fingerprint | string): boolean {
-    const place = this.#placeOf(key);
+    const place = placeOf(key, this.#capacity);
     return this.#bits.has(Math.floor(place / BLOCK_BITS), place % BLOCK_BITS);
   }
+}
 
-  #placeOf(key: Fingerprint | string): number {
-    const words = wordsOf(key);
-    return ((words[0]! >>> 11) * 2 ** 32 + (words[1]! >>> 0)) % this.#capacity;
-  }
+/** The one bit of a key. */
+export function placeOf(key: Fingerprint | string, capacity: number): number {
+  const words = wordsOf(key);
+  return ((words[0]! >>> 11) * 2 ** 32 + (words[1]! >>> 0)) % capacity;
 }

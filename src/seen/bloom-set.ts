@@ -62,20 +62,25 @@ export class BloomSet implements SeenSet {
       last = nextLayer(last, this.#capacity, this.#errorRate);
       this.#layers.push(last);
     }
-    let rate = 0;
-    for (const { start, end, blocks, hashes } of this.#layers)
-      rate += falsePositiveRate((Math.min(this.size, end) - start) / blocks, hashes);
-    this.#lossPerKey = rate / (1 - rate);
+    this.#lossPerKey = lossPerKey(this.#layers, this.size);
     this.#reviewAt = Math.min(last.end, this.size + (last.end - last.start) / ESTIMATES_PER_LAYER);
   }
 }
 
-function blockOf(words: Int32Array, layer: Layer): number {
+/** For each key that a set of `size` keys takes in, this many new ones are expected to have passed for seen. */
+export function lossPerKey(layers: readonly Layer[], size: number): number {
+  let rate = 0;
+  for (const { start, end, blocks, hashes } of layers)
+    rate += falsePositiveRate((Math.min(size, end) - start) / blocks, hashes);
+  return rate / (1 - rate);
+}
+
+export function blockOf(words: Int32Array, layer: Layer): number {
   return layer.firstBlock + scale(words[0]!, layer.blocks);
 }
 
 /** Every bit is mixed afresh: within so small a block, plain double hashing would put a floor under the error rate. */
-function bitOf(words: Int32Array, layer: Layer, hash: number): number {
+export function bitOf(words: Int32Array, layer: Layer, hash: number): number {
   let mixed = (words[1]! + Math.imul(64 * layer.index + hash, words[2]! | 1)) ^ words[3]!;
   mixed = Math.imul(mixed ^ (mixed >>> 16), 0x85ebca6b);
   mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
