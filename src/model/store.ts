@@ -103,6 +103,8 @@ export interface Leased {
   readonly notes?: Notes | undefined;
   /** Where other workers move the job on: how far it is now. */
   readonly progress?: Progress | undefined;
+  /** The store's server restarted with an older state: requests that were committed may no longer be seen. */
+  readonly rewound?: boolean | undefined;
 }
 
 export interface JobState extends Progress {
