@@ -6,6 +6,7 @@ import { memoryStorage } from './memory/memory-storage.js';
 /** Makes the store for `job`, not yet opened: in memory if there is none. */
 export async function openStore(job: string | undefined, options: StoreOptions): Promise<Store> {
   if (job === undefined) return new LocalStore(memoryStorage(options), options);
+  if (isRedis(job)) return new (await import('./redis/redis-store.js')).RedisStore(job, options);
   const { DiskStorage } = await import('./disk/disk-storage.js');
   return new LocalStore(new DiskStorage(folderName(job), options), options);
 }
@@ -17,8 +18,13 @@ export async function openStore(job: string | undefined, options: StoreOptions):
  * const { queued, finished } = await jobStatus('jobs/blog');
  */
 export async function jobStatus(job: string): Promise<JobStatus> {
+  if (isRedis(job)) return (await import('./redis/status.js')).redisStatus(job);
   const { diskStatus } = await import('./disk/status.js');
   return diskStatus(folderName(job));
+}
+
+function isRedis(job: string): boolean {
+  return /^rediss?:/i.test(job);
 }
 
 /** A URL of another kind would become a folder with a password in its name. */
