@@ -1,0 +1,185 @@
+import { type Json, type Row, toJson } from '../../src/index.js';
+import { encodeEach, fieldsOf, type Refusal } from '../failures.js';
+import type { Content } from './content.js';
+import { cellOf, linesOf } from './csv-cells.js';
+import type { Layout } from './csv-reader.js';
+import type { Destination, Format, Revision } from './format.js';
+
+/** As many as a spreadsheet has. */
+const MAX_COLUMNS = 16_384;
+/** How much a pipe's header waits for, so that it can name the columns that the first row lacks. */
+const HELD = { rows: 1000, characters: 4 * 1024 * 1024 };
+const BOM = '\uFEFF';
+
+export interface CsvSettings {
+  columns?: readonly string[] | undefined;
+  delimiter?: string | undefined;
+  bom?: boolean | undefined;
+}
+
+type State = Layout & {
+  /** How many of the columns the header in the file accounts for; 0 until there is one. */
+  readonly headed: number;
+  /** What must come before the next line. */
+  readonly lead: string;
+};
+
+/** RFC 4180, with a column for every field that any item has. */
+export class CsvFormat implements Format {
+  readonly #destination: Destination;
+  readonly #only: ReadonlySet<string> | undefined;
+  #state: State;
+  /** The column of each field that has been seen. */
+  readonly #places = new Map<string, number>();
+  /** The header's columns that no field has taken, by their plain names. */
+  #free: Map<string, number[]> | undefined;
+  #held: string[][] = [];
+  #heldCharacters = 0;
+
+  constructor({ columns, delimiter = ',', bom }: CsvSettings, destination: Destination) {
+    this.#destination = destination;
+    this.#only = columns && new Set(columns);
+    const lead = (bom ?? destination.startsFile) ? BOM : '';
+    const names = [...(this.#only ?? [])].map(cellOf);
+    this.#state = { delimiter, newline: '\r\n', columns: names, headerAt: 0, records: 0, headed: 0, lead };
+  }
+
+  get state(): Json {
+    return this.#state;
+  }
+
+  set state(state: Json) {
+    this.#state = state as State;
+  }
+
+  encode(rows: readonly Row[]): { text: string; refused: Refusal[] } {
+    const { encoded, refused } = encodeEach(rows, (row) => this.#cellsOf(row));
+    for (const cells of encoded) this.#held.push(cells);
+    if (this.#held.length === 0 || this.#waitsForColumns()) return { text: '', refused };
+
+    const { columns, headed, records } = this.#state;
+    const again = this.#destination.streamed && headed > 0 && headed < columns.length;
+    if (again) this.#warnOfLateColumn(columns[headed]!);
+    const withHeader = headed === 0 || again;
+    const text = this.#textOfHeld(withHeader);
+    const added = this.#held.length + Number(withHeader);
+    this.#state = { ...this.#state, records: records + added, headed: withHeader ? columns.length : headed, lead: '' };
+    this.#held = [];
+    return { text, refused };
+  }
+
+  ending(): string {
+    return this.#state.headed === 0 && this.#state.columns.length > 0 ? this.#textOfHeld(true) : '';
+  }
+
+  async adopt(content: Content): Promise<number> {
+    const { layoutOf } = await import('./csv-reader.js');
+    const { head, tail } = await content.edges();
+    const layout = await layoutOf(content, head);
+    const lead = /(?:^\uFEFF?|[\r\n])$/.test(tail) ? '' : layout.newline;
+    const { records, columns } = layout;
+    this.#state =
+      columns.length === 0
+        ? { ...this.#state, headerAt: records, records, lead }
+        : { ...layout, headed: columns.length, lead };
+    return 0;
+  }
+
+  readonly revision: Revision = {
+    isDue: () => this.#state.headed > 0 && this.#state.headed < this.#state.columns.length,
+    apply: (content) => this.#widen(content),
+    follows: (state) => {
+      const { columns, headed, records } = state as State;
+      const sameColumns = JSON.stringify(columns) === JSON.stringify(this.#state.columns);
+      return headed < columns.length && sameColumns && records === this.#state.records;
+    },
+  };
+
+  #cellsOf(row: Row): string[] {
+    const fields = Object.entries(fieldsOf(JSON.parse(toJson(row.item)))).filter(
+      ([name]) => this.#only?.has(name) ?? true,
+    );
+    const unplaced = fields.map(([name]) => name).filter((name) => !this.#places.has(name));
+    if (unplaced.length > 0) this.#place(unplaced);
+    if (this.#state.columns.length === 0) throw new TypeError('the item has no fields');
+    const cells: string[] = [];
+    for (const [name, value] of fields) {
+      const cell = cellOf(value);
+      cells[this.#places.get(name)!] = cell;
+      this.#heldCharacters += cell.length;
+    }
+    return cells;
+  }
+
+  /** Gives each field the column of its name, else one that differs only in case or spacing, else a new one. */
+  #place(fields: readonly string[]): void {
+    const { columns } = this.#state;
+    const take = (field: string, exact: boolean): boolean => {
+      const name = cellOf(field);
+      const free = this.#freeColumns().get(plain(name)) ?? [];
+      const found = free.findIndex((index) => !exact || columns[index] === name);
+      if (found >= 0) this.#places.set(field, free.splice(found, 1)[0]!);
+      return found >= 0;
+    };
+    const added = fields.filter((field) => !take(field, true)).filter((field) => !take(field, false));
+    if (columns.length + added.length > MAX_COLUMNS)
+      throw new RangeError(
+        `its fields would give the CSV more than ${MAX_COLUMNS} columns; JSON Lines has no such limit`,
+      );
+    for (const [index, field] of added.entries()) this.#places.set(field, columns.length + index);
+    this.#state = { ...this.#state, columns: [...columns, ...added.map(cellOf)] };
+  }
+
+  #freeColumns(): Map<string, number[]> {
+    if (this.#free !== undefined) return this.#free;
+    const free = new Map<string, number[]>();
+    for (const [index, name] of this.#state.columns.entries())
+      free.set(plain(name), [...(free.get(plain(name)) ?? []), index]);
+    return (this.#free = free);
+  }
+
+  #waitsForColumns(): boolean {
+    if (!this.#destination.mayHold || this.#only !== undefined || this.#state.headed > 0) return false;
+    return this.#held.length < HELD.rows && this.#heldCharacters < HELD.characters;
+  }
+
+  #warnOfLateColumn(name: string): void {
+    this.#destination.log.warn(
+      `the CSV column ${JSON.stringify(name)} appeared after the header had gone down the pipe, so a wider header ` +
+        'follows. For one header, write to a file or name the columns.',
+    );
+  }
+
+  #textOfHeld(withHeader: boolean): string {
+    const { columns, delimiter, newline, lead } = this.#state;
+    return lead + linesOf(withHeader ? [[...columns], ...this.#held] : this.#held, columns.length, delimiter, newline);
+  }
+
+  /** Adds the new names to the header and empty cells to the rows. What is there keeps its own quoting. */
+  async *#widen(content: Content): AsyncGenerator<string> {
+    const { recordsOf } = await import('./csv-reader.js');
+    const { columns, delimiter, newline, headerAt } = this.#state;
+    let text = (await content.edges()).head.startsWith(BOM) ? BOM : '';
+    let index = 0;
+    for await (const { cells, line } of recordsOf(content, delimiter)) {
+      const missing = Math.max(0, columns.length - cells.length);
+      if (index === headerAt)
+        text += line + linesOf([['', ...columns.slice(cells.length)]], missing + 1, delimiter, newline);
+      else text += line + (index > headerAt && line !== '' ? delimiter.repeat(missing) : '') + newline;
+      index++;
+      if (text.length < 65_536) continue;
+      yield text;
+      text = '';
+    }
+    yield text;
+    this.#state = { ...this.#state, headed: columns.length };
+  }
+}
+
+function plain(name: string): string {
+  return name
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replaceAll(/[\s_-]+/g, '_');
+}

@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { CrawlError, type Json, type SinkContext } from '../../src/index.js';
+import { hasContent, wasChanged } from '../failures.js';
+import type { Content } from './content.js';
+import type { Format } from './format.js';
+import { checksum, isUntouched } from './journal.js';
+import { EMPTY, type Mark } from './marked-file.js';
+import { type Member, packerFor } from './packer.js';
+
+/** What a job saves of a file. */
+export type FilePosition = {
+  readonly owner: string;
+  readonly mark: Mark;
+  readonly member: Member | null;
+  readonly format: Json;
+};
+
+/** How to go on in a file. */
+export interface Start extends Omit<FilePosition, 'format'> {
+  /** Whether the file must first be cut back to the mark. */
+  readonly cut: boolean;
+  /** For a gzip file, the bytes to take off the end of its text first. */
+  readonly trimBytes?: number;
+}
+
+/** Decides where rows go in a file, and puts `format` in the state for it. Changes nothing on disk. */
+export async function findStart(content: Content, format: Format, context: SinkContext): Promise<Start> {
+  if (context.position !== undefined) return resume(content, format, context);
+  const fresh = freshStart(content, format);
+  if (context.existing === 'overwrite' || (await holdsNoRows(content, fresh.mark))) return fresh;
+  if (context.existing === 'append') return adopt(content, format, context);
+  throw hasContent(content.name);
+}
+
+function freshStart(content: Content, format: Format): Start {
+  const trailer = packerFor(content.gzip).trailer(format.ending()).toString('base64');
+  return { owner: randomUUID(), mark: { ...EMPTY, trailer }, member: null, cut: true };
+}
+
+/** An empty run leaves such a file, and so does a crash before a job's first commit. */
+async function holdsNoRows(content: Content, fresh: Mark): Promise<boolean> {
+  const size = content.size();
+  if (size === 0) return true;
+  const trailer = Buffer.from(fresh.trailer, 'base64');
+  return size === trailer.length && trailer.equals(await content.slice(0, size));
+}
+
+async function resume(content: Content, format: Format, context: SinkContext): Promise<Start> {
+  const position = context.position as FilePosition;
+  if (await isUntouched(content, position.mark, position.owner)) {
+    format.state = position.format;
+    return { ...position, cut: true };
+  }
+  if (context.existing !== 'append' && format.revision === undefined) throw wasChanged(content.name);
+
+  // A revision is made after the last commit, so the position still describes the file from before it.
+  const start = await adopt(content, format, context).catch((error: unknown) => {
+    throw error instanceof CrawlError && context.existing !== 'append' ? wasChanged(content.name) : error;
+  });
+  if (format.revision?.follows(position.format)) return start;
+  if (context.existing !== 'append') throw wasChanged(content.name);
+  context.log.warn(`${content.name} was changed since this job last wrote to it; the remaining rows go after its end.`);
+  return start;
+}
+
+async function adopt(content: Content, format: Format, { durable }: SinkContext): Promise<Start> {
+  const end = content.size();
+  if (end === 0) return freshStart(content, format);
+  const endingBytes = await format.adopt(content);
+  const size = content.gzip ? end : end - endingBytes;
+  const crc = durable ? await checksum(content.path, EMPTY, size) : 0;
+  const mark = { size, crc, trailer: (await content.slice(size, end)).toString('base64') };
+  return { owner: randomUUID(), mark, member: null, cut: false, trimBytes: content.gzip ? endingBytes : 0 };
+}

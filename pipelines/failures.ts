@@ -1,0 +1,52 @@
+import { CrawlError, messageOf, type Row } from '../src/index.js';
+
+export interface Refusal {
+  readonly row: Row;
+  readonly message: string;
+}
+
+/** Encodes each row. One that `encode` throws for is refused, and costs no other. */
+export function encodeEach<T>(rows: readonly Row[], encode: (row: Row) => T): { encoded: T[]; refused: Refusal[] } {
+  const encoded: T[] = [];
+  const refused: Refusal[] = [];
+  for (const row of rows) {
+    try {
+      encoded.push(encode(row));
+    } catch (error) {
+      refused.push({ row, message: messageOf(error) });
+    }
+  }
+  return { encoded, refused };
+}
+
+/** `value` as an object with fields, which is all that a table or a collection can take. */
+export function fieldsOf(value: unknown): Record<string, unknown> {
+  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Record<string, unknown>;
+  throw new TypeError('the item is not an object with fields');
+}
+
+/** Wraps an error of the file system. One that already says what to do passes as it is. */
+export function cannotWrite(name: string, error: unknown): CrawlError {
+  if (error instanceof CrawlError) return error;
+  const reason = messageOf(error);
+  const advice = /ENOSPC|EDQUOT|disk is full/.test(reason) ? ' Free some space on its disk.' : '';
+  return new CrawlError('output-failed', `cannot write to ${name}: ${reason}.${advice}`, { cause: error });
+}
+
+export function cannotAppend(name: string, reason: string, cause?: unknown): CrawlError {
+  const advice = 'Mend it, name another file, or pass --overwrite to replace it.';
+  return new CrawlError('output-invalid', `cannot append to ${name}: ${reason}. ${advice}`, { cause });
+}
+
+export function hasContent(name: string): CrawlError {
+  const advice = 'Pass --append to add to it or --overwrite to replace it (in code: existing, append or overwrite).';
+  return new CrawlError('output-exists', `${name} already has content. ${advice}`);
+}
+
+export function wasChanged(name: string): CrawlError {
+  return new CrawlError(
+    'output-changed',
+    `${name} was changed, replaced or removed since this job last wrote to it, so it is left as it is. ` +
+      'Put it back, or pass --append to add the remaining rows to what is there now.',
+  );
+}

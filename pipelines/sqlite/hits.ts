@@ -1,0 +1,47 @@
+import type { Item } from '../../src/index.js';
+import type { Database } from './database.js';
+import { cutIntoWords, type Term, termsOf } from './query.js';
+import { rank } from './rank.js';
+import { Highlighter, type SnippetPart } from './snippet.js';
+import { textOf } from './text.js';
+
+/** One result of `search()`. */
+export interface Hit<T = Item> {
+  /** The item's `url` field, else the page that it came from. */
+  url: string | null;
+  title: string | null;
+  /** Higher is better. Comparable within one query only. */
+  score: number;
+  snippet: SnippetPart[];
+  item: T;
+}
+
+export function findHits(database: Database, query: string, limit: number): Hit[] {
+  const terms = termsOf(query);
+  if (terms.length === 0) return [];
+  const hits = hitsFor(database, terms, limit);
+  const words = hits.length === 0 ? cutIntoWords(terms) : terms;
+  return words.length > terms.length ? hitsFor(database, words, limit) : hits;
+}
+
+function hitsFor(database: Database, terms: readonly Term[], limit: number): Hit[] {
+  const read = database.prepare('SELECT url, title, item FROM items WHERE number = ?');
+  const highlighter = new Highlighter(terms);
+  const hits: Hit[] = [];
+  try {
+    for (const { number, score } of rank(database, terms, limit)) {
+      const row = read.get(number) as { url: string | null; title: string | null; item: string } | undefined;
+      // A row that was deleted with SQL is still in the index.
+      if (row === undefined) continue;
+      const item = JSON.parse(row.item) as Item;
+      const { title = '', body } = textOf(item);
+      if (
+        hits.push({ url: row.url, title: row.title, score, snippet: highlighter.snippet(title, body), item }) === limit
+      )
+        break;
+    }
+    return hits;
+  } finally {
+    highlighter.close();
+  }
+}

@@ -1,0 +1,40 @@
+import { isRun, pairsOf, piecesOf, STOP_WORDS } from './text.js';
+
+/** Pieces that must follow each other, as those of `os.path` do; or one run of unspaced script. */
+export type Term = readonly string[];
+
+/** The terms that an item must all have. Only letters and digits count, so no query has syntax. */
+export function termsOf(query: string): Term[] {
+  const terms: string[][] = [];
+  for (const chunk of query.split(/\s+/)) {
+    let phrase: string[] = [];
+    for (const piece of piecesOf(chunk)) {
+      if (isRun(piece)) {
+        terms.push([piece]);
+        phrase = [];
+      } else if (phrase.push(piece) === 1) terms.push(phrase);
+    }
+  }
+  const distinct = [...new Map(terms.map((term) => [term.join(' '), term])).values()];
+  const telling = distinct.filter((term) => !STOP_WORDS.has(term.join(' ')));
+  return telling.length > 0 ? telling : distinct;
+}
+
+/** The same terms with each long run cut into words, for a question that was typed without spaces. */
+export function cutIntoWords(terms: readonly Term[]): Term[] {
+  return terms.flatMap((term) => {
+    const run = term[0]!;
+    if (!isRun(run) || run.length < 4) return [term];
+    const words = Array.from(new Intl.Segmenter('zh', { granularity: 'word' }).segment(run), ({ segment }) => segment);
+    return words.some((word) => word.length > 1) ? words.map((word) => [word]) : [term];
+  });
+}
+
+export function tokensOfTerm(term: Term): string[] {
+  return term.flatMap((piece) => (isRun(piece) ? pairsOf(piece) : piece));
+}
+
+/** An FTS5 string. Tokens hold no quote, so nothing in them can end it. */
+export function phraseOf(tokens: readonly string[]): string {
+  return `"${tokens.join(' ')}"`;
+}

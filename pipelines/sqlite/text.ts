@@ -1,0 +1,77 @@
+/** Scripts that are written without spaces, or whose words take endings that no English stemmer knows. */
+const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar']
+  .map((script) => `\\p{sc=${script}}`)
+  .join('');
+const RUN = `[${UNSPACED}ー〆]+`;
+export const LETTER = `[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}ー〆]]`;
+const PIECE = new RegExp(`${LETTER}+|${RUN}`, 'gv');
+const STARTS_RUN = new RegExp(`^[${UNSPACED}ー〆]`, 'v');
+
+/** Of an item's text, this much is searched. */
+const MAX_CHARACTERS = 2_000_000;
+const TITLE_FIELDS = ['title', 'headline', 'name'];
+const URL_OR_TIME = /^(?:(?:https?:\/\/|data:)\S*|\d{4}-\d\d-\d\dT[\d:.]+Z)$/;
+const MARKDOWN_LINK = /!?\[([^[\]\n]*)\]\(https?:[^\s()[\]]*(?: "[^"\n[]*")?\)/g;
+
+/** Words that nearly every English page has. */
+export const STOP_WORDS: ReadonlySet<string> = new Set(
+  'a an and are as at be by do does for from how i in is it of on or that the this to was what with'.split(' '),
+);
+
+/** The words of a text and its runs of unspaced script, in lower case and in their usual forms. */
+export function piecesOf(text: string): string[] {
+  return text.normalize('NFKC').toLowerCase().match(PIECE) ?? [];
+}
+
+export function isRun(piece: string): boolean {
+  return piece >= '\u0E00' && STARTS_RUN.test(piece);
+}
+
+/** Each two neighbouring characters of a run; the character itself if it is alone. */
+export function pairsOf(run: string): string[] {
+  const characters = Array.from(run);
+  return characters.length === 1 ? characters : characters.slice(1).map((second, index) => characters[index] + second);
+}
+
+/**
+ * What is indexed of a text. A run gives its pairs, so that a word of any length is a phrase of rare tokens, and then
+ * its characters, which find one-character words and keep a phrase from running on into the next run.
+ */
+export function tokensOf(text: string): string[] {
+  const tokens: string[] = [];
+  for (const piece of piecesOf(text)) {
+    if (!isRun(piece)) tokens.push(piece);
+    else for (const token of pairsOf(piece)) tokens.push(token);
+    if (isRun(piece) && piece.length > 1) for (const character of piece) tokens.push(character);
+  }
+  return tokens;
+}
+
+/** The tokens that a text repeats most. */
+export function topicsOf(tokens: readonly string[], count: number): string[] {
+  const times = new Map<string, number>();
+  for (const token of tokens) times.set(token, (times.get(token) ?? 0) + 1);
+  const repeated = [...times].filter(([token, seen]) => seen > 1 && !STOP_WORDS.has(token));
+  return repeated
+    .toSorted((a, b) => b[1] - a[1])
+    .slice(0, count)
+    .map(([token]) => token);
+}
+
+/** An item's title, and all its other text but addresses, times and the records of stored media. */
+export function textOf(item: Record<string, unknown>): { title: string | undefined; body: string } {
+  const titleField = TITLE_FIELDS.find((name) => typeof item[name] === 'string' && item[name] !== '');
+  const waiting = Object.keys(item)
+    .filter((name) => name !== titleField && name !== '_id')
+    .map((name) => item[name])
+    .toReversed();
+  const texts: string[] = [];
+  while (waiting.length > 0) {
+    const value = waiting.pop();
+    if (typeof value === 'string' && !URL_OR_TIME.test(value)) texts.push(value);
+    if (typeof value !== 'object' || value === null || ('checksum' in value && 'path' in value)) continue;
+    for (const part of Object.values(value).toReversed()) waiting.push(part);
+  }
+  const title = titleField && (item[titleField] as string).slice(0, MAX_CHARACTERS);
+  return { title, body: texts.join('\n').slice(0, MAX_CHARACTERS).replaceAll(MARKDOWN_LINK, '$1') };
+}

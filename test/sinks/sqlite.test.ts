@@ -1,0 +1,146 @@
+import { copyFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { search, sqlite } from 'crawlpipe/pipelines';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { scratch } from '../support/scratch.ts';
+import { numbered, openDriver, query, readItems, store } from './support.ts';
+
+async function indexOf(items: object[]) {
+  const path = scratch()('site.sqlite');
+  await store(sqlite(path), items);
+  return {
+    path,
+    urls: async (words: string) => (await search(path, words)).map(({ url }) => url),
+    snippet: async (words: string) =>
+      (await search(path, words))[0]!.snippet.map(({ text, match }) => (match ? `«${text}»` : text)).join(''),
+  };
+}
+
+describe('the sink', () => {
+  test('a key replaces rows and their words, over runs and within a batch', async () => {
+    const file = scratch();
+    const path = file('site.sqlite');
+    const item = (id: unknown, text: string) => ({ site: 'a', "it's": { id }, text });
+    await store(sqlite(path), [item(1, 'stale'), item('1', 'other')]);
+    const opened = await openDriver(sqlite(path, { key: ['site', "it's.id"] }));
+    const refused = await opened.write(item(1, 'passing'), item(1, 'fresh'), { site: 'a' });
+    await opened.close();
+    expect(refused).toEqual([expect.stringContaining('is missing')]);
+    expect(readItems(path)).toEqual([item(1, 'fresh'), item('1', 'other')]);
+    expect(
+      await Promise.all(['stale', 'passing', 'fresh'].map(async (word) => (await search(path, word)).length)),
+    ).toEqual([0, 0, 1]);
+    expect(readdirSync(file())).toEqual(['site.sqlite']);
+    await expect(store(sqlite(path, { key: 'site' }), [])).rejects.toThrow(/cannot use site as the key/);
+  });
+
+  test("an item's own _id wins, and a row that breaks the key costs no other", async () => {
+    const path = scratch()('site.sqlite');
+    const opened = await openDriver(sqlite(path, { key: 'url' }));
+    const refused = await opened.write({ _id: 1, url: 'a' }, { _id: 2, url: 'a' }, { _id: 1, url: 'b' });
+    await opened.close();
+    expect(refused).toEqual([expect.stringContaining('UNIQUE')]);
+    expect(readItems(path)).toEqual([{ _id: 1, url: 'b' }]);
+  });
+
+  test('a job refuses an older copy of its file', async () => {
+    const file = scratch();
+    const first = await openDriver(sqlite(file('a.sqlite')));
+    await first.close();
+    copyFileSync(file('a.sqlite'), file('old.sqlite'));
+    const second = await openDriver(sqlite(file('a.sqlite')), { position: first.position });
+    await second.write(...numbered(1));
+    await second.close();
+    const { position } = second;
+    await expect(openDriver(sqlite(file('old.sqlite')), { position })).rejects.toMatchObject({
+      code: 'output-changed',
+    });
+  });
+
+  test('a newer format is refused', async () => {
+    const { path } = await indexOf(numbered(1));
+    query(path, 'PRAGMA user_version = 99');
+    await expect(store(sqlite(path, { append: true }), [])).rejects.toThrow(/format 99.*Upgrade/);
+    await expect(search(path, 'item')).rejects.toThrow(/format 99.*Upgrade/);
+  });
+});
+
+describe('search', () => {
+  const pages = [
+    { url: 'zh', title: '软件包管理', text: '用 apt-get 安装Debian软件包。网络，设置 𠮷野家' },
+    { url: 'ja', title: 'サーバー', text: 'ひらがなとｶﾀｶﾅ 한국어를 배우다' },
+    { url: 'en', title: 'Notes', nested: { list: ['She was running to the Café', 'NOT os.path AND <b>ＦＵＬＬ</b>'] } },
+    {
+      url: 'md',
+      markdown: 'See [the guide](https://a.example/hidden).',
+      images: [{ path: 'full/hidden.jpg', checksum: '0' }],
+    },
+  ];
+
+  test('finds Chinese, Japanese, Korean, English and mixed words', async () => {
+    const { urls } = await indexOf(pages);
+    const expected = {
+      zh: ['包', '网络', '软件包', '安装debian', 'debian 管理', '𠮷野', '用软件包安装', 'apt-get'],
+      ja: ['サーバー', 'がな', 'カタカナ', '한국어'],
+      en: ['runs', 'cafe', 'full', 'os.path', 'what is the café', 'the café'],
+      md: ['guides'],
+    };
+    for (const [url, queries] of Object.entries(expected))
+      for (const words of queries) expect(await urls(words), words).toEqual([url]);
+    for (const words of ['件软', '络设', '包管网', 'path.os', 'debian cafe', 'hidden', '', '?!'])
+      expect(await urls(words), words).toEqual([]);
+  });
+
+  test('quotes and operators are only text', async () => {
+    const { urls, path } = await indexOf(pages);
+    for (const words of ['"running', 'running NOT', 'running -cafe', '(running*', '^running'])
+      expect(await urls(words), words).toEqual(['en']);
+    for (const words of ['title:notes', 'runn*', 'NEAR(running cafe)', 'running OR debian'])
+      expect(await urls(words), words).toEqual([]);
+    const anyText = fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.string({ unit: 'grapheme' }));
+    const property = fc.asyncProperty(anyText, async (words) => Array.isArray(await search(path, words)));
+    await fc.assert(property, { seed: 9, numRuns: Number(process.env.RUNS ?? 100) });
+  });
+
+  test('a snippet marks the words as they were written, and its text stays text', async () => {
+    const long = { url: 'long', text: `alpha ${'filler '.repeat(99)}Alphas and omega ${'😀'.repeat(200)}` };
+    const { snippet } = await indexOf([...pages, long]);
+    expect(await snippet('runs cafe full')).toBe('She was «running» to the «Café» NOT os.path AND <b>«ＦＵＬＬ»</b>');
+    expect(await snippet('安装debian')).toBe('用 apt-get «安装»«Debian»软件包。网络，设置 𠮷野家');
+    expect(await snippet('管理')).toBe('软件包«管理»');
+    expect(await snippet('alpha omega')).toMatch(/^…(filler )+«Alphas» and «omega» 😀+…$/u);
+  });
+
+  test.each([30, 12_000])('titles count most, then repeats, among %i matches', async (count) => {
+    const others = Array.from({ length: count }, (_, index) => ({
+      url: 'other',
+      title: 'page',
+      text: `a common word ${index} 常见`,
+    }));
+    const best = [
+      { url: 'repeats', title: 'page', text: 'common common common 常见 常见' },
+      { url: 'title', title: 'common 常见', text: 'some other word' },
+    ];
+    const { urls, path } = await indexOf([...best, ...others]);
+    for (const words of ['common', '常见', '常 common'])
+      expect((await urls(words)).slice(0, 3)).toEqual(['title', 'repeats', 'other']);
+    expect(await search(path, 'common', { limit: 25 })).toHaveLength(25);
+  });
+
+  test('sees the rows of a crawl that is running, and not rows that were deleted', async () => {
+    const path = scratch()('site.sqlite');
+    const opened = await openDriver(sqlite(path));
+    await opened.write(...numbered(2));
+    query(path, 'DELETE FROM items WHERE number = 1');
+    expect(await search(path, 'item')).toMatchObject([{ url: null, title: 'item 1', item: { name: 'item 1' } }]);
+    await opened.close();
+  });
+
+  test('says what is wrong with a file', async () => {
+    const file = scratch();
+    writeFileSync(file('text.sqlite'), 'no database at all');
+    await expect(search(file('none.sqlite'), 'a')).rejects.toThrow(/there is no file/);
+    await expect(search(file('text.sqlite'), 'a')).rejects.toThrow(/not a database that crawlpipe made/);
+    expect(readdirSync(file())).toEqual(['text.sqlite']);
+  });
+});
