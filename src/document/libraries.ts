@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
 
-function onFirstUse<Library>(name: string): () => Library {
+export function onFirstUse<Library>(name: string): () => Library {
   let library: Library | undefined;
   return () => (library ??= require(name) as Library);
 }
@@ -16,3 +16,4 @@ export const entities = onFirstUse<typeof import('entities/decode')>('entities/d
 export const htmlparser2 = onFirstUse<typeof import('htmlparser2')>('htmlparser2');
 export const parse5 = onFirstUse<typeof import('parse5')>('parse5');
 export const sniffer = onFirstUse<typeof import('encoding-sniffer/sniffer')>('encoding-sniffer/sniffer');
+export const xpathEngine = onFirstUse<typeof import('./xpath/select.js')>('./xpath/select.js');

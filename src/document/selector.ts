@@ -5,9 +5,11 @@ import { buildTree } from './build.js';
 import { checkCss, selectCss } from './css/select.js';
 import { Document } from './document.js';
 import { addressOf } from './element-url.js';
+import { xpathEngine } from './libraries.js';
 import { collapseSpace, readableText } from './readable-text.js';
 import { globalRegex, matchesOf } from './regex.js';
 import { serialize } from './serialize.js';
+import type { XPathOptions } from './xpath/parse.js';
 
 /** What a selector holds: a node; an attribute of it (`attribute` from 0); or a plain `value`, such as XPath gives. */
 export interface Selected {
@@ -50,6 +52,23 @@ export class Selector {
       for (const match of selectCss(document, this.#node, query)) {
         list[list.length] = new Selector(document, match.node, match.attribute);
       }
+    }
+    return list;
+  }
+
+  /**
+   * The results of an XPath 1.0 query from here. A string, number or boolean is one result, which `get()` gives.
+   *
+   * @example
+   * row.xpath('td[@class = $kind]/text()', { variables: { kind: 'price' } }).get();
+   */
+  xpath(query: string, options?: XPathOptions): SelectorList {
+    const list = new SelectorList();
+    if (this.#value !== undefined) xpathEngine().checkXPath(query, options);
+    else {
+      xpathEngine().selectXPath(Selector.selected(this), query, options, (node, attribute, value) => {
+        list[list.length] = new Selector(this.#document, node, attribute, value);
+      });
     }
     return list;
   }
@@ -151,6 +170,14 @@ export class SelectorList extends Array<Selector> {
     if (this.length === 0) checkCss(query);
     const list = new SelectorList();
     for (const each of this) for (const match of each.css(query)) list[list.length] = match;
+    return list;
+  }
+
+  /** The results from each of these, one after another. */
+  xpath(query: string, options?: XPathOptions): SelectorList {
+    if (this.length === 0) xpathEngine().checkXPath(query, options);
+    const list = new SelectorList();
+    for (const each of this) for (const result of each.xpath(query, options)) list[list.length] = result;
     return list;
   }
 
