@@ -38,3 +38,5 @@ export { frontier } from './stages/frontier.js';
 export { items, type ItemStream } from './stages/items.js';
 export { parse } from './stages/parse.js';
 export { toJsonLines } from './stages/to-json-lines.js';
+export type { XPathOptions } from './document/xpath/parse.js';
+export type { FormFields, FormFile } from './document/form.js';
