@@ -1,0 +1,128 @@
+import { constants } from 'node:buffer';
+import { gunzipSync } from 'node:zlib';
+import { messageOf, PageError } from '../model/errors.js';
+import { asBuffer } from '../model/response.js';
+import { isHttp, withoutFragment } from '../url/parts.js';
+import { resolveUrl } from '../url/resolve.js';
+import { parseDate } from '../values/parse-date.js';
+import { buildTree } from './build.js';
+import { decodeText, encodingInXml, encodingOfBom } from './charset.js';
+import { Document } from './document.js';
+
+export interface SitemapEntry {
+  /** Absolute, and without a fragment. */
+  url: string;
+  /** A date that names no zone is in UTC. */
+  lastmod?: Date;
+}
+
+export interface Sitemap {
+  /** Further sitemaps, from an index or a robots.txt. */
+  sitemaps: SitemapEntry[];
+  pages: SitemapEntry[];
+}
+
+const ROOT = /<(?:[\w.-]{1,50}:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s/>]/i;
+/** The children that hold an entry's date, the best first. */
+const DATES = ['lastmod', 'updated', 'modified', 'pubdate', 'published', 'date'];
+
+/**
+ * Reads a sitemap, a sitemap index, an RSS or Atom feed, a list of URLs or the `Sitemap:` lines of a robots.txt, any
+ * of them gzipped. The bytes say which it is. Entries that are no HTTP URLs are left out; their number has no limit.
+ * Throws a PageError for anything else, and for a gzip file that unpacks to more than `maxBytes`.
+ */
+export function readSitemap(body: Uint8Array, url: string, { maxBytes }: { maxBytes: number }): Sitemap {
+  // Some servers gzip a .gz file again without saying so.
+  const bytes = unpacked(unpacked(asBuffer(body), maxBytes), maxBytes);
+  const text = decodeText(bytes, encodingOfBom(bytes) ?? encodingInXml(bytes) ?? 'utf-8');
+  const start = text.search(ROOT);
+  // What stands before the root may be a script's warnings. What follows the last tag may be half a URL.
+  if (start >= 0) return readXml(text.slice(start, text.lastIndexOf('>') + 1), url);
+
+  const lines = text.split(/[\r\n]+/).map((line) => line.trim());
+  const entriesIn = (addresses: string[]): SitemapEntry[] =>
+    addresses.flatMap((address) => entryOf(address, url) ?? []);
+  if (/\/robots\.txt(?:$|\?)/.test(url) || lines.some((line) => /^(?:user-agent|sitemap)\s*:/i.test(line))) {
+    return { sitemaps: entriesIn(lines.map((line) => /^site-?map\s*:\s*([^\s#]+)/i.exec(line)?.[1] ?? '')), pages: [] };
+  }
+  const pages = /^\s*</.test(text) ? [] : entriesIn(lines.filter((line) => /^https?:\/\//i.test(line)));
+  if (pages.length > 0) return { sitemaps: [], pages };
+  const found =
+    text.trim() === '' ? 'is empty' : /<html|<!doctype html/i.test(text) ? 'is an HTML page' : 'lists no URLs';
+  throw new PageError('bad-sitemap', `this is no sitemap or feed: it ${found}`);
+}
+
+function unpacked(bytes: Buffer, maxBytes: number): Buffer {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
+  const maxOutputLength = Math.min(maxBytes, constants.MAX_STRING_LENGTH);
+  try {
+    return gunzipSync(bytes, { maxOutputLength });
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') {
+      throw new PageError('body-too-large', `the sitemap unpacks to over ${maxOutputLength} bytes: raise maxBodyBytes`, {
+        cause,
+      });
+    }
+    throw new PageError('bad-sitemap', `the sitemap's gzip data is broken: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function readXml(xml: string, url: string): Sitemap {
+  const bytes = Buffer.from(xml);
+  const document = new Document(buildTree(bytes, 'utf-8', 'xml'), bytes, { url });
+  const sitemap: Sitemap = { sitemaps: [], pages: [] };
+  const root = localName(document, 1);
+  const isFeed = root !== 'urlset' && root !== 'sitemapindex';
+  for (let node = 2; node < document.size; node++) {
+    const name = localName(document, node);
+    if (isFeed ? name !== 'item' && name !== 'entry' : name !== 'url' && name !== 'sitemap') continue;
+    // An extension's elements, such as <image:loc>, have another prefix than the entry's own.
+    const prefix = document.name(node).slice(0, -name.length);
+    const children = document.children(node).filter((child) => document.isElement(child));
+    const own = (wanted: string): number[] =>
+      children.filter((child) => document.name(child).toLowerCase() === prefix.toLowerCase() + wanted);
+    const address = isFeed ? feedAddress(document, own) : own('loc').map((loc) => document.text(loc))[0];
+    const entry = entryOf(address ?? '', isFeed ? baseOf(document, own('link')[0] ?? node) : url);
+    if (entry === undefined) continue;
+    const lastmod = dateIn(document, children);
+    if (lastmod !== undefined) entry.lastmod = lastmod;
+    (name === 'sitemap' || root === 'sitemapindex' ? sitemap.sitemaps : sitemap.pages).push(entry);
+  }
+  return sitemap;
+}
+
+function feedAddress(document: Document, own: (name: string) => number[]): string | undefined {
+  const links = own('link').filter((link) => (document.attribute(link, 'rel') ?? 'alternate') === 'alternate');
+  const guids = own('guid').filter((guid) => document.attribute(guid, 'isPermaLink') !== 'false');
+  return (
+    links.map((link) => document.attribute(link, 'href') ?? document.text(link).trim()).find(Boolean) ??
+    guids.map((guid) => document.text(guid).trim()).find(isHttp)
+  );
+}
+
+function baseOf(document: Document, element: number): string {
+  const bases: string[] = [];
+  for (let node = element; node > 0; node = document.parent(node)) {
+    const base = document.attribute(node, 'xml:base');
+    if (base !== undefined) bases.push(base);
+  }
+  return bases.reduceRight((outer, base) => resolveUrl(base, outer) ?? outer, document.url);
+}
+
+function dateIn(document: Document, children: readonly number[]): Date | undefined {
+  for (const name of DATES) {
+    const node = children.find((child) => localName(document, child) === name);
+    if (node !== undefined) return parseDate(document.text(node), { timeZone: 'UTC' });
+  }
+  return undefined;
+}
+
+function localName(document: Document, node: number): string {
+  const name = document.name(node);
+  return name.slice(name.indexOf(':') + 1).toLowerCase();
+}
+
+function entryOf(address: string, base: string): SitemapEntry | undefined {
+  const url = address.trim() === '' ? undefined : resolveUrl(address.trim(), base);
+  return url !== undefined && isHttp(url) ? { url: withoutFragment(url) } : undefined;
+}
