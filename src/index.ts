@@ -1,3 +1,4 @@
+export { defineConfig } from './config.js';
 export { type Selector, selector, type SelectorList, type SelectorOptions } from './document/selector.js';
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
 export type { FetchOptions } from './model/fetch-options.js';

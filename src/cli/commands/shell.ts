@@ -1,0 +1,97 @@
+import { once } from 'node:events';
+import { createInterface, type AsyncCompleter } from 'node:readline';
+import repl, { type REPLEval, type REPLServer } from 'node:repl';
+import { PassThrough } from 'node:stream';
+import { type Page, parseDate, parseNumber, type Request, request, selector, usageError } from '../../index.js';
+import { isFile } from '../project/find.js';
+import { loadConfig } from '../project/load.js';
+import { completeQuery } from '../shell/complete.js';
+import { show, showPage } from '../shell/show.js';
+import { type PageFlags, pageSource, sessionFor } from '../single-page.js';
+import type { Terminal } from '../terminal.js';
+
+const BANNER = `  page                   the page: page.status, page.json(), page.markdown(), …
+  css(q), xpath(q)       its matches: .get(), .getAll(), .re(regex), .attr(name)
+  text(q), urls(q)       the first match's text; the matches' absolute URLs
+  fetch(url or request)  go to another page, keeping cookies
+Tab completes, also the page's classes inside css('. Ctrl-D leaves.`;
+
+export async function shellCommand(target: string | undefined, flags: PageFlags, terminal: Terminal): Promise<void> {
+  const getPage = target === undefined ? undefined : pageSource(target, flags);
+  const { session } = sessionFor(flags, await loadConfig(flags.config), terminal);
+  try {
+    let page = await getPage?.(session);
+    if (page !== undefined) terminal.info(showPage(page));
+    if (process.stdin.isTTY) terminal.info(BANNER);
+
+    const server = process.stdin.isTTY ? startInteractive(() => page) : startScripted();
+    const current = (): Page => {
+      if (page === undefined) throw usageError("There is no page yet. Get one with fetch('https://…').");
+      return page;
+    };
+    const names = {
+      css: (query: string) => current().css(query),
+      // @ts-ignore
+      xpath: (...args: Parameters<Page['xpath']>) => current().xpath(...args),
+      text: (query: string) => current().text(query),
+      urls: (query: string) => current().urls(query),
+      async fetch(next: string | URL | Request): Promise<Page> {
+        const address = typeof next === 'string' && !isFile(next) ? (page?.resolve(next) ?? next) : next;
+        page = await (typeof address === 'string'
+          ? pageSource(address, { encoding: flags.encoding })(session)
+          : session.fetch(address));
+        return (server.context.page = page);
+      },
+    };
+    const provide = (): unknown =>
+      Object.assign(server.context, names, { page, request, selector, parseDate, parseNumber });
+    provide();
+    awaitResults(server);
+    await once(server.on('reset', provide), 'exit');
+  } finally {
+    await session.close();
+  }
+}
+
+function startInteractive(page: () => Page | undefined): REPLServer {
+  // A preview would call `css` on every key, with a query that is half typed.
+  const server = repl.start({ prompt: 'crawlpipe> ', writer: show, ignoreUndefined: false, preview: false });
+  const completeCode = server.completer as AsyncCompleter;
+  const completer: AsyncCompleter = (line, done) => {
+    const result = completeQuery(line, page());
+    return result === undefined ? completeCode.call(server, line, done) : done(null, result);
+  };
+  return Object.assign(server, { completer });
+}
+
+/** Piped lines are fed in one at a time, or the line after a `fetch` would run before its page came. */
+function startScripted(): REPLServer {
+  const input = new PassThrough();
+  const server = repl.start({
+    input,
+    output: process.stdout,
+    prompt: '',
+    terminal: false,
+    writer: show,
+    ignoreUndefined: true,
+  });
+  const lines = createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
+  server.displayPrompt = (): void =>
+    void lines.next().then(({ done, value }) => (done ? input.end() : input.write(`${value}\n`)));
+  server.displayPrompt();
+  return server;
+}
+
+/** So that `fetch(url)` needs no `await`. */
+function awaitResults(server: REPLServer): void {
+  const evaluate = server.eval;
+  const patient: REPLEval = (code, context, file, done) =>
+    evaluate.call(server, code, context, file, (error, result: unknown) => {
+      if (error || !(result instanceof Promise)) return done(error, result);
+      result.then(
+        (value) => done(null, value),
+        (problem: unknown) => done(null, problem),
+      );
+    });
+  Object.assign(server, { eval: patient });
+}

@@ -1,0 +1,22 @@
+import { CrawlError } from '../index.js';
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+
+/** How long a user's own loose ends, such as a write that nobody waited for, may keep the process alive. */
+const GRACE_MS = 1000;
+
+export function isUsageError(error: unknown): error is CrawlError {
+  return error instanceof CrawlError && error.code === 'usage';
+}
+
+/** Lets the process end by itself, and ends it if a handle was left open, once all output has been read. */
+export function exitSoon(code: number): void {
+  process.exitCode = code;
+  setTimeout(() => {
+    void Promise.all([process.stdout, process.stderr].map(flushed)).then(() => process.exit());
+  }, GRACE_MS).unref();
+}
+
+function flushed(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise((resolve) => stream.write('', resolve));
+}

@@ -1,0 +1,154 @@
+import { type CrawlOptions, usageError } from '../../index.js';
+import { type Field, readField } from '../fields.js';
+import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
+import { flag, type FlagGroups, repeated } from './flag.js';
+import { css, integer, oneOf, regex, share, thumb } from './values.js';
+
+export interface CrawlFlags extends FetchFlags {
+  input?: string;
+  urlColumn?: string;
+  allow?: RegExp[];
+  deny?: RegExp[];
+  itemUrl?: RegExp[];
+  each?: string;
+  field?: Field[];
+  markdown?: true;
+  sitemap?: true;
+  output?: string[];
+  append?: true;
+  overwrite?: true;
+  key?: string[];
+  imagesStore?: string;
+  thumb?: [string, [number, number]][];
+  filesStore?: string;
+  domain?: string[];
+  maxDepth?: number;
+  maxPages?: number;
+  maxItems?: number;
+  stripParam?: string[];
+  order?: 'bfs' | 'dfs';
+  concurrency?: number;
+  perHost?: number;
+  delayMs?: number;
+  throttle: boolean;
+  threads?: number;
+  job?: string;
+  again?: true;
+  retryFailed?: true;
+  seen?: 'exact' | 'urls' | 'bloom' | 'bitmap';
+  seenCapacity?: number;
+  seenErrorRate?: number;
+  stats?: string;
+  failures?: string;
+  report?: string;
+  minItems?: number;
+  quiet?: true;
+  verbose?: true;
+  logFormat?: 'text' | 'json';
+}
+
+const NO_CODE_FLAGS = [
+  repeated('--allow <regex>', 'follow only links that match', regex),
+  repeated('--deny <regex>', 'follow no link that matches', regex),
+  repeated('--item-url <regex>', 'take items only from pages that match', regex),
+  flag('--each <css>', 'one item for each match, not for each page', css),
+  repeated('--field <name=query>', 'name=CSS, name[]=CSS or name=xpath:…', readField),
+  flag('--markdown', 'add the main text as Markdown'),
+];
+
+export const CRAWL_FLAGS: FlagGroups = {
+  Input: [
+    flag('-i, --input <file>', 'start URLs: one a line, or a CSV; - is stdin'),
+    flag('--url-column <name>', "the CSV's URL column, if it is not found by itself"),
+    flag('--sitemap', "also start from the sites' sitemaps"),
+    ARG_FLAG,
+    ...CONFIG_FLAGS,
+  ],
+  'Without a spider': NO_CODE_FLAGS,
+  Output: [
+    repeated('-o, --output <target>', 'a .jsonl, .json, .csv or .sqlite file, or mongodb://host/database.collection'),
+    flag('--append', 'add to a file that has content').conflicts('overwrite'),
+    flag('--overwrite', 'replace a file that has content'),
+    repeated('--key <field>', 'update database rows by this field'),
+    flag('--images-store <dir>', 'download image_urls here (IMAGES_STORE)'),
+    repeated('--thumb <name=WxH>', 'a thumbnail of each image', thumb),
+    flag('--files-store <dir>', 'download file_urls here (FILES_STORE)'),
+  ],
+  'Scope and limits': [
+    repeated('--domain <name>', 'stay on this domain and its subdomains'),
+    flag('--max-depth <n>', 'links to follow from a start page', integer(0)),
+    flag('--max-pages <n>', 'stop after this many pages', integer(1)),
+    flag('--max-items <n>', 'stop after this many items', integer(1)),
+    repeated('--strip-param <name>', 'take this query parameter out of URLs, as utm_*'),
+    flag('--order <order>', 'bfs (the default) or dfs', oneOf('bfs', 'dfs')),
+  ],
+  Pace: [
+    flag('--concurrency <n>', 'downloads at once (128)', integer(1)),
+    flag('--per-host <n>', 'downloads at once from one host (8)', integer(1)),
+    flag('--delay-ms <n>', 'the least time between requests to a host (0)', integer(0)),
+    flag('--no-throttle', 'do not slow down for a host that struggles'),
+    flag('--threads <n>', 'threads that parse (by the cores at hand)', integer(0)),
+  ],
+  Fetching: FETCH_FLAGS,
+  Jobs: [
+    flag('--job <job>', 'a folder or redis://host:port/name; the same command then resumes'),
+    flag('--again', 'start a finished job anew'),
+    flag('--retry-failed', "queue the job's failed requests again"),
+    flag('--seen <kind>', 'exact (the default), urls, bloom or bitmap', oneOf('exact', 'urls', 'bloom', 'bitmap')),
+    flag('--seen-capacity <n>', 'the URLs to size a bloom or bitmap set for', integer(1)),
+    flag('--seen-error-rate <share>', 'the share of new URLs that bloom may skip', share),
+  ],
+  Reporting: [
+    flag('--stats <file>', 'write the counts as JSON'),
+    flag('--failures <file>', 'write each failure as a line of JSON'),
+    flag('--report <file>', 'write a report as one HTML page'),
+    flag('--min-items <n>', 'exit with 1 if there are fewer items', integer(0)),
+    flag('-q, --quiet', 'print only errors').conflicts('verbose'),
+    flag('-v, --verbose', 'print every response, drop and failure'),
+    flag('--log-format <format>', 'text (the default) or json', oneOf('text', 'json')),
+  ],
+};
+
+/** The first of the given flags that only a crawl without a spider has. */
+export function noCodeFlagIn(flags: CrawlFlags): string | undefined {
+  return NO_CODE_FLAGS.find((option) => option.attributeName() in flags)?.long;
+}
+
+/** The options that the flags set, but for sinks and item stages. `base` is what they are laid over. */
+export function crawlOptionsOf(flags: CrawlFlags, base: CrawlOptions): CrawlOptions {
+  const { maxDepth, maxPages, maxItems, minItems, order, concurrency, perHost, delayMs, threads } = flags;
+  const { job, again, retryFailed } = flags;
+  if ((again || retryFailed) && (job ?? base.job) === undefined) {
+    throw usageError(`${again ? '--again' : '--retry-failed'} needs --job.`);
+  }
+  return {
+    ...fetchOptionsOf(flags, base),
+    maxDepth,
+    maxPages,
+    maxItems,
+    minItems,
+    order,
+    concurrency,
+    perHost,
+    delayMs,
+    threads,
+    job,
+    again,
+    retryFailed,
+    allowedDomains: flags.domain,
+    stripParams: flags.stripParam,
+    throttle: flags.throttle ? undefined : false,
+    existing: (flags.append && 'append') ?? (flags.overwrite && 'overwrite'),
+    seen: seenOf(flags, base),
+  };
+}
+
+function seenOf({ seen, seenCapacity, seenErrorRate }: CrawlFlags, base: CrawlOptions): CrawlOptions['seen'] {
+  if (seenCapacity === undefined && seenErrorRate === undefined) return seen;
+  const own = typeof base.seen === 'object' ? base.seen : { kind: base.seen };
+  const kind = seen ?? own.kind;
+  if (seenErrorRate !== undefined && kind !== 'bloom') throw usageError('--seen-error-rate needs --seen bloom.');
+  if (kind !== 'bloom' && kind !== 'bitmap') throw usageError('--seen-capacity needs --seen bloom or --seen bitmap.');
+  const kept = typeof base.seen === 'object' && base.seen.kind === kind ? base.seen : undefined;
+  return { kind, capacity: seenCapacity ?? kept?.capacity, errorRate: seenErrorRate ?? kept?.errorRate };
+}

@@ -1,0 +1,24 @@
+import { type Command, Option } from 'commander';
+import { filled, type Reader, readFlag } from './values.js';
+
+/** Flags under the headings that `--help` shows them with. */
+export type FlagGroups = Readonly<Record<string, readonly Option[]>>;
+
+/** A switch, or a flag whose value `read` checks. Given twice, the last one counts. */
+export function flag(syntax: string, help: string, read: Reader<unknown> = filled): Option {
+  const option = new Option(syntax, help);
+  return option.required ? option.argParser((text) => readFlag(option.long!, read, text)) : option;
+}
+
+/** A flag whose values gather in a list. */
+export function repeated(syntax: string, help: string, read: Reader<unknown> = filled): Option {
+  const option = new Option(syntax, `${help}; repeats`);
+  return option.argParser<unknown[]>((text, earlier) => [...(earlier || []), readFlag(option.long!, read, text)]);
+}
+
+export function withFlags(command: Command, groups: FlagGroups): Command {
+  for (const [heading, options] of Object.entries(groups)) {
+    for (const option of options) command.addOption(option.helpGroup(`${heading}:`));
+  }
+  return command;
+}

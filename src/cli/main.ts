@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+import module from 'node:module';
+
+// Node has this from version 22. It serves only modules that load after it, so the rest is imported below.
+(module as { enableCompileCache?(): unknown }).enableCompileCache?.();
+
+const { runProgram } = await import('./program.js');
+const { exitSoon } = await import('./exit.js');
+void runProgram(process.argv.slice(2)).then(exitSoon);

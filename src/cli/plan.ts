@@ -1,0 +1,86 @@
+import { type CrawlOptions, type Spider, usageError } from '../index.js';
+import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn } from './flags/crawl-flags.js';
+import { hasScheme, httpUrl } from './flags/values.js';
+import { openInput } from './input.js';
+import { noCodeSpider } from './no-code.js';
+import { feedsPipe, outputsOf } from './outputs.js';
+import { loadConfig, loadSpider } from './project/load.js';
+import { layer, settingsOf } from './settings.js';
+
+/** A checked crawl. Making one fetches nothing and writes nothing. */
+export interface Plan {
+  spider: Spider;
+  /** The flags, over the spider's settings, over the config. */
+  options: CrawlOptions;
+  /** What is being crawled, for a heading. */
+  title: string;
+  imagesStore: string | undefined;
+  feedsPipe: boolean;
+  whyNoItems?(this: void): string | undefined;
+}
+
+export async function planCrawl(targets: readonly string[], flags: CrawlFlags): Promise<Plan> {
+  const name = targets[0] === undefined || hasScheme(targets[0]) || targets[0] === '-' ? undefined : targets[0];
+  const urls = targets
+    .slice(name === undefined ? 0 : 1)
+    .filter((target) => target !== '-')
+    .map(httpUrl);
+  const file = flags.input ?? (targets.includes('-') ? '-' : undefined);
+  // A spider's own `images()` and `files()` read these as it loads.
+  if (flags.imagesStore !== undefined) process.env.IMAGES_STORE = flags.imagesStore;
+  if (flags.filesStore !== undefined) process.env.FILES_STORE = flags.filesStore;
+
+  const { spider, base, input, whyNoItems } =
+    name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
+  const { imagesStore, ...outputs } = await outputsOf(flags, base);
+  const options = layer(base, { ...crawlOptionsOf(flags, base), ...outputs });
+  const opened = input === undefined ? undefined : await openInput(input, urls, flags.urlColumn);
+  const starts =
+    opened !== undefined || urls.length > 0 ? { startUrls: opened?.requests ?? urls, sitemapUrls: undefined } : {};
+  const sitemap = flags.sitemap ? { ...spider.sitemap, discover: true } : spider.sitemap;
+  return {
+    spider: { ...spider, ...starts, sitemap, settings: undefined },
+    options: layer(options, { on: opened?.listeners }),
+    title: spider.name ?? name ?? urls[0] ?? (input === '-' ? 'stdin' : input!),
+    imagesStore,
+    feedsPipe: feedsPipe(flags, options),
+    whyNoItems,
+  };
+}
+
+interface Source extends Pick<Plan, 'spider' | 'whyNoItems'> {
+  base: CrawlOptions;
+  /** The file of start URLs, or `-`. */
+  input: string | undefined;
+}
+
+async function withoutSpider(urls: readonly string[], file: string | undefined, flags: CrawlFlags): Promise<Source> {
+  if (flags.arg !== undefined) throw usageError('-a gives arguments to a spider, and this crawl has none.');
+  const input = file ?? (urls.length > 0 ? undefined : pipedInput('Give a URL or a spider to crawl. See --help.'));
+  const followsLinks = input === undefined || (flags.maxDepth ?? 0) > 0;
+  const noCode = noCodeSpider(flags, followsLinks);
+  return { ...noCode, input, base: await loadConfig(flags.config) };
+}
+
+async function withSpider(
+  name: string,
+  urls: readonly string[],
+  file: string | undefined,
+  flags: CrawlFlags,
+): Promise<Source> {
+  const { spider, config } = await loadSpider(name, flags.config);
+  const misplaced = noCodeFlagIn(flags);
+  if (misplaced !== undefined)
+    throw usageError(`${misplaced} is for a crawl without a spider. Change ${name} instead.`);
+  // A listener may add requests of its own, and then a spider needs no start URLs.
+  const listens = [spider.on, spider.settings?.on].some((on) => on !== undefined && ('start' in on || 'idle' in on));
+  const canStart = urls.length > 0 || (spider.startUrls ?? spider.sitemapUrls) !== undefined || listens;
+  const input =
+    file ?? (canStart ? undefined : pipedInput(`${name} has no startUrls. Give URLs after it, or -i FILE.`));
+  return { spider, input, base: settingsOf(spider, config) };
+}
+
+function pipedInput(otherwise: string): '-' {
+  if (process.stdin.isTTY) throw usageError(otherwise);
+  return '-';
+}

@@ -1,0 +1,59 @@
+import { realpathSync } from 'node:fs';
+import module from 'node:module';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Jiti } from 'jiti';
+import * as crawlpipe from '../../index.js';
+import { describeError, placeOf, shortPath } from '../describe-error.js';
+import { OWN_ROOT } from '../own-package.js';
+
+let loader: Promise<Jiti> | undefined;
+let isHooked = false;
+
+/**
+ * The default export of a user's module, in TypeScript or JavaScript. Wherever the file lies, its imports of crawlpipe
+ * get the copy that is running: a second copy's requests and errors would fail every `instanceof`.
+ */
+export async function importDefault(file: string): Promise<unknown> {
+  if (!isHooked && findsAnotherCopy(file)) {
+    module.register('./resolve-hook.js', import.meta.url);
+    isHooked = true;
+  }
+  try {
+    const jiti = await (loader ??= createLoader());
+    return await jiti.import(file, { default: true });
+  } catch (error) {
+    throw crawlpipe.usageError(explain(error, file), { cause: error });
+  }
+}
+
+async function createLoader(): Promise<Jiti> {
+  const [{ createJiti }, pipelines] = await Promise.all([import('jiti'), import('../../../pipelines/index.js')]);
+  return createJiti(import.meta.url, {
+    virtualModules: { crawlpipe, 'crawlpipe/pipelines': pipelines },
+    // jiti's default is the temporary folder, where another user could replace the compiled code.
+    fsCache: join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'crawlpipe'),
+  });
+}
+
+/** jiti leaves plain ES modules to Node, and steps in only if Node fails: so a copy that Node finds needs the hook. */
+function findsAnotherCopy(file: string): boolean {
+  try {
+    return dirname(module.createRequire(file).resolve('crawlpipe/package.json')) !== realpathSync(OWN_ROOT);
+  } catch {
+    return false;
+  }
+}
+
+function explain(error: unknown, file: string): string {
+  const message = crawlpipe.messageOf(error);
+  const [, problem, path, line] = /^ParseError: (.*?)\s*\n\s*(.*):(\d+):\d+$/s.exec(message) ?? [];
+  if (path !== undefined) return `${shortPath(path)}:${line}: ${problem!.replace(/^.*?\.\w+: /, '')}`;
+  const [, missing] = /^Cannot find (?:module|package) '([^']+)'/.exec(message) ?? [];
+  if (missing !== undefined) {
+    const advice = /^[./]/.test(missing) ? 'there is no such file' : 'it is not installed: run npm install';
+    return `${shortPath(file)} needs "${missing}", and ${advice}.`;
+  }
+  const [first] = describeError(error).split('\n');
+  return placeOf(error) === undefined ? `${shortPath(file)}: ${first}` : first!;
+}

@@ -1,0 +1,66 @@
+import type { Failure, Stats } from '../../index.js';
+import { count, duration, number, oneLine, ranked, size } from '../text.js';
+import { adviceFor, type Outcome } from './advice.js';
+
+const MAX_REASONS = 10;
+
+const ENDINGS: Readonly<Record<string, string>> = {
+  finished: 'Finished',
+  interrupted: 'Interrupted',
+  error: 'Failed',
+  'max-pages': 'Reached the page limit',
+  'max-items': 'Reached the item limit',
+};
+
+export function describeEnding({ reason = 'error', elapsedMs }: Stats): string {
+  const ending = Object.hasOwn(ENDINGS, reason) ? ENDINGS[reason] : `Stopped by the spider (${oneLine(reason)})`;
+  return `${ending} after ${duration(elapsedMs)}`;
+}
+
+/** What happened, and what to do next. */
+export function summaryOf(outcome: Outcome): string {
+  const { stats, seen, pagesNow } = outcome;
+  const rate = pagesNow >= 10 ? `, ${number((pagesNow * 1000) / stats.elapsedMs)} a second` : '';
+  const earlier = stats.pages > pagesNow ? `, ${number(pagesNow)} in this run` : '';
+  const totals = [
+    `${count(stats.pages, 'page')} (${size(stats.bytes)}${earlier}${rate})`,
+    count(stats.items, 'item'),
+    count(stats.duplicates, 'duplicate link'),
+    `${number(stats.failed)} failed`,
+  ];
+  const example = (url: string | undefined): string => (url === undefined ? '' : `e.g. ${oneLine(url)}`);
+  return [
+    `${describeEnding(stats)}: ${totals.join(', ')}.`,
+    ...table('Stored', stats.stored),
+    ...table('Failed', stats.failures, (code) => example(describeFailure(seen.failures.get(code)))),
+    ...table('Requests left out', stats.dropped, (reason) => example(seen.dropped.get(reason))),
+    ...table('Items left out', stats.droppedItems, (reason) => example(seen.droppedItems.get(reason))),
+    ...table('Also counted', { retries: stats.retries, ...stats.counts }),
+    ...adviceFor(outcome),
+  ].join('\n');
+}
+
+export function describeFailure(failure: Failure | undefined): string | undefined {
+  if (failure === undefined) return undefined;
+  const { kind, url, message } = failure;
+  return kind === 'input' || message.includes(url) ? message : `${url}: ${message}`;
+}
+
+/** Counters under a heading, largest first; nothing if all are zero. */
+export function table(
+  heading: string,
+  counts: Readonly<Record<string, number>>,
+  note?: (name: string) => string,
+): string[] {
+  const all = ranked(counts);
+  const shown = all
+    .slice(0, MAX_REASONS)
+    .map(([name, value]) => [number(value), oneLine(name, 100), note?.(name) ?? ''] as const);
+  if (shown.length === 0) return [];
+  const nameWidth = Math.max(...shown.map(([, name]) => name.length));
+  const rows = shown.map(([value, name, extra]) =>
+    `${value.padStart(9)}  ${name.padEnd(nameWidth)}  ${extra}`.trimEnd(),
+  );
+  const more = all.length > shown.length ? [`${''.padStart(9)}  and ${all.length - shown.length} more`] : [];
+  return [`${heading}:`, ...rows, ...more];
+}
