@@ -166,7 +166,8 @@ export class Frontier {
     return Math.min(this.#options.concurrency - this.#downloading, this.#window - this.unsettled);
   }
 
-  #handOut({ leases, notes, progress }: Leased): void {
+  #handOut({ leases, notes, progress, rewound }: Leased): void {
+    if (rewound) this.#options.intake.recent.forget();
     if (notes !== undefined) this.#options.notes.load(notes);
     this.progress = progress ?? this.progress;
     this.unsettled += leases.length;
