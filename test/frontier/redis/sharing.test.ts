@@ -130,7 +130,9 @@ describe.runIf(hasRedis())('workers that share a job', () => {
     await a.store.finish();
     expect((await a.store.restart('from-a')).runId).toBe('from-a');
     await a.add(['a/0']);
+    await a.commit([], { cookie: 'x' });
     expect(await b.store.restart('from-b')).toMatchObject({ runId: 'from-a', queued: 1 });
+    expect((await b.store.lease(0)).notes).toEqual(new Map([['cookie', 'x']]));
     expect(await late.store.lease(1)).toEqual({ leases: [], end: 'empty' });
     await expect(late.add(['b/0'])).rejects.toMatchObject({ code: 'job-restarted' });
   });
@@ -142,6 +144,14 @@ describe.runIf(hasRedis())('workers that share a job', () => {
     await expect(b.store.own('out.jsonl')).rejects.toThrow(/another worker .* writes to out\.jsonl/);
     await a.store.close();
     await b.store.own('out.jsonl');
+  });
+
+  test('cannot take over a file whose position moved after they had read it', async () => {
+    const [a, b] = await pair();
+    await a.store.own('out.jsonl');
+    await a.commit([], { 'sink/out.jsonl': '100' });
+    await a.store.close();
+    await expect(b.store.own('out.jsonl')).rejects.toMatchObject({ code: 'output-taken' });
   });
 
   test('show in the status, which does not join them', async () => {

@@ -45,7 +45,10 @@ export class RedisStore implements Store {
   async restart(runId: string): Promise<JobState> {
     await this.#session.ask(() => ['restart', runId]);
     this.#worker.journal.cannotRepeat(this.#session.calls);
-    return this.open();
+    const state = await this.open();
+    // Any notes are from a worker that started the new run first.
+    this.#worker.addNews(state.notes);
+    return state;
   }
 
   async retryFailed(): Promise<JobState> {
@@ -64,6 +67,8 @@ export class RedisStore implements Store {
       if (deadline !== firstDeadline) throw refusalError('taken', name, this.#address);
       await sleep(OWNER_POLL_MS, undefined, { signal: this.#options.signal });
     }
+    // Its last holder worked on after `open`, so the position that this worker has would cut off committed rows.
+    if (this.#worker.hasNewsOf(name)) throw refusalError('taken', name, this.#address);
     this.#worker.outputs.push(name);
   }
 

@@ -1,4 +1,4 @@
-import type { Commit, Fingerprint, JobState, Leased, Progress, SeenOptions } from '../../../model/store.js';
+import type { Commit, Fingerprint, JobState, Leased, Notes, Progress, SeenOptions } from '../../../model/store.js';
 import type { Address } from './address.js';
 import { flatten } from './commit.js';
 import { refusalError, rewoundError } from './errors.js';
@@ -69,6 +69,15 @@ export class Worker implements SessionOwner {
     return news;
   }
 
+  /** Whether another worker has changed a note about `subject` that the frontier has not been told of. */
+  hasNewsOf(subject: string): boolean {
+    return [...this.#othersNotes.keys()].some((name) => name.endsWith(subject));
+  }
+
+  addNews(notes: Notes): void {
+    for (const [name, text] of notes) this.#othersNotes.set(name, text);
+  }
+
   commitOperation(commit: Commit): Operation {
     return ['commit', flatten(commit, this.holdings, this.mark)];
   }
@@ -116,7 +125,7 @@ export class Worker implements SessionOwner {
     if (reply.notes === undefined) return;
     const notes = toNotes(reply.notes);
     this.journal.overwritten(notes);
-    for (const [name, text] of notes) this.#othersNotes.set(name, text);
+    this.addNews(notes);
   }
 
   #rewind(lastCall: number): void {
