@@ -1,0 +1,97 @@
+import sharp, { type Sharp } from 'sharp';
+import { messageOf, PageError } from '../../src/index.js';
+import { isWebPage } from './sniff.js';
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** An image's bytes, and what its header says. The size is the upright one. */
+export interface Picture extends Size {
+  bytes: Buffer;
+  extension: string;
+  /** An RGB JPEG that needs no turning. */
+  isPlainJpeg: boolean;
+}
+
+const EXTENSION_BY_FORMAT: Readonly<Record<string, string>> = {
+  jpeg: '.jpg',
+  png: '.png',
+  webp: '.webp',
+  gif: '.gif',
+  heif: '.avif',
+  svg: '.svg',
+  tiff: '.tiff',
+};
+
+export const EXTENSIONS = Object.values(EXTENSION_BY_FORMAT);
+
+/** Cameras write JPEGs that draw warnings and show well, so only errors count. The caller limits the pixels. */
+const INPUT = { failOn: 'error', autoOrient: true, limitInputPixels: false } as const;
+/** Optimised coding would hold the whole image in memory to save a few percent. */
+const JPEG = { quality: 85, optimiseCoding: false };
+/** Sizes are worked out beforehand. At a thumbnail's size, cubic looks like Lanczos for less work. */
+const RESIZE = { fit: 'fill', kernel: 'cubic' } as const;
+/** A few bytes of SVG can ask for hours of drawing. */
+const TIMEOUT = { seconds: 60 };
+
+/** Reads only the header. The type comes from the bytes, whatever the URL or the server said. */
+export async function readPicture(bytes: Buffer): Promise<Picture> {
+  try {
+    const { format, space, channels, orientation = 1, autoOrient } = await sharp(bytes, INPUT).metadata();
+    const isPlainJpeg = format === 'jpeg' && space === 'srgb' && channels === 3 && orientation === 1;
+    return { bytes, ...autoOrient, extension: EXTENSION_BY_FORMAT[format] ?? `.${format}`, isPlainJpeg };
+  } catch (error) {
+    if (isWebPage(bytes)) throw new PageError('not-an-image', 'the answer is a web page, not an image');
+    if (!messageOf(error).includes('unsupported image format')) broken(error);
+    throw new PageError('not-an-image', 'the answer is not a JPEG, PNG, WebP, GIF, AVIF, SVG or TIFF image');
+  }
+}
+
+/** The picture as an upright RGB JPEG, white where it was transparent. */
+export async function toJpeg(picture: Picture): Promise<Picture> {
+  const bytes = await decode(picture).jpeg(JPEG).toBuffer().catch(broken);
+  return { ...picture, bytes, extension: '.jpg', isPlainJpeg: true };
+}
+
+/**
+ * A JPEG of the picture for each box. It decodes the picture even for no box, because a cut file has a good header.
+ * Decoding is most of the work, so it is done once, and no larger than the largest box needs.
+ */
+export async function thumbnails(picture: Picture, boxes: readonly Size[]): Promise<Buffer[]> {
+  const sizes = boxes.map((box) => fit(picture, box));
+  const largest = sizes.toSorted((a, b) => b.width * b.height - a.width * a.height)[0];
+  const { data, info } = await decode(picture)
+    .resize({ ...(largest ?? fit(picture, { width: 64, height: 64 })), ...RESIZE })
+    .raw()
+    .toBuffer({ resolveWithObject: true })
+    .catch(broken);
+  const raw = { width: info.width, height: info.height, channels: info.channels };
+  return Promise.all(
+    sizes.map((size) =>
+      sharp(data, { raw })
+        .resize({ ...size, ...RESIZE })
+        .jpeg(JPEG)
+        .toBuffer()
+        .catch(broken),
+    ),
+  );
+}
+
+function decode({ bytes }: Picture): Sharp {
+  return sharp(bytes, INPUT).timeout(TIMEOUT).flatten({ background: '#fff' });
+}
+
+/** The picture's shape inside a box, never enlarged. */
+function fit({ width, height }: Size, box: Size): Size {
+  const scale = Math.min(1, box.width / width, box.height / height);
+  return { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(height * scale)) };
+}
+
+function broken(error: unknown): never {
+  const reason = messageOf(error).split('\n')[0];
+  throw new PageError('broken-image', `the image is cut short, damaged or cannot be converted: ${reason}`, {
+    cause: error,
+  });
+}

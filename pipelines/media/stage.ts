@@ -1,0 +1,102 @@
+import { fileURLToPath } from 'node:url';
+import {
+  CrawlError,
+  is,
+  type Item,
+  type ItemContext,
+  type ItemProcessor,
+  messageOf,
+  usageError,
+} from '../../src/index.js';
+import type { Collector } from './collector.js';
+import { Folder } from './folder.js';
+import { isDataUrl } from './names.js';
+import type { MediaKind, MediaOptions, MediaResult } from './types.js';
+
+export const MEDIA_CHECKS = {
+  store: is.string,
+  urlsField: is.string,
+  resultsField: is.string,
+  expiresDays: is.number(0),
+  path: is.function,
+  maxBodyBytes: is.integer(1),
+};
+
+const NAMES = {
+  images: { variable: 'IMAGES_STORE', field: 'image_urls' },
+  files: { variable: 'FILES_STORE', field: 'file_urls' },
+};
+
+/** What `images()` and `files()` share: it reads an item's URLs, and adds the results to a copy of the item. */
+export function mediaProcessor(
+  name: keyof typeof NAMES,
+  options: MediaOptions,
+  loadKind: (folder: Folder) => MediaKind | Promise<MediaKind>,
+): ItemProcessor {
+  const { variable, field } = NAMES[name];
+  const { store = process.env[variable], urlsField = field, resultsField = name } = options;
+  const folder = store ? new Folder(pathOfStore(name, store)) : undefined;
+  let collector: Collector | undefined;
+  let hasWarned = false;
+
+  /** Errors of the file system end the crawl, since every later file would meet them too. */
+  function explain(error: unknown): never {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    const advice = 'Check that it is a folder with free space that you may write to, then run the same command.';
+    throw new CrawlError('store', `cannot store ${name} in ${folder?.root}: ${messageOf(error)}.\n${advice}`, {
+      cause: error,
+    });
+  }
+
+  return {
+    name,
+    // Waiting items cost little, and one slow download must not keep the others' from starting.
+    concurrency: 256,
+    async open() {
+      if (folder === undefined) return;
+      await folder.open().catch(explain);
+      const [{ Collector }, kind] = await Promise.all([import('./collector.js'), loadKind(folder)]);
+      collector = new Collector(name, folder, kind, options);
+    },
+    async process(item, context) {
+      if (item[urlsField] === undefined) return true;
+      if (collector === undefined) {
+        if (!hasWarned)
+          context.log.warn(`Items have ${urlsField}, but ${name}() has no store. Give it one, or set ${variable}.`);
+        hasWarned = true;
+        return true;
+      }
+      const pending: Promise<MediaResult | undefined>[] = [];
+      for (const url of urlsIn(item, urlsField, context)) pending.push(collector.collect(url, item, context));
+      const results = await Promise.all(pending).catch(explain);
+      return { ...item, [resultsField]: results.filter((result) => result !== undefined) };
+    },
+    close: () => collector?.close(),
+  };
+}
+
+function pathOfStore(name: string, store: string): string {
+  if (store.startsWith('file:///')) return fileURLToPath(store);
+  if (/^[a-z][\w+.-]+:\/\//i.test(store))
+    throw usageError(`${name}() stores into a folder on disk, not into ${store}.`);
+  return store;
+}
+
+/** The absolute URLs in a field that holds one or several. Blanks are what a selector that missed leaves. */
+function urlsIn(item: Item, field: string, context: ItemContext): string[] {
+  const value = item[field];
+  const entries: unknown[] = value instanceof Set ? [...value] : [value].flat(2);
+  return entries.flatMap((entry) => {
+    const href = entry instanceof URL ? entry.href : (entry ?? '');
+    const refuse = (url: string, message: string): [] => {
+      context.fail({ kind: 'media', url, code: 'bad-url', message, referrer: context.url, field });
+      return [];
+    };
+    if (typeof href !== 'string')
+      return refuse(context.url ?? '', `${field} must hold URLs, not a value of type ${typeof href}`);
+    if (href.trim() === '') return [];
+    if (isDataUrl(href)) return href.trim();
+    const url = context.resolve(href)?.split('#')[0];
+    return url !== undefined && /^https?:/.test(url) ? url : refuse(href, 'not an http:, https: or data: URL');
+  });
+}

@@ -1,0 +1,66 @@
+import type { Item } from '../../src/index.js';
+
+/** What an item is told of one stored image or file. The fields and their values are Scrapy's. */
+export interface MediaResult {
+  /** Absolute, and as it was before any redirect. */
+  url: string;
+  /** Relative to the store, with `/` between folders. */
+  path: string;
+  /** The MD5 of the stored file, in hex. */
+  checksum: string;
+  /** `uptodate` if the store had it already. */
+  status: 'downloaded' | 'uptodate';
+}
+
+/** What a `path` function names a file from. */
+export interface MediaName {
+  url: string;
+  item: Item;
+  /** The SHA-1 of `url`, in hex. */
+  hash: string;
+  /** With its dot, or empty. */
+  extension: string;
+}
+
+/** The options that `images()` and `files()` share. */
+export interface MediaOptions {
+  /** The folder to store into. The default is `IMAGES_STORE`, or for files `FILES_STORE`. */
+  store?: string | undefined;
+  /** The item's field that lists the URLs. Default `image_urls`, or `file_urls`. */
+  urlsField?: string | undefined;
+  /** The field that the results go into. Default `images`, or `files`. */
+  resultsField?: string | undefined;
+  /** The age at which a stored file is fetched again. Default 90. */
+  expiresDays?: number | undefined;
+  /** Where in the store a file goes, in place of `full/<hash><extension>`. It cannot lead out of the store. */
+  path?: ((name: MediaName) => string) | undefined;
+  /** The largest download. Default: the crawl's `maxBodyBytes` for images, and 4 GiB for files. */
+  maxBodyBytes?: number | undefined;
+}
+
+/** What sets images apart from other files. A `PageError` from `prepare` fails that one file. */
+export interface MediaKind {
+  /** Whether `timeoutMs` limits a whole download, and not each pause in it. */
+  readonly timeWhole: boolean;
+  /** The extensions that a URL's file may be stored under, likeliest first. */
+  extensions(url: string): readonly string[];
+  /** Others that Scrapy may have given it. */
+  scrapyExtensions(url: string): readonly string[];
+  /** Makes the download at `file` ready to move into the store. Gives its extension, or nothing to leave it out. */
+  prepare(file: string, name: { url: string; hash: string }): Promise<string | undefined>;
+  /** Whether a file that the store already has will do. */
+  reuse(file: string, hash: string): Promise<boolean>;
+}
+
+export interface ImagesOptions extends MediaOptions {
+  /** Thumbnails by name. Each keeps the image's shape, and fits inside its `[width, height]`. */
+  thumbs?: Readonly<Record<string, readonly [width: number, height: number]>> | undefined;
+  /** A narrower image is left out. */
+  minWidth?: number | undefined;
+  /** A lower image is left out. */
+  minHeight?: number | undefined;
+  /** An image with more pixels fails without being decoded. Default 100,000,000. */
+  maxPixels?: number | undefined;
+  /** Store each image's own bytes under its own extension, instead of a JPEG. Default false. */
+  keepFormat?: boolean | undefined;
+}

@@ -1,0 +1,121 @@
+import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { files, images } from 'crawlpipe/pipelines';
+import { expect, test, vi } from 'vitest';
+import { startNode } from '../support/command.js';
+import { scratch } from '../support/scratch.js';
+import { inTurn, page, type Reply, send, serve } from '../support/site.js';
+import { bytes, crawlItems, filesIn, fullPath, md5Of } from './support.js';
+
+const HOME = { '/': page('home') };
+
+/** Sends a byte now and then, `count` times. */
+const trickle =
+  (count: number): Reply =>
+  (_request, response) => {
+    let left = count;
+    const timer = setInterval(() => (--left > 0 ? response.write('x') : response.end('x')), 20);
+    response.on('close', () => clearInterval(timer));
+  };
+
+test('names a file for its URL, with the extension that the URL shows', async () => {
+  const site = await serve({ ...HOME, '*': (request) => bytes(request.url!) });
+  const at = scratch();
+  const endings = {
+    '/a.pdf': '.pdf',
+    '/b.PDF?v=1.0': '.pdf',
+    '/c.tar.gz': '.gz',
+    '/get.php?name=d.7z': '.7z',
+    '/get.php?id=5': '',
+    '/v1.2/report': '',
+    '/paper/2401.12345': '',
+    '/e.p%2Fdf': '',
+  };
+  const { items } = await crawlItems(site.url(), [{ file_urls: Object.keys(endings) }], files({ store: at() }));
+  for (const [index, [target, extension]] of Object.entries(endings).entries()) {
+    const path = fullPath(site.url(target), extension);
+    expect(items[0].files[index]).toEqual({
+      url: site.url(target),
+      path,
+      checksum: md5Of(at(path)),
+      status: 'downloaded',
+    });
+    expect(readFileSync(at(path), 'utf8')).toBe(target);
+  }
+});
+
+test('has a size limit of its own, which counts after decompression', async () => {
+  const site = await serve({
+    ...HOME,
+    '/fits': bytes(Buffer.alloc(1_000_000, 'ab')),
+    '/over': bytes(Buffer.alloc(1_000_001)),
+    '/packed': send(200, { 'content-encoding': 'gzip' }, gzipSync(Buffer.alloc(2_000_000))),
+  });
+  const at = scratch();
+  const stage = files({ store: at(), maxBodyBytes: 1_000_000 });
+  const { items, codes } = await crawlItems(site.url(), [{ file_urls: ['fits', 'over', 'packed'] }], stage, {
+    maxBodyBytes: 1000,
+  });
+  expect(codes).toEqual({ over: 'body-too-large', packed: 'body-too-large' });
+  const [{ path, checksum }] = items[0].files;
+  expect(filesIn(at())).toEqual([path]);
+  expect([statSync(at(path)).size, md5Of(at(path))]).toEqual([1_000_000, checksum]);
+});
+
+test('never stores a cut download, or a web page in a file’s place', async () => {
+  const cut: Reply = (_, response) =>
+    void response.writeHead(200, { 'content-length': 99 }).write('a longer start', () => response.destroy());
+  const site = await serve({ ...HOME, '/cut': cut, '/again': inTurn(cut, bytes('whole')), '*': page('Log in') });
+  const at = scratch();
+  const yielded = [{ file_urls: ['cut', 'again', 'a.pdf', 'a.html'] }];
+  const { codes } = await crawlItems(site.url(), yielded, files({ store: at() }), { retries: 1 });
+  expect(codes).toEqual({ cut: 'cut-body', 'a.pdf': 'not-a-file' });
+  expect(filesIn(at())).toEqual([fullPath(site.url('/again'), ''), fullPath(site.url('/a.html'), '.html')].toSorted());
+  expect(readFileSync(at(fullPath(site.url('/again'), '')), 'utf8')).toBe('whole');
+});
+
+test('timeoutMs limits the whole of an image, and only the pauses of a file', async () => {
+  const site = await serve({ ...HOME, '/slow': trickle(75), '/endless': trickle(Infinity) });
+  const at = scratch();
+  const options = { timeoutMs: 1000, retries: 0 };
+  const [file, image] = await Promise.all([
+    crawlItems(site.url(), [{ file_urls: ['slow'] }], files({ store: at() }), options),
+    crawlItems(site.url(), [{ image_urls: ['endless'] }], images({ store: at() }), options),
+  ]);
+  expect([file.codes, image.codes]).toEqual([{}, { endless: 'timeout' }]);
+});
+
+test('an aborted crawl leaves no draft, and reports no failure', async () => {
+  const site = await serve({ ...HOME, '*': trickle(Infinity) });
+  const at = scratch();
+  const abort = new AbortController();
+  const failure = vi.fn();
+  const yielded = [{ file_urls: Array.from({ length: 300 }, (_, index) => `/${index}`) }];
+  const crawling = crawlItems(site.url(), yielded, files({ store: at() }), { signal: abort.signal, on: { failure } });
+  await vi.waitFor(() => expect(filesIn(at()).length).toBeGreaterThan(1), 20_000);
+  abort.abort();
+  await expect(crawling).rejects.toThrow(/abort/i);
+  expect(filesIn(at())).toEqual([]);
+  expect(failure).not.toHaveBeenCalled();
+});
+
+test('the next run clears the draft of a killed process, but not of a live one', async () => {
+  const site = await serve({ ...HOME, '/endless': trickle(Infinity) });
+  const at = scratch();
+  const script = `
+    import { files } from 'crawlpipe/pipelines';
+    files({ store: ${JSON.stringify(at())} }).end({ file_urls: ['${site.url('/endless')}'] }).resume();`;
+  const { child, ended } = startNode(['--input-type=module', '-e', script]);
+  await vi.waitFor(() => expect([site.hits('/endless').length, filesIn(at()).length]).toEqual([1, 1]), 20_000);
+  const [draft] = filesIn(at());
+  const elsewhere = ['.crawlpipe-machine-1-busy.part', '.crawlpipe-machine-1-idle.part', 'notes.txt'];
+  for (const name of elsewhere) writeFileSync(at(name), 'text');
+  for (const name of elsewhere.slice(1)) utimesSync(at(name), 0, 0);
+
+  await crawlItems(site.url(), [], files({ store: at() }));
+  expect(new Set(filesIn(at()))).toEqual(new Set([draft, elsewhere[0], elsewhere[2]]));
+  child.kill('SIGKILL');
+  await ended;
+  await crawlItems(site.url(), [], files({ store: at() }));
+  expect(filesIn(at())).toEqual([elsewhere[0], elsewhere[2]]);
+});
