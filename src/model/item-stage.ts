@@ -60,8 +60,11 @@ export interface ItemProcessor<In = Item, Out = object> {
   readonly name?: string | undefined;
   /** Items at once. The default, 1, keeps their order. */
   readonly concurrency?: number | undefined;
-  /** Called before the first page is fetched. */
-  open?(): Promise<void> | void;
+  /**
+   * Called before the first page is fetched. `ordinal` counts the crawl's earlier stages of the same name. It is the
+   * same after a resume, so it can keep their claims apart.
+   */
+  open?(stage: { readonly ordinal: number }): Promise<void> | void;
   process: ItemFunction<In, Out>;
   /** Called once if `open` succeeded, however the crawl ends. */
   close?(): Promise<void> | void;

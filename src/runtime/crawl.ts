@@ -38,8 +38,8 @@ export class Crawl implements CrawlHandle {
   readonly ledger: Ledger;
   /** The streams that have joined and not finished, upstream first. */
   readonly members = new Set<Member>();
-  /** The names of its item stages. */
-  readonly itemStages = new Set<string>();
+  /** The names of its item stages, in the order in which they opened. */
+  readonly itemStages: string[] = [];
   /** Set as soon as there is a store to close. */
   store: Store | undefined;
   /** Start-up, which a teardown lets reach the end of its current step. */

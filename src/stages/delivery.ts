@@ -149,7 +149,7 @@ export class Delivery extends CrawlStream {
     for (const media of this.#unwarned) {
       if (item[media.field] === undefined) continue;
       this.#unwarned = this.#unwarned.filter((other) => other !== media);
-      if (!this.crawl.itemStages.has(media.stage))
+      if (!this.crawl.itemStages.includes(media.stage))
         this.crawl.log.warn(`items have ${media.field}, but nothing downloads them. ${media.advice}`);
     }
   }

@@ -4,7 +4,7 @@ import type { Item } from '../model/sink.js';
 import { StageContext } from '../runtime/item-context.js';
 import { Visit } from '../runtime/visit.js';
 import { Stage } from './stage.js';
-import { type Step, toStep } from './steps.js';
+import { openStep, type Step, toStep } from './steps.js';
 
 /** A stream that `eachItem` made. It also goes into `itemStages`, and into a branch. */
 export interface ItemStage extends Duplex {
@@ -29,10 +29,7 @@ export function eachItem<In = Item>(
   const stream = new Stage({
     name: step.name,
     limit: () => Math.max(MIN_PAGES_AT_ONCE, 2 * step.concurrency),
-    open: (crawl) => {
-      crawl.itemStages.add(step.name);
-      return step.open();
-    },
+    open: (crawl) => openStep(step, crawl),
     close: () => step.close(),
     work(chunk, crawl, pass) {
       if (!(chunk instanceof Visit)) {

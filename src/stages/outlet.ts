@@ -7,7 +7,7 @@ import type { Crawl } from '../runtime/crawl.js';
 import { StageContext } from '../runtime/item-context.js';
 import type { Visit } from '../runtime/visit.js';
 import { copyItem } from './copy-item.js';
-import type { Placed, Step } from './steps.js';
+import { openStep, type Placed, type Step } from './steps.js';
 
 /** The items of one visit on their way out, or one plain item. */
 export interface Parcel {
@@ -62,10 +62,7 @@ export class Outlet {
 
   async open(): Promise<void> {
     const { steps, driver } = this.#parts;
-    for (const step of steps) {
-      this.#crawl.itemStages.add(step.name);
-      await step.open();
-    }
+    for (const step of steps) await openStep(step, this.#crawl);
     await this.#ask(() => driver?.open?.(this.#context()));
     this.#isOpen = true;
     this.savePosition();

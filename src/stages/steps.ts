@@ -5,6 +5,7 @@ import { CrawlError, messageOf, usageError } from '../model/errors.js';
 import { Dropped, type ItemFunction, type ItemProcessor } from '../model/item-stage.js';
 import { describeKind } from '../model/json.js';
 import { checkOptions, is } from '../model/options.js';
+import type { Crawl } from '../runtime/crawl.js';
 import type { StageContext } from '../runtime/item-context.js';
 import { transformProcessor } from './transform-processor.js';
 
@@ -18,7 +19,7 @@ export interface Placed {
 export interface Step {
   readonly name: string;
   readonly concurrency: number;
-  open(): Promise<void>;
+  open(ordinal: number): Promise<void>;
   /** Turns one page's items into what follows from them, in order. */
   apply(items: readonly Placed[], context: StageContext): Promise<Placed[]>;
   close(): Promise<void>;
@@ -46,6 +47,13 @@ export function toStep(given: unknown): Step {
   return processorStep(processor);
 }
 
+/** Opens a step as the next item stage of a crawl. */
+export function openStep(step: Step, { itemStages }: Crawl): Promise<void> {
+  const ordinal = itemStages.filter((name) => name === step.name).length;
+  itemStages.push(step.name);
+  return step.open(ordinal);
+}
+
 function processorStep(processor: ItemProcessor): Step {
   const name = processor.name || 'item-stage';
   const concurrency = processor.concurrency ?? 1;
@@ -69,9 +77,9 @@ function processorStep(processor: ItemProcessor): Step {
   return {
     name,
     concurrency,
-    open: () =>
+    open: (ordinal) =>
       guard(async () => {
-        await processor.open?.();
+        await processor.open?.({ ordinal });
         isOpen = true;
       }),
     apply: (items, context) =>
