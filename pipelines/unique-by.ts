@@ -18,9 +18,16 @@ export function uniqueBy<T extends object = Item>(by: string | readonly string[]
   const valuesOf = async (item: T): Promise<unknown[]> =>
     typeof by === 'function' ? [await by(item)] : fields!.toSorted().map((field) => (item as Item)[field]);
   let hasWarned = false;
+  /** Starts each of its claims, so that two such stages in two branches do not take each other's values. */
+  let prefix: string | undefined;
 
   return eachItem<T>({
     name,
+    open({ ordinal }) {
+      if (prefix !== undefined) throw usageError(`One ${name} stage cannot stand in two places. Make one for each.`);
+      prefix = `${name}${ordinal}`;
+    },
+    close: () => void (prefix = undefined),
     async process(item, context) {
       const values = await valuesOf(item);
       if (values.every(isBlank)) {
@@ -36,7 +43,7 @@ export function uniqueBy<T extends object = Item>(by: string | readonly string[]
         context.fail({ kind: 'item', url: context.url ?? '', code: 'bad-key', message });
         return drop('bad-key');
       }
-      return (await context.claim(`${name}${key}`)) || drop('duplicate');
+      return (await context.claim(`${prefix}${key}`)) || drop('duplicate');
     },
   });
 }
