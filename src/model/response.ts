@@ -9,7 +9,7 @@ export interface ResponseFields {
   /** The request that this answers: after redirects, the last one. */
   request: Request;
   status?: number | undefined;
-  headers?: ResponseHeaders | undefined;
+  headers?: Readonly<Record<string, string | readonly string[] | undefined>> | undefined;
   body?: Uint8Array | string | undefined;
   /** Defaults to the request's URL. Credentials in it are never kept. */
   url?: string | undefined;
@@ -47,7 +47,7 @@ export class Response {
     this.request = fields.request;
     this.url = withoutCredentials(fields.url ?? fields.request.url);
     this.status = fields.status ?? 200;
-    this.headers = fields.headers ?? {};
+    this.headers = (fields.headers ?? {}) as ResponseHeaders;
     this.body = typeof body === 'string' ? Buffer.from(body) : asBuffer(body);
     this.fetchedAt = fields.fetchedAt ?? new Date();
     this.elapsedMs = fields.elapsedMs ?? 0;
