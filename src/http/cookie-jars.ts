@@ -45,7 +45,8 @@ export class CookieJars {
   /** Takes in a `Set-Cookie` line from `url`. One that a browser would ignore is ignored. */
   set(name: string, line: string, url: string): void {
     const parsed = tough().Cookie.parse(line, { loose: true });
-    if (parsed === undefined || parsed.key.length + parsed.value.length > MAX_COOKIE_BYTES) return;
+    const bytes = parsed ? parsed.key.length + parsed.value.length : 0;
+    if (parsed === undefined || bytes === 0 || bytes > MAX_COOKIE_BYTES) return;
     // The library counts Max-Age from the last use, so such a cookie would never expire.
     if (typeof parsed.maxAge === 'number') {
       parsed.expires = new Date(parsed.maxAge > 0 ? Date.now() + Math.min(parsed.maxAge, MAX_AGE_SECONDS) * 1000 : 0);

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PageError, toPageError } from '../model/errors.js';
-import type { BuiltInName, FetchSettings } from '../model/fetch-options.js';
+import type { BuiltInName, CacheOptions, FetchSettings } from '../model/fetch-options.js';
 import type { Middleware, Next } from '../model/middleware.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import type { Pace } from '../model/store.js';
 import { hostOf } from '../url/parts.js';
-import { chain, checked } from './chain.js';
+import { chain, checked, onFirstUse } from './chain.js';
 import { checkSettings } from './check-settings.js';
 import { Client } from './client/client.js';
 import { Dialer } from './client/dialer.js';
@@ -20,10 +20,12 @@ import { inScope } from './middleware/in-scope.js';
 import { proxy } from './middleware/proxy.js';
 import { redirects } from './middleware/redirects.js';
 import { referer } from './middleware/referer.js';
+import { rendering } from './middleware/rendering.js';
 import { retries } from './middleware/retries.js';
 import { robots } from './middleware/robots.js';
 import { Gate } from './politeness/gate.js';
 import { RobotsFiles } from './politeness/robots-files.js';
+import type { Renderer, RendererParts } from './render/renderer.js';
 
 /** Turns requests into responses for a whole crawl: the middleware, in their order, around the client. */
 export class Downloader {
@@ -33,6 +35,8 @@ export class Downloader {
   readonly #robots: RobotsFiles | undefined;
   readonly #fetch: Next;
   readonly #closing = new AbortController();
+  readonly #isReplaying: boolean;
+  #renderer: Promise<Renderer> | undefined;
 
   constructor(settings: FetchSettings, context: FetchContext) {
     checkSettings(settings);
@@ -46,6 +50,8 @@ export class Downloader {
     const own = crawlHeaders(settings);
     const jars = new CookieJars(notes);
     const dialer = new Dialer(settings, scope);
+    const cache = typeof settings.cache === 'string' ? { dir: settings.cache } : settings.cache;
+    this.#isReplaying = cache !== undefined && cache.policy !== 'revalidate';
     this.#context = context;
     this.#gate = new Gate(settings);
     this.#client = new Client(settings, context, this.#gate, dialer);
@@ -62,10 +68,13 @@ export class Downloader {
         ...middleware.map(checked),
         builtIn('robots', () => this.#robots !== undefined && robots(this.#robots)),
         builtIn('proxy', () => proxy(settings.proxy, log)),
+        builtIn('cache', () => cache !== undefined && onFirstUse(() => loadCache(cache, context))),
       ],
       (request) => this.#client.send(request),
     );
-    this.#fetch = chain([builtIn('retries', () => retries(settings.retries))], fetchPlain);
+    const parts: RendererParts = { settings, context, jars, dialer, download: (request) => this.download(request) };
+    const render = rendering(settings.render, async (...page) => (await this.#loadRenderer(parts)).render(...page));
+    this.#fetch = chain([builtIn('retries', () => retries(settings.retries)), render], fetchPlain);
   }
 
   /** One try, whatever its status. It rejects only with a PageError, whose `retryInMs` asks for another try. */
@@ -99,7 +108,10 @@ export class Downloader {
 
   /** How hard a host may be asked now. */
   paceOf(host: string): Pace {
-    return this.#gate.paceOf(host);
+    const pace = this.#gate.paceOf(host);
+    // A replay needs no delays until its first miss, and the gate holds back whatever was leased before that.
+    const isUnasked = this.#isReplaying && pace.delayMs > 0 && this.#gate.host(host).startedAt === -Infinity;
+    return isUnasked ? { ...pace, delayMs: 0 } : pace;
   }
 
   /** Fails all that is under way or waiting, and lets go of every socket and timer. */
@@ -107,5 +119,16 @@ export class Downloader {
     this.#closing.abort();
     this.#gate.close();
     this.#client.close();
+    await (await this.#renderer)?.close();
   }
+
+  #loadRenderer(parts: RendererParts): Promise<Renderer> {
+    if (this.#closing.signal.aborted) throw closed();
+    return (this.#renderer ??= import('./render/renderer.js').then(({ Renderer }) => new Renderer(parts)));
+  }
+}
+
+async function loadCache(options: CacheOptions, context: FetchContext): Promise<Middleware> {
+  const { cache } = await import('./middleware/cache.js');
+  return cache(options, context);
 }

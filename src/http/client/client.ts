@@ -6,6 +6,7 @@ import { hostOf } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
 import { closed } from '../failures.js';
 import { isRepeatable } from '../methods.js';
+import { pageLoadOf } from '../page-load.js';
 import type { Gate, Host } from '../politeness/gate.js';
 import { MAX_RETRY_AFTER_MS, retryAfterMs } from '../politeness/retry-after.js';
 import { unpack } from '../unpack.js';
@@ -32,8 +33,9 @@ export class Client {
     this.#connections = new Connections(dialer, Math.max(MIN_IDLE_CONNECTIONS, settings.concurrency));
   }
 
-  /** `isSpaced` is false for what is part of another request and waits for no delay of its own. */
-  async send(request: Request, isSpaced = request.source !== 'robots'): Promise<Response> {
+  async send(request: Request): Promise<Response> {
+    // Delays are between pages. What is fetched for the sake of one, its robots.txt or scripts, has none of its own.
+    const isSpaced = request.source !== 'robots' && pageLoadOf(request) === undefined;
     const host = this.#gate.host(hostOf(request.url));
     const maxBytes = request.maxBodyBytes ?? this.#settings.maxBodyBytes;
     const canRepeat = isRepeatable(request.method);
@@ -89,13 +91,15 @@ export class Client {
   }
 
   #start(request: Request, host: Host, pass: Pass): Exchange {
-    if (this.#isClosed) throw closed();
+    const signal = pageLoadOf(request)?.signal;
+    if (this.#isClosed || signal?.aborted) throw closed();
     const connection = this.#connections.take(request, pass.mends, pass.isFresh);
     const limits = { timeoutMs: this.#settings.timeoutMs, maxBytes: pass.maxBytes };
     // Delays count from when a request is written, so that time spent connecting does not shorten the next one.
     const onSent = pass.isSpaced ? (at: number): void => void (host.startedAt = at) : undefined;
     const exchange = new Exchange(request, connection, limits, onSent);
     this.#deadlines.watch(exchange);
+    signal?.addEventListener('abort', () => exchange.fail(closed()));
     connection.send(request, exchange);
     return exchange;
   }

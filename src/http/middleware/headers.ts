@@ -6,6 +6,7 @@ import { withoutCredentials } from '../../model/response.js';
 import { originOf } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
 import { basicAuth, isCredential, withoutHeaders } from '../credentials.js';
+import { pageLoadOf } from '../page-load.js';
 import { ACCEPT_ENCODING } from '../unpack.js';
 
 const { version } = createRequire(import.meta.url)('../../../../package.json') as { version: string };
@@ -45,12 +46,15 @@ export function headers(settings: FetchSettings, { scope, notes }: FetchContext)
 
   return (request, next) => {
     const url = withoutCredentials(request.url);
+    const asker = pageLoadOf(request)?.url;
+    // A stranger's page in the browser must not act with the user's credentials.
+    const isStranger = asker !== undefined && !scope.isTrusted(asker) && originOf(asker) !== originOf(url);
     const all: Record<string, string> = {
       ...(request.source === 'media' ? forMedia : forPages),
-      ...(hasSecrets && scope.isTrusted(url) ? own : open),
+      ...(hasSecrets && !isStranger && scope.isTrusted(url) ? own : open),
     };
     const login = url !== request.url || logins.size > 0 ? loginFor(request, url !== request.url) : undefined;
-    if (login !== undefined) all.authorization ??= login;
+    if (login !== undefined && !isStranger) all.authorization ??= login;
     if (Object.keys(request.headers).length > 0) Object.assign(all, sendable(request.headers));
     return next(request.with({ url, headers: all }));
   };

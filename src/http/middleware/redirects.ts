@@ -7,7 +7,7 @@ import type { FetchContext } from '../context.js';
 import { isCredential, withoutHeaders } from '../credentials.js';
 import { escapeBytes } from '../escape-bytes.js';
 
-const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
+export const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 /** RFC 9309 §2.3.1.2: this many are followed for robots.txt, however low the crawl's limit. */
 const MIN_ROBOTS_REDIRECTS = 5;
 

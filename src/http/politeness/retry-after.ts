@@ -16,5 +16,6 @@ export function retryAfterMs({ status, headers }: Pick<Response, 'status' | 'hea
 
 /** One of the three forms of an HTTP date names no zone, and means GMT all the same. */
 function parseHttpDate(text: string): number {
+  if (!text.includes(':')) return Number.NaN;
   return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
 }

@@ -1,0 +1,185 @@
+import { isUtf8, isAscii } from 'node:buffer';
+import { setMaxListeners } from 'node:events';
+import { STATUS_CODES } from 'node:http';
+import type { CDPSession } from 'playwright-core';
+import { PageError } from '../../model/errors.js';
+import type { Next } from '../../model/middleware.js';
+import { Request } from '../../model/request.js';
+import type { Response } from '../../model/response.js';
+import { isHttp, originOf, withoutFragment } from '../../url/parts.js';
+import type { FetchContext } from '../context.js';
+import { withoutHeaders } from '../credentials.js';
+import { REDIRECT_STATUSES } from '../middleware/redirects.js';
+import { isHtml } from '../middleware/rendering.js';
+import { PageLoad } from '../page-load.js';
+
+const MAX_REQUESTS = 2000;
+/** These add nothing to a page's HTML, or never end. */
+const NEVER_LOADED = ['ping', 'prefetch', 'cspviolationreport', 'eventsource'];
+/** The body is already unpacked, and is for showing and not for saving. */
+const NOT_FOR_THE_BROWSER = /^(content-(encoding|length|disposition)|transfer-encoding)$/;
+
+/** The part of the DevTools protocol's `Fetch.requestPaused` that is used here. */
+interface Paused {
+  requestId: string;
+  frameId: string;
+  resourceType: string;
+  request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
+}
+
+export interface TrafficOptions {
+  readonly context: FetchContext;
+  /** Fetches through the whole chain of middleware, retries included. */
+  readonly download: Next;
+  readonly blocked: readonly string[];
+  readonly maxRedirects: number;
+  /** Overrides the charset of pages. */
+  readonly encoding: string | undefined;
+  onRefusal(error: PageError): void;
+}
+
+/**
+ * Answers every request of one tab from our own middleware, so that each guard holds for it. It speaks the DevTools
+ * protocol because Playwright's routes miss the hops of a redirect and waive CORS.
+ */
+export class Traffic {
+  /** What the tab shows: the page that was asked for, or one that its scripts went on to. */
+  document: Response;
+  /** Set when a script leads on to a page that fails, which makes the request fail too. */
+  failure: PageError | undefined;
+  readonly #request: Request;
+  readonly #options: TrafficOptions;
+  readonly #ending = new AbortController();
+  #mainFrame = '';
+  #isOpened = false;
+  #requests = 0;
+  #underWay = 0;
+  #activeAt = performance.now();
+
+  constructor(request: Request, document: Response, options: TrafficOptions) {
+    this.#request = request;
+    this.document = document;
+    this.#options = options;
+    setMaxListeners(0, this.#ending.signal);
+  }
+
+  /** How long nothing has been asked for or awaited. */
+  get quietMs(): number {
+    return this.#underWay > 0 ? 0 : performance.now() - this.#activeAt;
+  }
+
+  get signal(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  async attach(session: CDPSession): Promise<void> {
+    this.#mainFrame = (await session.send('Page.getFrameTree')).frameTree.frame.id;
+    // Replies fail once the tab has gone or no longer wants them.
+    session.on('Fetch.requestPaused', (paused) => void this.#reply(session, paused).catch(() => {}));
+    await session.send('Fetch.enable');
+  }
+
+  /** Keeps the page from counting as settled just yet. */
+  touch(): void {
+    this.#activeAt = performance.now();
+  }
+
+  end(): void {
+    this.#ending.abort();
+  }
+
+  async #reply(session: CDPSession, paused: Paused): Promise<void> {
+    const { requestId } = paused;
+    const type = paused.resourceType.toLowerCase();
+    const isUnwanted = this.#options.blocked.includes(type) || NEVER_LOADED.includes(type);
+    const isNavigation = type === 'document' && paused.frameId === this.#mainFrame;
+    // An aborted navigation leaves the tab on the page that it shows.
+    const refuse = (): Promise<unknown> => session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
+    if (isUnwanted || !isHttp(paused.request.url) || ++this.#requests > MAX_REQUESTS) return void (await refuse());
+
+    this.#underWay++;
+    try {
+      const response = await (isNavigation ? this.#navigate(paused) : this.#options.download(this.#toRequest(paused)));
+      await session.send('Fetch.fulfillRequest', {
+        requestId,
+        responseCode: response.status,
+        responsePhrase: STATUS_CODES[response.status] ?? 'Unknown',
+        responseHeaders: headerLines(response, isNavigation ? this.#charsetOf(response) : undefined),
+        body: response.body.toString('base64'),
+      });
+    } catch (error) {
+      if (error instanceof PageError && error.code !== 'closed') this.#options.onRefusal(error);
+      await refuse();
+    } finally {
+      this.#underWay--;
+      this.touch();
+    }
+  }
+
+  async #navigate(paused: Paused): Promise<Response> {
+    if (!this.#isOpened) {
+      this.#isOpened = true;
+      return this.document;
+    }
+    const { context, download, maxRedirects } = this.#options;
+    const request = this.#toRequest(paused);
+    const redirects = [...this.document.redirects, this.document.url];
+    if (!context.scope.allows(this.#request.source, request.url))
+      throw new PageError('scope', `${request.url} is outside the crawl's domains`, { dropped: true });
+    try {
+      if (redirects.length > maxRedirects)
+        throw new PageError('too-many-redirects', `scripts redirect past the limit of ${maxRedirects} (maxRedirects)`);
+      const response = await download(request);
+      if (REDIRECT_STATUSES.has(response.status) && response.headers.location) return response;
+      if (response.ok && (response.status === 204 || !isHtml(response)))
+        throw new PageError('not-html', `${request.url} is no page to go on to`, { dropped: true });
+      this.document = response.with({ redirects });
+      return response;
+    } catch (error) {
+      if (error instanceof PageError && !error.dropped && error.code !== 'private-address') this.failure = error;
+      throw error;
+    }
+  }
+
+  /** The browser follows redirects and keeps cookies itself, so that its own rules for them hold. */
+  #toRequest({ request: asked }: Paused): Request {
+    const page = this.#request;
+    const url = withoutFragment(new URL(asked.url).href);
+    const isOwn = originOf(url) === originOf(this.document.url);
+    const isAskedFor = isOwn && originOf(url) === originOf(page.url);
+    const given = isAskedFor
+      ? withoutHeaders(page.headers, (name) => /^(content-|accept|cookie|referer)/.test(name))
+      : {};
+    const sent = Object.entries(asked.headers).map(([name, value]) => [name.toLowerCase(), value] as const);
+    return new Request({
+      url,
+      method: asked.method,
+      headers: { ...Object.fromEntries(sent), ...given },
+      body:
+        asked.postDataEntries &&
+        Buffer.concat(asked.postDataEntries.map(({ bytes = '' }) => Buffer.from(bytes, 'base64'))),
+      source: 'media',
+      render: new PageLoad(this.document.url, this.signal),
+      acceptStatus: [...REDIRECT_STATUSES],
+      jar: false,
+      proxy: page.proxy,
+      retries: isOwn ? undefined : 0,
+    });
+  }
+
+  /** Chromium never guesses UTF-8, which is what an undeclared page that is valid as such gets elsewhere in a crawl. */
+  #charsetOf({ headers, body, encoding }: Response): string | undefined {
+    const isDeclared = /charset/i.test(`${headers['content-type']} ${body.toString('latin1', 0, 4096)}`);
+    return encoding ?? this.#options.encoding ?? (!isDeclared && !isAscii(body) && isUtf8(body) ? 'utf-8' : undefined);
+  }
+}
+
+function headerLines({ headers }: Response, charset: string | undefined): { name: string; value: string }[] {
+  const mediaType = headers['content-type']?.split(';', 1)[0] ?? 'text/html';
+  const all = charset === undefined ? headers : { ...headers, 'content-type': `${mediaType}; charset=${charset}` };
+  return Object.entries(all)
+    .filter(([name]) => !NOT_FOR_THE_BROWSER.test(name))
+    .flatMap(([name, values = []]) =>
+      [values].flat().map((value) => ({ name, value: Buffer.from(value, 'latin1').toString() })),
+    );
+}

@@ -1,0 +1,77 @@
+import { readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { scratch } from '../support/scratch.js';
+import { inTurn, redirect, send, serve } from '../support/site.js';
+import { open } from './support.js';
+
+test('a replay needs no traffic and keeps no delay', async () => {
+  const site = await serve({
+    '/': ({ headers }) =>
+      headers.cookie
+        ? send(200, { 'content-encoding': 'gzip', 'cache-control': 'no-store' }, gzipSync('in'))
+        : redirect('/gate'),
+    '/gate': send(302, { location: '/', 'set-cookie': 'pass=1' }),
+    '/find': (_request, _response, turn) => `result ${turn}`,
+  });
+  const cache = scratch()('cache');
+  const crawl = async (web) => [
+    await web.text(),
+    (await web.fetch('/missing')).status,
+    await web.text('/find', { method: 'POST', body: Buffer.from('a') }),
+    await web.text('/find', { method: 'POST', body: Buffer.from('b') }),
+  ];
+  expect(await crawl(open(site.origin, { cache }))).toEqual(['in', 404, 'result 0', 'result 1']);
+  site.log.length = 0;
+  const again = open(site.origin, { cache, delayMs: 60_000 });
+  expect(await crawl(again)).toEqual(['in', 404, 'result 0', 'result 1']);
+  expect([site.log, again.pace().delayMs, again.counts['cache/hits']]).toEqual([[], 0, 5]);
+});
+
+test('passing failures, retries, other jars and saved files go to the network', async () => {
+  const site = await serve({ '/': inTurn(send(500), 'ban', 'page', 'other jar', 'file') });
+  const path = scratch();
+  const web = open(site.origin, { cache: path('cache') });
+  await web.failure();
+  expect([await web.text(), await web.text('/', { attempt: 1 }), await web.text()]).toEqual(['ban', 'page', 'page']);
+  expect(await web.text('/', { jar: 'b' })).toBe('other jar');
+  await web.fetch('/', { saveTo: path('file') });
+  expect(site.hits('/')).toHaveLength(5);
+});
+
+test('revalidation follows freshness, validators, no-store and Vary', async () => {
+  const unless = (header: string, headers: object) => (request, _response, turn) =>
+    request.headers[header] ? send(304, { 'x-turn': turn }) : send(200, { ...headers, 'x-turn': turn }, 'body');
+  const site = await serve({
+    '/fresh': send(200, { 'cache-control': 'private, max-age=600', 'set-cookie': 'a=1' }, 'body'),
+    '/aged': send(200, { 'cache-control': 'max-age=600', age: '700' }, 'body'),
+    '/etag': unless('if-none-match', { etag: '"1"' }),
+    '/dated': unless('if-modified-since', { 'last-modified': 'Sat, 01 Jan 2000 00:00:00 GMT' }),
+    '/secret': send(200, { 'cache-control': 'no-store, max-age=600' }, 'body'),
+    '/changes': inTurn(send(200, { etag: '"1"' }, 'old'), send(200, { etag: '"2"' }, 'body')),
+    '/varies': send(200, { 'cache-control': 'max-age=600', vary: 'X-Run' }, 'body'),
+  });
+  const cache = { dir: scratch()(), policy: 'revalidate' };
+  const urls = Object.keys(site.routes);
+  const crawl = (web) => Promise.all(urls.map((url) => web.fetch(url)));
+  await crawl(open(site.origin, { cache, headers: { 'x-run': '1' } }));
+  const web = open(site.origin, { cache, headers: { 'x-run': '2' } });
+  const responses = await crawl(web);
+  expect(new Set(responses.map(({ status, body }) => `${status} ${body}`))).toEqual(new Set(['200 body']));
+  expect(urls.map((url) => site.hits(url).length)).toEqual([1, 2, 2, 2, 2, 2, 2]);
+  expect([responses[0].headers['set-cookie'], responses[2].headers['x-turn']]).toEqual([undefined, '1']);
+  expect(web.counts['cache/revalidated']).toBe(2);
+});
+
+test('a damaged entry is a miss, and a newer format or an unusable folder is refused', async () => {
+  const site = await serve({ '/': 'a whole page' });
+  const path = scratch();
+  const options = { cache: path(), obeyRobots: false };
+  await open(site.origin, options).fetch();
+  const entry = readdirSync(path(), { recursive: true }).find((name) => name.length > 32) as string;
+  truncateSync(path(entry), statSync(path(entry)).size - 3);
+  expect(await open(site.origin, options).text()).toBe('a whole page');
+  writeFileSync(path('crawlpipe-cache-format'), '2\n');
+  expect((await open(site.origin, options).failure()).message).toContain('newer crawlpipe');
+  expect(await open(site.origin, { cache: path(entry) }).failure()).toMatchObject({ code: 'cache' });
+});
