@@ -11,7 +11,13 @@ import { certificate, deadOrigin, listen, open } from './support.js';
 const LOGIN = `Basic ${btoa('ann:s3cr@t')}`;
 const withLogin = (url: string, password = 's3cr%40t') => url.replace('//', `//ann:${password}@`);
 
-function join(socket: net.Socket, host: string, port: number, greeting: string | Buffer, refusal: string | Buffer) {
+function join(
+  socket: net.Socket,
+  host: string,
+  port: number,
+  greeting: string | Uint8Array,
+  refusal: string | Uint8Array,
+) {
   const onward = net.connect(port, host, () => {
     socket.write(greeting);
     socket.pipe(onward).pipe(socket);

@@ -48,15 +48,14 @@ describe('redirects', () => {
     ]);
   });
 
-  test('each hop is checked for scope and robots.txt, and a start URL widens the scope', async () => {
+  test('each hop is checked for scope and robots.txt', async () => {
     const other = await serve({ '/robots.txt': 'User-agent: *\nDisallow: /no', '*': 'other' }, '127.0.0.2');
     const site = await serve({ '/': redirect(other.url()), '/no': redirect(other.url('/no')) });
     const web = open(site.origin, { allowPrivate: true });
     expect(await web.failure('/', { source: 'rule' })).toMatchObject({ code: 'scope', dropped: true });
     expect(other.log).toEqual([]);
     expect(await web.failure('/no')).toMatchObject({ code: 'robots', dropped: true });
-    await web.fetch('/', { source: 'start' });
-    expect(await web.text('/', { source: 'rule' })).toBe('other');
+    expect(await web.text('/', { source: 'start' })).toBe('other');
   });
 
   test('a refresh is followed, unless it loops or leads where we may not go', async () => {

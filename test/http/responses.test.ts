@@ -13,7 +13,7 @@ import { hangUp, open, raw, silence } from './support.js';
 const TEXT = Array.from({ length: 3000 }, (_, index) => `<p>${index * index}`).join('');
 const OK = 'HTTP/1.1 200 OK\r\n';
 const half = (bytes: Buffer) => bytes.subarray(0, bytes.length >> 1);
-const coded = (coding: string, body: Buffer | string) => send(200, { 'content-encoding': coding }, body);
+const coded = (coding: string, body: Uint8Array | string) => send(200, { 'content-encoding': coding }, body);
 
 const CODED: [string, string, Buffer][] = [
   ['gzip', 'gzip', gzipSync(TEXT)],

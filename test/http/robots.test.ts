@@ -4,7 +4,7 @@ import { productToken, RobotsTxt } from '#src/http/politeness/robots-txt';
 import { after, inTurn, redirect, send, serve } from '../support/site.js';
 import { open } from './support.js';
 
-const parse = (text: string | Buffer) => new RobotsTxt(Buffer.from(text), 'mybot');
+const parse = (text: string | Uint8Array) => new RobotsTxt(Buffer.from(text), 'mybot');
 const forAll = (...lines: string[]) => ['User-agent: *', ...lines].join('\n');
 
 describe('rules', () => {

@@ -41,7 +41,6 @@ export function redirects(maxRedirects: number, context: FetchContext): Middlewa
       response = page;
       chain.length = page.redirects.length;
     }
-    if (request.source === 'start') context.scope.addLanding(response.url);
     return response.with({ redirects: chain });
   }
 

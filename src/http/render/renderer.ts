@@ -146,7 +146,6 @@ export class Renderer {
     await keepCookies();
 
     const { document } = traffic;
-    if (request.source === 'start') this.#parts.context.scope.addLanding(document.url);
     const headers = { ...document.headers, 'content-type': 'text/html; charset=utf-8' };
     return document.with({ request: request.with({ url: document.url }), headers, body, encoding: 'utf-8' });
   }

@@ -94,8 +94,10 @@ export class Traffic {
     const isUnwanted = this.#options.blocked.includes(type) || NEVER_LOADED.includes(type);
     const isNavigation = type === 'document' && paused.frameId === this.#mainFrame;
     // An aborted navigation leaves the tab on the page that it shows.
-    const refuse = (): Promise<unknown> => session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
-    if (isUnwanted || !isHttp(paused.request.url) || ++this.#requests > MAX_REQUESTS) return void (await refuse());
+    const refuse = async (): Promise<void> => {
+      await session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
+    };
+    if (isUnwanted || !isHttp(paused.request.url) || ++this.#requests > MAX_REQUESTS) return refuse();
 
     this.#underWay++;
     try {
