@@ -22,7 +22,7 @@ export interface Sitemap {
   pages: SitemapEntry[];
 }
 
-const ROOT = /<(?:[\w.-]{1,50}:)?(?:urlset|sitemapindex|rss|feed|RDF)[\s/>]/i;
+const COMMENT_OR_ROOT = /<!--[^]*?(?:-->|$)|<(?:[\w.-]{1,50}:)?(?:urlset|sitemapindex|rss|feed|RDF)(?:\s[^<>]*|\/)?>/gi;
 /** The children that hold an entry's date, the best first. */
 const DATES = ['lastmod', 'updated', 'modified', 'pubdate', 'published', 'date'];
 
@@ -35,17 +35,17 @@ export function readSitemap(body: Uint8Array, url: string, { maxBytes }: { maxBy
   // Some servers gzip a .gz file again without saying so.
   const bytes = unpacked(unpacked(asBuffer(body), maxBytes), maxBytes);
   const text = decodeText(bytes, encodingOfBom(bytes) ?? encodingInXml(bytes) ?? 'utf-8');
-  const start = text.search(ROOT);
-  // What stands before the root may be a script's warnings. What follows the last tag may be half a URL.
-  if (start >= 0) return readXml(text.slice(start, text.lastIndexOf('>') + 1), url);
-
-  const lines = text.split(/[\r\n]+/).map((line) => line.trim());
+  const lines = /^\s*</.test(text) ? [] : text.split(/[\r\n]+/).map((line) => line.trim());
   const entriesIn = (addresses: string[]): SitemapEntry[] =>
     addresses.flatMap((address) => entryOf(address, url) ?? []);
-  if (/\/robots\.txt(?:$|\?)/.test(url) || lines.some((line) => /^(?:user-agent|sitemap)\s*:/i.test(line))) {
+  if (lines.some((line) => /^(?:user-agent|site-?map)\s*:/i.test(line)) || /\/robots\.txt(?:$|\?)/.test(url)) {
     return { sitemaps: entriesIn(lines.map((line) => /^site-?map\s*:\s*([^\s#]+)/i.exec(line)?.[1] ?? '')), pages: [] };
   }
-  const pages = /^\s*</.test(text) ? [] : entriesIn(lines.filter((line) => /^https?:\/\//i.test(line)));
+  for (const { 0: tag, index } of text.matchAll(COMMENT_OR_ROOT)) {
+    // What stands before the root may be a script's warnings. What follows the last tag may be half a URL.
+    if (!tag.startsWith('<!--')) return readXml(text.slice(index, text.lastIndexOf('>') + 1), url);
+  }
+  const pages = entriesIn(lines.filter((line) => /^https?:\/\//i.test(line)));
   if (pages.length > 0) return { sitemaps: [], pages };
   const found =
     text.trim() === '' ? 'is empty' : /<html|<!doctype html/i.test(text) ? 'is an HTML page' : 'lists no URLs';
@@ -59,9 +59,13 @@ function unpacked(bytes: Buffer, maxBytes: number): Buffer {
     return gunzipSync(bytes, { maxOutputLength });
   } catch (cause) {
     if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') {
-      throw new PageError('body-too-large', `the sitemap unpacks to over ${maxOutputLength} bytes: raise maxBodyBytes`, {
-        cause,
-      });
+      throw new PageError(
+        'body-too-large',
+        `the sitemap unpacks to over ${maxOutputLength} bytes: raise maxBodyBytes`,
+        {
+          cause,
+        },
+      );
     }
     throw new PageError('bad-sitemap', `the sitemap's gzip data is broken: ${messageOf(cause)}`, { cause });
   }

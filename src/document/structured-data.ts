@@ -29,8 +29,8 @@ export function jsonLdOf(document: Document): Json[] {
 
 /** Templates wrap the JSON in comment or CDATA marks, and leave raw line ends in strings and commas at the end. */
 function parseBlock(text: string): unknown {
-  const end = Math.max(text.lastIndexOf('}'), text.replace(']]>', '   ').lastIndexOf(']')) + 1;
-  const json = text.slice(Math.max(0, text.search(/\{|\[\s*[[{]/)), end);
+  const bare = text.replace('<![CDATA[', '').replace(']]>', '');
+  const json = bare.slice(bare.search(/[[{]/), Math.max(bare.lastIndexOf('}'), bare.lastIndexOf(']')) + 1);
   let [isInString, escapedAt] = [false, -1];
   const mend = (mark: string, at: number): string => {
     if (at === escapedAt) return mark;

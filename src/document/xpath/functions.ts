@@ -1,8 +1,8 @@
 import { perDocument } from '../css/steps.js';
 import type { Document } from '../document.js';
-import { globalRegex } from '../regex.js';
 import { countBefore, inOrder, isTreeNode, type Items, localPart, nameOf, namespaceOf } from './items.js';
 import { nodeOf, textOf } from './items.js';
+import { patternOf } from './patterns.js';
 import { toNumber, toText, type Value, type ValueType } from './values.js';
 
 export interface Definition {
@@ -19,7 +19,6 @@ export interface Definition {
 
 const SPACE = /[ \t\r\n]+/g;
 const CLASS_SPACE = /[ \t\n\f\r]+/;
-const MAX_PATTERNS = 200;
 
 const ofTwoStrings = (gives: ValueType, call: (text: string, part: string) => Value): Definition => ({
   gives,
@@ -155,20 +154,6 @@ function hasClass(document: Document, item: number, ...names: string[]): boolean
 
 function distinct(document: Document, _item: number, items: Items): Items {
   return inOrder([...new Map(items.toReversed().map((item) => [textOf(document, item), item])).values()]);
-}
-
-const patterns = new Map<string, RegExp>();
-
-/** A global regex for a pattern in Python's or JavaScript's syntax. */
-export function patternOf(source: string, flags: string): RegExp {
-  const key = `${flags.includes('i') ? 'i' : '-'}${source}`;
-  let pattern = patterns.get(key);
-  if (pattern !== undefined) return pattern;
-  pattern = globalRegex(source);
-  if (flags.includes('i') && !pattern.ignoreCase) pattern = new RegExp(pattern, `${pattern.flags}i`);
-  if (patterns.size >= MAX_PATTERNS) patterns.clear();
-  patterns.set(key, pattern);
-  return pattern;
 }
 
 function regexTest(_document: Document, _item: number, text: string, source: string, flags = ''): boolean {

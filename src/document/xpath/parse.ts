@@ -1,8 +1,9 @@
 import { messageOf } from '../../model/errors.js';
 import { suggest } from '../../model/options.js';
 import { typeOf } from './analysis.js';
-import { FUNCTIONS, patternOf } from './functions.js';
+import { FUNCTIONS } from './functions.js';
 import { XML_NAMESPACE } from './items.js';
+import { patternOf } from './patterns.js';
 import { AXES, type Axis, CONTEXT_NODE, type Expression, type NodeTest, type Scalar, type Step } from './syntax.js';
 import { stepTo, XPathFault } from './syntax.js';
 import { type Token, Tokens } from './tokens.js';
@@ -14,7 +15,8 @@ export interface XPathOptions {
   namespaces?: Readonly<Record<string, string>> | undefined;
 }
 
-const MAX_NESTING = 100;
+/** Brackets and the steps of a path both deepen the recursion. */
+const MAX_DEPTH = 200;
 /** From the loosest binding to the tightest. */
 const LEVELS = [
   { kind: 'logic', operators: ['or'] },
@@ -45,10 +47,17 @@ class Parser {
   }
 
   expression(): Expression {
-    if (++this.#depth > MAX_NESTING) throw new XPathFault(`it nests over ${MAX_NESTING} deep`, this.#tokens.peek().at);
+    const depth = this.#descend();
     const expression = this.#binary(0);
-    this.#depth--;
+    this.#depth = depth;
     return expression;
+  }
+
+  /** Goes one level deeper, and gives the depth before. */
+  #descend(): number {
+    if (this.#depth === MAX_DEPTH)
+      throw new XPathFault(`it goes over ${MAX_DEPTH} steps and brackets deep`, this.#tokens.peek().at);
+    return this.#depth++;
   }
 
   #binary(index: number): Expression {
@@ -99,10 +108,13 @@ class Parser {
   }
 
   #steps(steps: Step[]): Step[] {
+    const depth = this.#depth;
     while (this.#isAtSlash()) {
+      this.#descend();
       if (this.#tokens.take().text === '//') steps.push(stepTo('descendant-or-self'));
       steps.push(this.#step());
     }
+    this.#depth = depth;
     return steps.filter(({ axis, test, predicates }) => axis !== 'self' || test.kind !== 'node' || predicates.length);
   }
 
