@@ -47,6 +47,8 @@ export class ExactSet implements SeenSet {
     const slots = new Int32Array(4 * Math.ceil(room));
     for (let at = 0; at < old.length; at += 4) if (old[at] !== 0) copy(old, at, slots, find(slots, old, at));
     this.#shards[shard] = slots;
+    // The old array would wait for a full collection. Moved into a new object, its memory goes at the next quick one.
+    if (old.length > 0) structuredClone(old.buffer, { transfer: [old.buffer as ArrayBuffer] });
   }
 }
 

@@ -3,6 +3,7 @@ import { addCount, addCounts } from '../../model/stats.js';
 import type {
   Commit,
   Committed,
+  Entry,
   Fingerprint,
   JobState,
   Lease,
@@ -60,23 +61,22 @@ export class LocalStore implements Store {
   }
 
   async retryFailed(): Promise<JobState> {
-    this.#storage.use(() => takeFailed(this.#job, (id, request) => this.#add(id, request)));
+    this.#storage.use(() => takeFailed(this.#job, (id, request) => this.#add({ id, key: undefined, request })));
     return this.#state();
   }
 
   async own(): Promise<void> {}
 
   async lease(max: number): Promise<Leased> {
-    const { delayed, ledger } = this.#job;
-    if (delayed.nextAt <= now()) await this.#queueDue();
-    const time = now();
-    const leases = this.#storage.use(() => this.#take(max, time));
-    if (this.#held.size === 0) {
-      const end = ledger.unsettled === 0 ? 'empty' : this.#limitReached();
-      if (end !== undefined) return { leases, end };
-    }
-    const wakeAt = Math.min(this.#scheduler.wakeAt, delayed.nextAt);
-    return { leases, waitMs: wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - time)) };
+    if (this.#job.delayed.nextAt <= now()) await this.#queueDue();
+    return this.#storage.use(() => {
+      const time = now();
+      const leases = this.#take(max, time);
+      const end = this.#job.ledger.unsettled === 0 ? 'empty' : this.#limitReached();
+      if (this.#held.size === 0 && end !== undefined) return { leases, end };
+      const wakeAt = Math.min(this.#scheduler.wakeAt, this.#job.delayed.nextAt);
+      return { leases, waitMs: wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - time)) };
+    });
   }
 
   pace(host: string, pace: Pace): void {
@@ -172,7 +172,7 @@ export class LocalStore implements Store {
     if (lease !== undefined && !this.#end(lease, outcome)) return false;
     addCounts(ledger.counts, counts);
     for (const entry of entries) {
-      if (entry.key === undefined || pages.add(entry as Fingerprint)) this.#add(entry.id, entry.request);
+      if (entry.key === undefined || pages.add(entry as Fingerprint)) this.#add(entry);
       else if (lease !== undefined) addCount(ledger.counts, 'duplicates');
     }
     return true;
@@ -190,16 +190,16 @@ export class LocalStore implements Store {
 
     if (outcome.kind === 'done') dropClaims(this.#job.claims, lease.id);
     else if (outcome.kind === 'failed') keepFailed(this.#job.failed, lease.id, outcome.request, outcome.failure);
-    else this.#add(lease.id, outcome.request, outcome.delayMs);
+    else this.#add({ id: lease.id, key: undefined, request: outcome.request }, outcome.delayMs);
     return true;
   }
 
-  #add(id: string, request: Request, delayMs = 0): void {
+  #add(entry: Entry, delayMs = 0): void {
     const { ledger, delayed } = this.#job;
     ledger.unsettled++;
     ledger.finished = false;
-    if (delayMs > 0) delayed.add(now() + delayMs, pack(id, request));
-    else this.#queue(request, pack(id, request));
+    if (delayMs > 0) delayed.add(now() + delayMs, pack(entry));
+    else this.#queue(entry.request, pack(entry));
   }
 
   async #queueDue(): Promise<void> {

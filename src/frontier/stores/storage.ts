@@ -1,16 +1,20 @@
 import type { Request } from '../../model/request.js';
 import type { Counts } from '../../model/stats.js';
-import type { Fingerprint } from '../../model/store.js';
+import type { Entry, Fingerprint } from '../../model/store.js';
+import { idOf } from '../../url/fingerprint.js';
 import { decodeRequest, encodeRequest } from './request-codec.js';
 
-/** A request with its id, as one line of text. */
-export function pack(id: string, request: Request): string {
+/** A request as one line of text. Most ids are the hash of the URL, and those are left out. */
+export function pack({ id, key, request }: Entry): string {
+  if (key === request.url) return encodeRequest(request);
   // Unlike `+`, `join` makes a flat string, which holds on to nothing else.
   return [id, encodeRequest(request)].join('');
 }
 
 export function unpack(record: string): { id: string; request: Request } {
-  return { id: record.slice(0, 32), request: decodeRequest(record.slice(32)) };
+  const start = record.indexOf('[');
+  const request = decodeRequest(record.slice(start));
+  return { id: start === 0 ? idOf(request.url) : record.slice(0, start), request };
 }
 
 /** A copy of `text` that does not keep alive the larger string that it may be a slice of. */

@@ -1,23 +1,16 @@
-import { asBinary, open, type RootDatabase, type RootDatabaseOptionsWithPath } from 'lmdb';
+import { open, type RootDatabase, type RootDatabaseOptionsWithPath } from 'lmdb';
+import { after, counterKey, SPACE } from './keys.js';
 
-/** Keys are written in hex, which sorts as its bytes do. The first byte says what a key is for. */
-export const SPACE = {
-  header: '01',
-  notes: '02',
-  suspects: '03',
-  claims: '04',
-  delayed: '05',
-  queue: '06',
-  failed: '07',
-  items: '08',
-  pages: '09',
-} as const;
+/** LMDB never frees its copies of the pages that a transaction changed, so transactions are kept to this size. */
+const MAX_CHANGES = 2000;
+const MAX_PIECE_CHARACTERS = 2 ** 22;
 
-type Value = string | Buffer;
+/** A value of `null` deletes its key. */
+type Change = [key: string, value: string | null];
 
-/** Changes that are saved in one transaction. A value of `undefined` deletes its key. */
+/** Changes that are saved all together or not at all. */
 class Batch {
-  readonly changes = new Map<string, Value | undefined>();
+  readonly changes = new Map<string, string | null>();
   readonly whenSaved: (() => void)[] = [];
 }
 
@@ -49,23 +42,18 @@ export class Database {
     } as RootDatabaseOptionsWithPath);
   }
 
-  get unsavedChanges(): number {
-    return this.#open.changes.size;
+  get hasChanges(): boolean {
+    return this.#open.changes.size > 0;
   }
 
   get(key: string): string | undefined {
-    const batch = this.#batchWith(key);
-    return batch === undefined ? this.#lmdb.get(key) : (batch.changes.get(key) as string | undefined);
+    let value = this.#open.changes.get(key);
+    if (value === undefined) value = this.#saving?.changes.get(key);
+    return value === undefined ? this.#lmdb.get(key) : (value ?? undefined);
   }
 
-  /** A copy that the caller may change. */
-  getBytes(key: string): Buffer | undefined {
-    const batch = this.#batchWith(key);
-    return batch === undefined ? this.#lmdb.getBinary(key) : Buffer.from(batch.changes.get(key) as Buffer);
-  }
-
-  set(key: string, value: Value | undefined): void {
-    this.#open.changes.set(key, value);
+  set(key: string, value: string | undefined): void {
+    this.#open.changes.set(key, value ?? null);
   }
 
   /** Calls `listener` once the changes made so far are saved. */
@@ -84,17 +72,18 @@ export class Database {
 
   /** Calls must not overlap. */
   async save(): Promise<void> {
-    const batch = (this.#saving = this.#open);
+    const { changes, whenSaved } = (this.#saving = this.#open);
     this.#open = new Batch();
-    try {
-      await this.#lmdb.batch(() => batch.changes.forEach((value, key) => this.#write(key, value)));
-    } catch (error) {
-      await (error as { commitError?: Promise<never> }).commitError;
-      throw error;
-    }
-    this.#lmdb.resetReadTxn();
+    await (changes.size <= MAX_CHANGES ? this.#transact(changes) : this.#saveInPieces(changes));
     this.#saving = undefined;
-    for (const listener of batch.whenSaved) listener();
+    for (const listener of whenSaved) listener();
+  }
+
+  /** Completes a save in pieces that a crash cut short, or drops it if it was not staged to the end. */
+  async recover(): Promise<void> {
+    const staged = [...this.keys(SPACE.staged)].toReversed();
+    const isWhole = staged.at(-1) === pieceKey(0);
+    for (const key of staged) await this.#apply(key, isWhole ? (JSON.parse(this.get(key)!) as Change[]) : []);
   }
 
   /** Replaces everything with one entry, in one transaction. */
@@ -109,46 +98,46 @@ export class Database {
     return this.#lmdb.close();
   }
 
-  #batchWith(key: string): Batch | undefined {
-    if (this.#open.changes.has(key)) return this.#open;
-    return this.#saving?.changes.has(key) ? this.#saving : undefined;
+  /** All pieces are first stored as they are, and then applied. Piece 0 is last both times, so it marks a whole batch. */
+  async #saveInPieces(changes: Batch['changes']): Promise<void> {
+    const pieces = cut(changes).map((piece, index, all) => ({ piece, key: pieceKey(all.length - 1 - index) }));
+    for (const { key, piece } of pieces) await this.#transact([[key, JSON.stringify(piece)]]);
+    for (const { key, piece } of pieces) await this.#apply(key, piece);
   }
 
-  #write(key: string, value: Value | undefined): void {
-    if (value === undefined) void this.#lmdb.remove(key);
-    else void this.#lmdb.put(key, typeof value === 'string' ? value : (asBinary(value) as unknown as string));
+  #apply(key: string, piece: readonly Change[]): Promise<void> {
+    return this.#transact([...piece, [key, null]]);
+  }
+
+  async #transact(changes: Iterable<Change>): Promise<void> {
+    const lmdb = this.#lmdb;
+    try {
+      await lmdb.batch(() => {
+        for (const [key, value] of changes) void (value === null ? lmdb.remove(key) : lmdb.put(key, value));
+      });
+    } catch (error) {
+      // The real error is what this rejects with.
+      await (error as { commitError?: Promise<never> }).commitError;
+      throw error;
+    }
+    lmdb.resetReadTxn();
   }
 }
 
-const LONGER_THAN_ANY_KEY = 'ff'.repeat(32);
-
-/** A key that sorts after all that start with `prefix`, and before all others that follow them. */
-export function after(prefix: string): string {
-  return prefix + LONGER_THAN_ANY_KEY;
+function pieceKey(number: number): string {
+  return SPACE.staged + counterKey(number);
 }
 
-const scratch = Buffer.alloc(8);
-
-/** Sixteen hex digits that sort as the numbers do. */
-export function numberKey(value: number): string {
-  scratch.writeDoubleBE(value + 0);
-  flip(value < 0);
-  return scratch.toString('hex');
-}
-
-export function numberIn(key: string, at: number): number {
-  scratch.write(key.slice(at, at + 16), 'hex');
-  flip(scratch[0]! < 0x80);
-  return scratch.readDoubleBE();
-}
-
-function flip(isNegative: boolean): void {
-  if (!isNegative) scratch[0]! ^= 0x80;
-  else for (let index = 0; index < 8; index++) scratch[index]! ^= 0xff;
-}
-
-/** Twelve hex digits for a whole number below 2^48. */
-export function counterKey(value: number): string {
-  scratch.writeUIntBE(value, 0, 6);
-  return scratch.toString('hex', 0, 6);
+/** In the order of their keys, so that no page is written by many pieces. */
+function cut(changes: Batch['changes']): Change[][] {
+  const pieces: Change[][] = [[]];
+  let characters = 0;
+  for (const key of [...changes.keys()].toSorted()) {
+    const value = changes.get(key) ?? null;
+    characters += value?.length ?? 0;
+    if (pieces.at(-1)!.push([key, value]) < MAX_CHANGES && characters < MAX_PIECE_CHARACTERS) continue;
+    pieces.push([]);
+    characters = 0;
+  }
+  return pieces;
 }

@@ -2,8 +2,9 @@ import type { StoreOptions } from '../../../model/store.js';
 import { idOf } from '../../../url/fingerprint.js';
 import { hostOf } from '../../../url/parts.js';
 import { detach, type Queues, type Taken, unpack } from '../storage.js';
-import { after, counterKey, type Database, numberIn, numberKey, SPACE } from './database.js';
+import type { Database } from './database.js';
 import type { Header } from './header.js';
+import { after, counterKey, numberIn, numberKey, SPACE } from './keys.js';
 import type { Suspects } from './suspects.js';
 
 /** The space, and 96 bits of the host's hash. */

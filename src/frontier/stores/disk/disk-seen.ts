@@ -1,8 +1,9 @@
 import { type Bits, BLOCK_BYTES } from '../../../seen/bits.js';
 import { lossySet } from '../../../seen/create.js';
 import type { Members } from '../storage.js';
-import { counterKey, type Database, SPACE } from './database.js';
+import type { Database } from './database.js';
 import type { Header } from './header.js';
+import { counterKey, SPACE } from './keys.js';
 
 /** A key for each fingerprint, with the text that it stands for as the value if that is kept. */
 export function exactMembers(database: Database, space: string, keepsText: boolean): Members {
@@ -41,7 +42,7 @@ class DiskBits implements Bits {
   readonly bytes = BLOCK_BYTES;
   readonly #database: Database;
   #index = -1;
-  #block: Buffer = Buffer.alloc(0);
+  readonly #block = Buffer.alloc(BLOCK_BYTES);
 
   constructor(database: Database) {
     this.#database = database;
@@ -57,13 +58,12 @@ class DiskBits implements Bits {
 
   /** Hands over the block at hand, which is the one that `add` has changed. */
   store(): void {
-    this.#database.set(SPACE.pages + counterKey(this.#index), this.#block);
-    this.#index = -1;
+    this.#database.set(SPACE.pages + counterKey(this.#index), this.#block.toString('base64'));
   }
 
   #load(index: number): Buffer {
     if (index !== this.#index)
-      this.#block = this.#database.getBytes(SPACE.pages + counterKey(index)) ?? Buffer.alloc(BLOCK_BYTES);
+      this.#block.fill(0).write(this.#database.get(SPACE.pages + counterKey(index)) ?? '', 'base64');
     this.#index = index;
     return this.#block;
   }

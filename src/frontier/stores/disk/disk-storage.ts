@@ -3,13 +3,14 @@ import { statSync } from 'node:fs';
 import { type CrawlError, usageError } from '../../../model/errors.js';
 import type { StoreOptions } from '../../../model/store.js';
 import type { Contents, Storage } from '../storage.js';
-import { Database, SPACE } from './database.js';
+import { Database } from './database.js';
 import { DiskQueues } from './disk-queues.js';
 import { exactMembers, seenPages } from './disk-seen.js';
 import { type Header, newHeader, readHeader } from './header.js';
 import { jobError } from './job-errors.js';
 import { JobFolder } from './job-folder.js';
 import { Journal, type Trace, tracesIn } from './journal.js';
+import { SPACE } from './keys.js';
 import { Suspects } from './suspects.js';
 import { DiskDelayed, DiskTable } from './tables.js';
 
@@ -34,7 +35,7 @@ export class DiskStorage implements Storage {
   }
 
   async open(): Promise<Contents> {
-    return this.use(() => {
+    try {
       const folder = this.#folder;
       const fresh = newHeader(randomUUID(), this.#options.seen);
       folder.enter();
@@ -45,12 +46,15 @@ export class DiskStorage implements Storage {
         this.#database.replaceAll(SPACE.header, JSON.stringify(fresh));
         folder.completeJob();
       }
+      await this.#database.recover();
       this.#header = readHeader(this.#database, folder.name);
       this.#checkSeenKind();
       const traces = tracesIn(folder.journal);
       this.#journal = new Journal(folder.journal);
       return this.#contents(traces);
-    });
+    } catch (error) {
+      throw this.#fail(error);
+    }
   }
 
   async reset(runId: string): Promise<Contents> {
@@ -128,7 +132,7 @@ export class DiskStorage implements Storage {
   async #close(): Promise<void> {
     this.#suspects?.stop();
     // Whoever waited for a save has had its error, and claims that nobody waited for can be made again.
-    await (this.#database?.unsavedChanges ? this.flush() : this.#lastSave).catch(() => {});
+    await (this.#database?.hasChanges ? this.flush() : this.#lastSave).catch(() => {});
     this.#fail(new Error('it is closed'));
     try {
       this.#journal?.close();

@@ -2,8 +2,9 @@ import type { SeenOptions } from '../../../model/store.js';
 import { NO_TALLY, type Tally } from '../../../seen/bits.js';
 import { resolveSeen } from '../../../seen/create.js';
 import { type Ledger, newLedger } from '../storage.js';
-import { type Database, SPACE } from './database.js';
+import type { Database } from './database.js';
 import { damaged } from './job-errors.js';
+import { SPACE } from './keys.js';
 
 /** The one record that is saved with every transaction. */
 export interface Header {

@@ -1,11 +1,12 @@
 import { usageError } from '../../../model/errors.js';
 import type { JobStatus } from '../../../model/store.js';
 import { firstFailures } from '../failed-requests.js';
-import { Database, SPACE } from './database.js';
+import { Database } from './database.js';
 import { readHeader } from './header.js';
 import { jobError } from './job-errors.js';
 import { JobFolder } from './job-folder.js';
 import { tracesIn } from './journal.js';
+import { SPACE } from './keys.js';
 import { stillQueued } from './suspects.js';
 import { DiskTable } from './tables.js';
 

@@ -1,11 +1,12 @@
-import { type Database, SPACE } from './database.js';
+import type { Database } from './database.js';
 import type { Journal, Stage, Trace } from './journal.js';
+import { SPACE } from './keys.js';
 import { afterDeath, HEARTBEAT_MS, isPoison, mustRunAlone, type Suspicion } from './suspicion.js';
 
 /** Follows one leased request, until `end`. */
 export interface Watch {
-  reach(stage: Stage): void;
-  end(): void;
+  readonly reach: (stage: Stage) => void;
+  readonly end: () => void;
 }
 
 /** Keeps track of the queued requests that were leased when a process died. They go by their keys in the queue. */

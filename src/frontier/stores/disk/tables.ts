@@ -1,7 +1,8 @@
 import { idOf } from '../../../url/fingerprint.js';
 import type { Delayed, Table } from '../storage.js';
-import { counterKey, type Database, numberIn, numberKey, SPACE } from './database.js';
+import type { Database } from './database.js';
 import type { Header } from './header.js';
+import { counterKey, numberIn, numberKey, SPACE } from './keys.js';
 
 /** LMDB's keys are short, so each name is filed under its hash. `entries` lists only those that are saved. */
 export class DiskTable implements Table {

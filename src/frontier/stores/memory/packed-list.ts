@@ -3,6 +3,8 @@ import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 const BLOCK_LINES = 64;
 /** Keeps a block of requests with large bodies far below the longest string that V8 can make. */
 const BLOCK_CHARACTERS = 2 ** 20;
+/** Sized for a block: zlib's default buffers would be garbage many times as large as what is kept. */
+const ZLIB = { level: constants.Z_BEST_SPEED, windowBits: 14, memLevel: 7, chunkSize: 2048 };
 
 /**
  * Lines of text that leave from either end. Only the ends are kept as they are: between them lie deflated blocks, in
@@ -55,7 +57,7 @@ export class PackedList {
 
   #packBlock(): void {
     const text = this.#setNewest(this.#newest.splice(BLOCK_LINES)).join('\n');
-    this.#blocks.push(deflateRawSync(text, { level: constants.Z_BEST_SPEED }).toString('latin1'));
+    this.#blocks.push(deflateRawSync(text, ZLIB).toString('latin1'));
   }
 
   /** Returns the lines that were there. */
@@ -68,5 +70,5 @@ export class PackedList {
 }
 
 function unpackBlock(block: string): string[] {
-  return inflateRawSync(Buffer.from(block, 'latin1')).toString().split('\n');
+  return inflateRawSync(Buffer.from(block, 'latin1'), ZLIB).toString().split('\n');
 }

@@ -1,0 +1,46 @@
+/** Keys are written in hex, which sorts as its bytes do. The first byte says what a key is for. */
+export const SPACE = {
+  header: '01',
+  notes: '02',
+  suspects: '03',
+  claims: '04',
+  delayed: '05',
+  queue: '06',
+  failed: '07',
+  items: '08',
+  pages: '09',
+  staged: '0a',
+} as const;
+
+const LONGER_THAN_ANY_KEY = 'ff'.repeat(32);
+
+/** A key that sorts after all that start with `prefix`, and before all others that follow them. */
+export function after(prefix: string): string {
+  return prefix + LONGER_THAN_ANY_KEY;
+}
+
+const scratch = Buffer.alloc(8);
+
+/** Sixteen hex digits that sort as the numbers do. */
+export function numberKey(value: number): string {
+  scratch.writeDoubleBE(value + 0);
+  flip(value < 0);
+  return scratch.toString('hex');
+}
+
+export function numberIn(key: string, at: number): number {
+  scratch.write(key.slice(at, at + 16), 'hex');
+  flip(scratch[0]! < 0x80);
+  return scratch.readDoubleBE();
+}
+
+function flip(isNegative: boolean): void {
+  if (!isNegative) scratch[0]! ^= 0x80;
+  else for (let index = 0; index < 8; index++) scratch[index]! ^= 0xff;
+}
+
+/** Twelve hex digits for a whole number below 2^48. */
+export function counterKey(value: number): string {
+  scratch.writeUIntBE(value, 0, 6);
+  return scratch.toString('hex', 0, 6);
+}
