@@ -35,6 +35,7 @@ export class StageContext implements ItemContext {
 
   readonly download: ItemContext['download'] = async (url, options): Promise<Response> => {
     const crawl = this.#crawl;
+    crawl.signal.throwIfAborted();
     const target = withoutFragment(new URL(url).href);
     // Where nothing is crawled, the URLs written into the pipeline are the user's own.
     if (this.#visit === undefined && crawl.scope.isEmpty) crawl.scope.addNamed(target);

@@ -39,7 +39,7 @@ export interface RequestOptions<Name = string | undefined, Data = unknown, Errba
 }
 
 /** A request whose type comes from its options alone, and not from the place where it is used. */
-export type Made<Name, Data, Errback> = NoInfer<Request<Name, Data, Errback>>;
+export type Made<Name, Data, Errback> = Request<NoInfer<Name>, NoInfer<Data>, NoInfer<Errback>>;
 
 const CHECKS: Checks<RequestOptions> = {
   callback: is.string,

@@ -3,7 +3,7 @@ export class Signal {
   readonly kind: 'retry' | 'stop';
   readonly reason: string;
   /** Keeps an item with the same two fields from passing for a signal in the type checker. */
-  declare private readonly brand: never;
+  readonly [Symbol.toStringTag] = 'Signal';
 
   constructor(kind: 'retry' | 'stop', reason: string) {
     this.kind = kind;

@@ -60,18 +60,18 @@ export interface Spider<T = Item> extends Basics {
   readonly item?: T;
 }
 
+/** `Callback` types an unannotated `page`, and the other member admits a page with data of its own type. */
+type AnyCallback = Callback | CallableFunction;
 type Name<Callbacks> = NoInfer<Extract<keyof Callbacks, string> | 'parse'>;
-type Unless<Problems> = NoInfer<Refuse<Problems>>;
 
 interface Definition<Parse, Callbacks, Schema, Start, Taken> extends Basics {
   /** A function is given the spider's arguments. */
-  startUrls?: (StartUrls<Start> | ((args: SpiderArgs) => StartUrls<Start> | Promise<StartUrls<Start>>)) &
-    Unless<RequestProblems<Start, Callbacks>>;
+  startUrls?: StartUrls<Start> | ((args: SpiderArgs) => StartUrls<Start> | Promise<StartUrls<Start>>);
   sitemap?: SitemapOptions<Name<Callbacks>>;
-  rules?: readonly Rule<Name<Callbacks>>[] & readonly Taken[] & Unless<RuleProblems<Taken, Callbacks>>;
+  rules?: Taken & readonly Rule<Name<Callbacks>>[];
   /** Gets the start pages, and the pages of requests that name no callback. */
-  parse?: Parse & Unless<CallbackProblems<Parse, Callbacks, Schema>>;
-  callbacks?: Callbacks & Unless<CallbackProblems<Callbacks[keyof Callbacks], Callbacks, Schema>>;
+  parse?: Parse;
+  callbacks?: Callbacks;
   /** A Standard Schema (zod, valibot, …) that gives the items their type and validates each. */
   schema?: Schema;
 }
@@ -115,12 +115,18 @@ const CHECKS: Checks<Omit<Spider, 'item'>> = {
  * });
  */
 export function defineSpider<
-  Parse extends Callback | CallableFunction = Callback,
-  Callbacks extends Record<string, Callback | CallableFunction> = Record<never, Callback>,
+  Parse extends AnyCallback,
+  Callbacks extends Record<string, AnyCallback>,
   Schema extends StandardSchemaV1 | undefined = undefined,
-  Start extends Request = never,
-  const Taken = never,
+  Start extends Request = Request,
+  const Taken extends readonly unknown[] = readonly unknown[],
 >(
+  // Checked through `this`, because on the definition itself the check would feed back into its callbacks' types.
+  this: Refuse<
+    | CallbackProblems<Parse | Callbacks[keyof Callbacks], Callbacks, Schema>
+    | RequestProblems<Start, Callbacks>
+    | RuleProblems<Taken[number], Callbacks>
+  >,
   definition: Definition<Parse, Callbacks, Schema, Start, Taken>,
 ): Spider<Produced<Parse | Callbacks[keyof Callbacks], Schema>> {
   checkSpider(definition as Spider);

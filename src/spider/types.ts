@@ -13,7 +13,7 @@ type Each<Result> = Result extends string
 
 /** Everything that a callback, or a union of them, can yield or return. */
 export type Yielded<Callback> = Callback extends (...args: never[]) => infer Result
-  ? Each<Each<Awaited<Result>>>
+  ? unknown extends Result ? never : Each<Each<Awaited<Result>>>
   : never;
 
 type AnyRequest = Request<unknown, unknown, unknown>;
@@ -52,9 +52,12 @@ export type RuleProblems<Rule, Callbacks> = Rule extends { callback: infer Name 
   ? DataProblem<Name, Rule extends { data: infer Data } ? Data : undefined, Callbacks>
   : never;
 
+/** The `'post'` in `yield { kind: 'post' }` is inferred as a string, so which string it is must wait for run time. */
+type Widened<T> = unknown extends T ? T : T extends string ? string : T extends number ? number : T extends boolean ? boolean : T extends Date ? T : { [Key in keyof T]: Widened<T[Key]> };
+
 type ItemProblems<Item, Schema> = Item extends object
   ? Schema extends StandardSchemaV1
-    ? Item extends StandardSchemaV1.InferInput<Schema>
+    ? Item extends Widened<StandardSchemaV1.InferInput<Schema>>
       ? never
       : 'an item does not fit the schema'
     : never

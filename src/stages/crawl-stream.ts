@@ -93,9 +93,11 @@ export abstract class CrawlStream extends Duplex implements Member {
     await this.shut();
     const verdict = await this.crawl.leave(this);
     this.#finished = true;
-    if (verdict === undefined) return void (this.readable && this.push(null));
-    await flushedFrom(this);
-    throw verdict;
+    if (verdict !== undefined) {
+ await flushedFrom(this);
+ throw verdict;
+}
+ if (this.readable) this.push(null);
   }
 
   /**

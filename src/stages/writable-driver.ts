@@ -46,7 +46,8 @@ export function writableDriver(stream: Writable): SinkDriver<unknown> {
       return { refused };
     },
     async close() {
-      if (isStandard) return void (failure ?? stream.off('error', fail));
+      if (isStandard && failure === undefined) stream.off('error', fail);
+ if (isStandard) return;
       if (failure !== undefined) throw failure;
       if (signal.aborted && stream.writableLength > 0) return void stream.destroy();
       await finished(stream.end(), { readable: false });

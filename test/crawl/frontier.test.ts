@@ -137,7 +137,7 @@ describe('duplicates', () => {
       request(url, { dedupe: false }),
       request(url, { dedupe: false }),
     ]);
-    expect(inOrder(site.hits('/api').map(({ method, body }) => `${method}${body}`))).toEqual([
+    expect(inOrder(site.hits('/api').map(({ method, body }) => `${method}${body.toString()}`))).toEqual([
       'GET',
       'GET',
       'GET',

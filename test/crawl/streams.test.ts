@@ -81,7 +81,7 @@ describe('by hand', () => {
     expect([visit.response.status, visit.page.text('title')]).toEqual([200, 'x']);
     expect(
       await Readable.from([{ n: 1 }, { n: 2 }])
-        .pipe(eachItem(({ n }) => [{ n }, { n: -n }]))
+        .pipe(eachItem(({ n }) => [{ n }, { n: -Number(n) }]))
         .toArray(),
     ).toEqual([{ n: 1 }, { n: -1 }, { n: 2 }, { n: -2 }]);
   });
@@ -149,7 +149,7 @@ describe('by hand', () => {
             setTimeout(() => this.push(visit), 300);
             done();
           },
-          { flush: (done) => setTimeout(done, 1000) },
+          { flush: (done) => setTimeout(() => done(), 1000) },
         ),
         ...middle(spider),
         branch(collector()),

@@ -1,0 +1,108 @@
+// Only compiled, never run: each @ts-expect-error is a mistake that must not compile.
+import { Transform } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { branch, crawl, defineSink, defineSpider, eachItem, extract, frontier, type Page, request, run } from 'crawlpipe';
+import * as v from 'valibot';
+import { expectTypeOf } from 'vitest';
+import { z } from 'zod';
+
+const startUrls = ['https://blog.example/'];
+
+const blog = defineSpider({
+  name: 'blog',
+  startUrls,
+  allowedDomains: ['blog.example'],
+  rules: [{ allow: /\/page\/\d+/ }, { restrictCss: '.post', deny: /draft/, callback: 'article', processRequest: (made) => made.with({ priority: 1 }) }],
+  *parse(_page) {},
+  callbacks: {
+    *article(page) {
+      yield { title: page.text('h1'), tags: page.css('.tag::text').getAll() };
+      yield* page.followAll('a.related', { callback: 'article', data: { from: page.url } });
+      yield page.retry('captcha');
+    },
+  },
+  settings: { perHost: 4 },
+});
+for await (const item of crawl(blog)) expectTypeOf(item).toEqualTypeOf<{ title: string | undefined; tags: string[] }>();
+await run(blog, { itemStages: [(item) => item.tags.length > 0, new Transform()], sinks: [defineSink({ name: 'x', write() {} }), [(item) => item.title !== '', process.stdout]] });
+await pipeline(frontier(blog), extract(blog), eachItem((item: { title: string }) => item), branch(process.stdout));
+
+interface Cover {
+  cover: string;
+}
+
+const typed = defineSpider({
+  startUrls: [request('https://blog.example/1', { callback: 'article', data: { cover: '' } }), 'https://blog.example/'],
+  rules: [{ callback: 'article', data: { cover: '' }, errback: 'missing' }],
+  async *parse(page) {
+    yield page.follow('/1', { callback: 'article', data: { cover: 'a.jpg' }, errback: 'missing' });
+    yield page.follow('/2');
+  },
+  callbacks: {
+    article: async (page: Page<Cover>) => [{ kind: 'post' as const, cover: page.data.cover }],
+    missing: (page, error) => ({ kind: 'gap' as const, url: page.url, code: error.code }),
+  },
+});
+for await (const item of crawl(typed)) if (item.kind === 'gap') expectTypeOf(item.code).toBeString();
+
+defineSpider({ startUrls: ({ tag }) => [`https://blog.example/${tag}`], parse: (page) => ({ tag: page.args.tag }) });
+defineSpider({ async *startUrls() { yield request('https://blog.example/', { callback: 'a' }); }, callbacks: { a: () => ({}) } });
+defineSpider({ startUrls, *parse(page) { yield page.follow('/next', { callback: 'parse' }); } });
+
+defineSpider({
+  // @ts-expect-error: a wrong name in a rule
+  rules: [{ callback: 'artcle' }],
+  callbacks: { article() {} },
+});
+// @ts-expect-error: a wrong name in follow()
+defineSpider({
+  parse: (page) => page.follow('/1', { callback: 'artcle' }),
+  callbacks: { article() {} },
+});
+// @ts-expect-error: a wrong errback, from another callback
+defineSpider({
+  callbacks: { list: (page) => page.followAll('a', { callback: 'list', errback: 'oops' }) },
+});
+// @ts-expect-error: a wrong name in a start request
+defineSpider({
+  startUrls: [request('https://blog.example/', { callback: 'artcle' })],
+  callbacks: { article() {} },
+});
+// @ts-expect-error: wrong data
+defineSpider({
+  parse: (page) => page.follow('/1', { callback: 'article', data: { cover: 1 } }),
+  callbacks: { article: (page: Page<Cover>) => page.data },
+});
+// @ts-expect-error: missing data
+defineSpider({
+  parse: (page) => page.follow('/1', { callback: 'article' }),
+  callbacks: { article: (page: Page<Cover>) => page.data },
+});
+// @ts-expect-error: missing data in a rule
+defineSpider({
+  rules: [{ callback: 'article' }],
+  callbacks: { article: (page: Page<Cover>) => page.data },
+});
+// @ts-expect-error: a string is no item
+defineSpider({
+  parse: (page) => page.url,
+});
+defineSpider({
+  // @ts-expect-error: an unknown setting
+  settings: { perHots: 1 },
+});
+
+const Book = z.object({ title: z.string(), price: z.string().transform(Number) });
+const shop = defineSpider({ schema: Book, parse: (page) => ({ title: page.text('h1') ?? '', price: '1' }) });
+for await (const book of crawl(shop)) expectTypeOf(book).toEqualTypeOf<{ title: string; price: number }>();
+defineSpider({ schema: z.object({ kind: z.literal('post') }), *parse() { yield { kind: 'post' }; } });
+// @ts-expect-error: an item that misses a field of its schema
+defineSpider({
+  schema: Book,
+  parse: () => ({ title: '' }),
+});
+// @ts-expect-error: a field of the wrong type
+defineSpider({
+  schema: v.object({ title: v.string() }),
+  callbacks: { book: () => ({ title: 1 }) },
+});
