@@ -17,3 +17,5 @@ export const htmlparser2 = onFirstUse<typeof import('htmlparser2')>('htmlparser2
 export const parse5 = onFirstUse<typeof import('parse5')>('parse5');
 export const sniffer = onFirstUse<typeof import('encoding-sniffer/sniffer')>('encoding-sniffer/sniffer');
 export const xpathEngine = onFirstUse<typeof import('./xpath/select.js')>('./xpath/select.js');
+export const forms = onFirstUse<typeof import('./form.js')>('./form.js');
+export const markdown = onFirstUse<typeof import('./markdown.js')>('./markdown.js');

@@ -1,5 +1,5 @@
 import { hrefsOf, type Link, linksOf } from '../document/links.js';
-import { Selector } from '../document/selector.js';
+import { Selector, SelectorList } from '../document/selector.js';
 import { messageOf, usageError } from '../model/errors.js';
 import { type Check, type Checks, checkOptions, is } from '../model/options.js';
 import { hostnameOf, pathStart } from '../url/parts.js';
@@ -93,6 +93,9 @@ export class LinkExtractor {
     const denied = new Set(
       listOf(options.denyExtensions ?? NOT_PAGES).map((name) => name.replace(/^\./, '').toLowerCase()),
     );
+    // On an empty list, only to refuse a bad query before the crawl starts.
+    for (const query of listOf(options.restrictCss)) new SelectorList().css(query);
+    for (const query of listOf(options.restrictXpath)) new SelectorList().xpath(query);
     this.#options = options;
     this.#accepts = (url) => matches(url) && isWelcome(url) && !hasExtension(url, denied);
     this.#acceptsText = urlFilter({ allow: options.restrictText });
@@ -121,7 +124,7 @@ export class LinkExtractor {
     if (restrictCss === undefined && restrictXpath === undefined) return { tags: this.#tags, attrs: this.#attrs };
     const regions = [
       ...listOf(restrictCss).flatMap((query) => [...page.css(query)]),
-      ...listOf(restrictXpath).flatMap((query) => [...page.css(query)]),
+      ...listOf(restrictXpath).flatMap((query) => [...page.xpath(query)]),
     ];
     return { tags: this.#tags, attrs: this.#attrs, roots: regions.map((region) => Selector.selected(region).node) };
   }

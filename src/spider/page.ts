@@ -1,7 +1,11 @@
 import { buildTree } from '../document/build.js';
 import { type Content, contentOf } from '../document/content.js';
 import { Document } from '../document/document.js';
-import { rootSelector, type Selector, type SelectorList } from '../document/selector.js';
+import type { FormFields, SubmitOptions } from '../document/form.js';
+import { forms, markdown } from '../document/libraries.js';
+import { rootSelector, Selector, type SelectorList } from '../document/selector.js';
+import { jsonLdOf, metaOf } from '../document/structured-data.js';
+import type { XPathOptions } from '../document/xpath/parse.js';
 import { messageOf, type PageError, usageError } from '../model/errors.js';
 import { describeKind, type Json } from '../model/json.js';
 import { Request } from '../model/request.js';
@@ -136,6 +140,25 @@ export class Page<Data = PageData> {
     return this.#selector.css(query);
   }
 
+  xpath(query: string, options?: XPathOptions): SelectorList {
+    return this.#selector.xpath(query, options);
+  }
+
+  /** The things that the page describes in JSON-LD, lists and graphs flattened. */
+  jsonLd(): Json[] {
+    return jsonLdOf(this.document);
+  }
+
+  /** The `<meta>` tags by name or property, in lower case: `description`, `og:title`. */
+  meta(): Record<string, string> {
+    return metaOf(this.document);
+  }
+
+  /** The main text, without navigation, as Markdown. */
+  markdown(): string {
+    return markdown().markdownOf(this.document);
+  }
+
   /** The text that a reader sees in the first match, on one line. */
   text(query: string): string | undefined {
     return this.#selector.text(query);
@@ -174,6 +197,18 @@ export class Page<Data = PageData> {
     const hrefs = typeof links === 'string' ? this.urls(links) : [...links].flatMap((link) => hrefOf(link) ?? []);
     const urls = new Set(hrefs.flatMap((href) => this.resolve(href) ?? []));
     return [...urls].map((url) => this.#requestFor(url, options));
+  }
+
+  /** The request that a browser sends for a form, given as a CSS query or a selected element, with `fields` filled in. */
+  submit<const Callback extends Name = undefined, Carried = undefined, const Errback extends Name = undefined>(
+    form: string | Selector = 'form',
+    fields: FormFields = {},
+    { button, ...options }: Omit<RequestOptions<Callback, Carried, Errback>, 'body' | 'json' | 'form'> & SubmitOptions = {},
+  ): Made<Callback, Carried, Errback> {
+    const match = typeof form === 'string' ? this.css(form)[0] : form;
+    if (match === undefined) throw usageError(`submit() found no form: nothing matches "${String(form)}".`);
+    const { url, headers, ...sent } = forms().submission(this.document, Selector.selected(match).node, fields, { button });
+    return this.#requestFor(url, { ...sent, ...options, headers: { ...headers, ...options.headers } });
   }
 
   /** Yield this to fetch the page again, as for a captcha. What the callback had yielded is discarded. */

@@ -1,12 +1,10 @@
+import type { FormFields } from '../document/form.js';
+import { forms } from '../document/libraries.js';
 import { messageOf, usageError } from '../model/errors.js';
 import { copyJson, describeKind } from '../model/json.js';
 import { checkOptions, type Checks, is } from '../model/options.js';
 import { type RenderOptions, Request, type RequestFields } from '../model/request.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
-
-const encodeForm = (form: object, _encoding: string): Uint8Array =>
-  Buffer.from(String(new URLSearchParams(form as never)));
-type FormValue = string | number | boolean;
 
 /** What `request()`, `follow()`, `followAll()` and `submit()` take. */
 export interface RequestOptions<Name = string | undefined, Data = unknown, Errback = string | undefined> {
@@ -23,7 +21,7 @@ export interface RequestOptions<Name = string | undefined, Data = unknown, Errba
   /** A body to send as JSON. */
   json?: unknown;
   /** Fields to send URL-encoded: as the body, or with `method: 'GET'` as the query. */
-  form?: Readonly<Record<string, FormValue | readonly FormValue[]>>;
+  form?: FormFields;
   /** Higher goes first. Default 0. */
   priority?: number;
   /** `false` fetches the URL even if it was seen before. */
@@ -104,9 +102,9 @@ export function fieldsOf(url: string, options: RequestOptions, encoding: string)
   const method = options.method?.toUpperCase() ?? (body === undefined && form === undefined ? 'GET' : 'POST');
   let target = url;
   if (form !== undefined && method === 'GET') {
-    target += (target.includes('?') ? '&' : '?') + Buffer.from(encodeForm(form, encoding)).toString();
+    target += (target.includes('?') ? '&' : '?') + Buffer.from(forms().encodeForm(form, encoding)).toString();
   } else if (form !== undefined) {
-    body = encodeForm(form, encoding);
+    body = forms().encodeForm(form, encoding);
     headers['content-type'] ??= 'application/x-www-form-urlencoded';
   }
   return {

@@ -1,3 +1,4 @@
+import type { Sitemap } from '../document/sitemap.js';
 import { type Checks, checkOptions, is } from '../model/options.js';
 import { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
@@ -84,14 +85,8 @@ export class Sitemaps {
     return requests;
   }
 
-  async #read(
-    asked: Request,
-    response: Response,
-    maxBytes: number,
-  ): Promise<Record<'sitemaps' | 'pages', { url: string; lastmod?: Date }[]>> {
-    const { readSitemap } = (await import(String('../document/sitemap.js'))) as {
-      readSitemap: (body: Buffer, url: string, options: object) => Record<'sitemaps' | 'pages', { url: string }[]>;
-    };
+  async #read(asked: Request, response: Response, maxBytes: number): Promise<Sitemap> {
+    const { readSitemap } = await import('../document/sitemap.js');
     if (!isRobotsFile(asked.url)) return readSitemap(response.body, response.url, { maxBytes });
     const named = response.ok ? readSitemap(response.body, asked.url, { maxBytes }).sitemaps : [];
     return { sitemaps: named.length > 0 ? named : [{ url: `${originOf(asked.url)}/sitemap.xml` }], pages: [] };
