@@ -3,7 +3,7 @@ export { csv, type CsvOptions, json, jsonl } from './exports/sinks.js';
 export type { Key } from './key.js';
 export { files } from './media/files.js';
 export { images } from './media/images.js';
-export type { ImagesOptions, MediaName, MediaOptions, MediaResult } from './media/types.js';
+export type { ImagesOptions, MediaName, MediaOptions, MediaResult, MediaStage } from './media/types.js';
 export { mongo, type MongoOptions } from './mongo/sink.js';
 export { output, type OutputOptions } from './output.js';
 export type { Hit } from './sqlite/hits.js';

@@ -1,6 +1,6 @@
-import { checkOptions, eachItem, is, type ItemStage, usageError } from '../../src/index.js';
+import { checkOptions, eachItem, is, usageError } from '../../src/index.js';
 import { MEDIA_CHECKS, mediaProcessor } from './stage.js';
-import type { ImagesOptions } from './types.js';
+import type { ImagesOptions, MediaStage } from './types.js';
 
 const CHECKS = {
   ...MEDIA_CHECKS,
@@ -18,7 +18,7 @@ const CHECKS = {
  * @example
  * await run(spider, { itemStages: [images({ store: 'images', thumbs: { small: [100, 100] } })] });
  */
-export function images(options: ImagesOptions = {}): ItemStage {
+export function images(options: ImagesOptions = {}): MediaStage {
   checkOptions<ImagesOptions>('images()', options, CHECKS);
   for (const [name, box] of Object.entries(options.thumbs ?? {})) {
     if (!/^(?!\.)[^/\\:\0-\x1f]+$/.test(name)) {
@@ -28,10 +28,11 @@ export function images(options: ImagesOptions = {}): ItemStage {
       throw usageError(`images(): the thumbnail "${name}" must be [width, height], in whole pixels from 1.`);
     }
   }
-  return eachItem(
+  const stage = eachItem(
     mediaProcessor('images', options, async (folder) => {
       const { ImageKind } = await import('./image-kind.js');
       return new ImageKind(folder, options);
     }),
   );
+  return Object.assign(stage, { media: 'images' as const, options });
 }

@@ -1,4 +1,10 @@
-import type { Item } from '../../src/index.js';
+import type { Item, ItemStage } from '../../src/index.js';
+
+/** What `images()` and `files()` give. It says how it was made, so that it can be made again with other options. */
+export interface MediaStage extends ItemStage {
+  readonly media: 'images' | 'files';
+  readonly options: ImagesOptions;
+}
 
 /** What an item is told of one stored image or file. The fields and their values are Scrapy's. */
 export interface MediaResult {
