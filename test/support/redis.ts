@@ -70,28 +70,33 @@ export function redisJobs(): () => Promise<string> {
 export async function relayTo(job: string) {
   const target = new URL(job);
   const sockets = new Set<net.Socket>();
-  let isCut = false;
   let repliesToLose = 0;
   const server = net.createServer((worker) => {
-    if (isCut) return void worker.destroy();
+    if (relay.isCut) return void worker.destroy();
     const redis = net.connect(Number(target.port || 6379), target.hostname);
     const hangUp = () => [worker, redis].forEach((socket) => socket.destroy());
     for (const socket of [worker, redis]) sockets.add(socket.setNoDelay().on('error', hangUp).on('close', hangUp));
-    worker.pipe(redis);
-    worker.on('data', (data) => (relay.calls += Number(data.includes('"purpose"'))));
+    worker.on('data', (data) => {
+      relay.calls += Number(data.includes('"purpose"'));
+      if (relay.cutsAtCommit && data.includes('"settled":["')) relay.cut();
+      else redis.write(data);
+    });
     redis.on('data', (data) => (data.includes('"results"') && repliesToLose-- > 0 ? hangUp() : worker.write(data)));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const relay = {
     job: Object.assign(new URL(job), { host: `127.0.0.1:${(server.address() as AddressInfo).port}` }).href,
     calls: 0,
+    isCut: false,
+    /** Cuts the line when a page is next committed: its rows are then written, and Redis never hears of it. */
+    cutsAtCommit: false,
     /** The next call reaches the server, and its reply is lost with the connection. */
     loseReply: () => void (repliesToLose = 1),
     cut() {
-      isCut = true;
+      relay.isCut = true;
       for (const socket of sockets) socket.destroy();
     },
-    mend: () => void (isCut = false),
+    mend: () => void (relay.isCut = false),
   };
   onTestFinished(() => {
     relay.cut();

@@ -103,7 +103,7 @@ describe.runIf(hasRedis())('on a bad network', () => {
     await witness.add(['a/killer', 'b/bystander']);
     const lives = [];
     while (lives.length < 5) {
-      const worker = await joinShakily(job, { leaseMs: 300 });
+      const worker = await joinShakily(job, { leaseMs: 200 });
       const leases = [await worker.next()];
       if (lives.length < 2) leases.push(await worker.next());
       else if (nameOf(leases[0]) === 'b/bystander') {
