@@ -16,6 +16,7 @@ export type Layout = {
 };
 
 const DELIMITERS = [',', ';', '\t', '|'];
+const NOT_UTF8 = 'it is not UTF-8 (a spreadsheet saves that as "CSV UTF-8")';
 const SAMPLE_RECORDS = 50;
 const LENIENT = { relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n', '\r'] };
 
@@ -31,7 +32,7 @@ export async function* recordsOf(
   } catch (error) {
     if (error instanceof CsvError) throw cannotAppend(content.name, `it is not valid CSV (${error.message})`, error);
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
-    throw cannotAppend(content.name, 'it is not UTF-8 (a spreadsheet saves that as "CSV UTF-8")', error);
+    throw cannotAppend(content.name, NOT_UTF8, error);
   }
 }
 
@@ -43,14 +44,9 @@ async function* decode(content: Content): AsyncGenerator<string> {
 
 /** Finds the separator and the header of a file that anyone may have saved. It has no columns if it has no text. */
 export async function layoutOf(content: Content, head: string): Promise<Layout> {
-  if (head.includes('\0'))
-    throw cannotAppend(content.name, 'it is not UTF-8 (a spreadsheet saves that as "CSV UTF-8")');
+  if (head.includes('\0')) throw cannotAppend(content.name, NOT_UTF8);
   const text = head.replace(/^\uFEFF/, '');
-  const declared = /^"?sep=(.)"?[\r\n]/i.exec(text)?.[1];
-  const tables = (declared === undefined ? DELIMITERS : [declared]).map((each) =>
-    tableOf(text, each, declared ? 1 : 0),
-  );
-  const { delimiter, headerAt } = tables.reduce((best, table) => (table.score > best.score ? table : best));
+  const { delimiter, headerAt } = bestTable(content.name, text);
 
   let header: string[] = [];
   let width = 0;
@@ -68,22 +64,47 @@ export async function layoutOf(content: Content, head: string): Promise<Layout> 
   return { delimiter, newline, columns, headerAt, records };
 }
 
-/** Reads the start of a file with one separator. The right one gives many rows that are as wide as their header. */
-function tableOf(
-  text: string,
-  delimiter: string,
-  skip: number,
-): { delimiter: string; headerAt: number; score: number } {
-  const rows = parseText(text, { ...LENIENT, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true });
-  const filled = rows.map((cells, index) => (index < skip ? 0 : cells.filter((cell) => cell.trim() !== '').length));
-  const most = Math.max(...filled);
-  // A title fills few of the cells in its row, or has fewer cells than any row of the table.
-  const isTitle = (index: number): boolean => {
-    const below = rows.filter((_, other) => other > index && filled[other]! * 2 > most);
-    return filled[index]! * 2 <= most || (below.length > 1 && below.every((row) => row.length > rows[index]!.length));
-  };
-  const headerAt = rows.findIndex((_, index) => !isTitle(index));
+/** The start of a file, read with one separator. */
+interface Table {
+  readonly delimiter: string;
+  readonly rows: readonly string[][];
+  /** -1 if no row has text. */
+  readonly headerAt: number;
+}
+
+/** The right separator gives many rows that are as wide as their header. */
+function bestTable(name: string, text: string): Table {
+  const declared = /^"?sep=(.)"?[\r\n]/i.exec(text)?.[1];
+  if (declared !== undefined) return tableOf(text, declared, 1);
+  const tables = DELIMITERS.map((delimiter) => tableOf(text, delimiter, 0));
+  const best = tables.reduce((a, b) => (scoreOf(b) > scoreOf(a) ? b : a));
+
+  // One column whose values hold a separator looks like a table under a title.
+  const byComma = tables[0]!;
+  if (best === byComma || scoreOf(byComma) > 0 || best.rows[byComma.headerAt]?.length !== 1) return best;
+  if (best.rows[best.headerAt]![1]!.startsWith(' ')) return byComma;
+  const doubt = `row ${byComma.headerAt + 1} may be the header of a single column, or a title above columns`;
+  throw cannotAppend(name, `${doubt} that are separated by ${JSON.stringify(best.delimiter)}`);
+}
+
+function scoreOf({ rows, headerAt }: Table): number {
   const width = rows[headerAt]?.length ?? 0;
-  const alike = rows.filter((cells) => cells.length === width).length;
-  return { delimiter, headerAt, score: width > 1 ? alike + 1 / (headerAt + 1) - 1 / width : 0 };
+  return width > 1 ? rows.filter((cells) => cells.length === width).length + 1 / (headerAt + 1) - 1 / width : 0;
+}
+
+function tableOf(text: string, delimiter: string, skip: number): Table {
+  const rows = parseText(text, { ...LENIENT, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true });
+  const hasText = (cell: string): boolean => cell.trim() !== '';
+  const filled = rows.map((cells) => cells.filter(hasText).length);
+  const reach = rows.map((cells) => cells.findLastIndex(hasText) + 1);
+  const most = Math.max(...filled);
+
+  // A title fills only the first few cells of its row, or ends before every row of the table does.
+  const isHeader = (cells: string[], index: number): boolean => {
+    if (index < skip || filled[index] === 0) return false;
+    if (filled[index]! * 2 <= most) return reach[index]! >= Math.max(...reach);
+    const below = reach.filter((_, other) => other > index && filled[other]! * 2 > most);
+    return below.length < 2 || below.some((end) => end <= cells.length);
+  };
+  return { delimiter, rows, headerAt: rows.findIndex(isHeader) };
 }

@@ -62,7 +62,7 @@ export function topicsOf(tokens: readonly string[], count: number): string[] {
 export function textOf(item: Record<string, unknown>): { title: string | undefined; body: string } {
   const titleField = TITLE_FIELDS.find((name) => typeof item[name] === 'string' && item[name] !== '');
   const waiting = Object.keys(item)
-    .filter((name) => name !== titleField && name !== '_id')
+    .filter((name) => name !== titleField && name !== '_id' && name !== 'url')
     .map((name) => item[name])
     .toReversed();
   const texts: string[] = [];

@@ -72,6 +72,8 @@ test.each([
   ['a title and empty rows', 'Posts,\n\nurl,title\n\nu0,old\n', 'Posts,\n\nurl,title,n\n\nu0,old,\nu1,new,1\n'],
   ['a column of notes with no name', 'url,title\nu0,old,mine\n', 'url,title,,n\nu0,old,mine,\nu1,new,,1\n'],
   ['one column', 'title\nA | B\nC | D\n', 'title,url,n\nA | B,,\nC | D,,\nnew,u1,1\n'],
+  ['an index column', ',url\n0,u0\n', ',url,title,n\n0,u0,,\n,u1,new,1\n'],
+  ['commas at the ends of rows', 'url,title\na,b,\nc,d,\n', 'url,title,,n\na,b,,\nc,d,,\nu1,new,,1\n'],
   ['only empty rows', '\n\n', '\n\nurl,title,n\r\nu1,new,1\r\n'],
 ])('appends by column name to a file with %s', async (_what, before, after) => {
   const path = scratch()('out.csv');

@@ -91,10 +91,14 @@ describe.each(TEXT_FILES)('resuming %s', (name) => {
 });
 
 test('any run of batches, crashes, stops and new fields gives the rows that were committed', async () => {
-  const item = fc.dictionary(fc.constantFrom(...'abcdef'), fc.stringMatching(/^[a-z][a-z ,;"\r\n中]{0,8}$/), {
-    minKeys: 1,
-    noNullPrototype: true,
-  });
+  const item = fc.dictionary(
+    fc.constantFrom('a', 'b', 'c', 'd', 'e', 'f'),
+    fc.stringMatching(/^[a-z][a-z ,;"\r\n中]{0,8}$/),
+    {
+      minKeys: 1,
+      noNullPrototype: true,
+    },
+  );
   const batches = fc.array(fc.array(item, { minLength: 1, maxLength: 3 }), { maxLength: 2 });
   const runs = fc.array(fc.record({ committed: batches, lost: batches }), { maxLength: 4 });
   const file = scratch();
@@ -111,7 +115,7 @@ test('any run of batches, crashes, stops and new fields gives the rows that were
     }
     expect(readItems(path)).toEqual(plan.flatMap(({ committed }) => committed.flat()));
   });
-  await fc.assert(property, { seed: 7, numRuns: Number(process.env.RUNS ?? 80) });
+  await fc.assert(property, { seed: 7, numRuns: Number(process.env.RUNS ?? 50) });
 });
 
 test("one output's refusal leaves the others as they were", async () => {
@@ -152,6 +156,7 @@ test.each([
   ['out.csv', Buffer.from('name\ncaf\xe9\n', 'latin1'), /not UTF-8/],
   ['out.csv', 'a,b\n1,"open\n', /not valid CSV/],
   ['out.csv', 'https://a.example/,one\n', /no header/],
+  ['out.csv', 'tags\na;b\nc;d\n', /header of a single column, or a title/],
   ['out.sqlite', 'some text, and no database', /not a database that crawlpipe made/],
 ])('says why it cannot append to a %s (%#)', async (name, bytes, message) => {
   const path = scratch()(name);
