@@ -16,7 +16,11 @@ const LEFT_OUT = new Set(
     source style svg template textarea title video`),
 );
 const UNWRAPPED = new Set(words('html head body noscript picture'));
-const KEPT_ATTRIBUTES = new Set(words('class id role style hidden aria-hidden aria-modal alt start colspan rowspan'));
+const KEPT_ATTRIBUTES = new Set(
+  words('class id role style hidden aria-hidden aria-modal itemprop rel alt start colspan rowspan'),
+);
+const HEADING = /^h[1-6]$/;
+const SECTION_CLASS = /^(?:section|(?:ref|simple)?sect\d?|sectionbody)$/;
 const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /**
@@ -40,10 +44,12 @@ export function readableMarkup(document: Document): string {
     } else if (name === 'pre') {
       body += codeBlock(document, node);
       node = document.end(node) - 1;
-    } else if (UNWRAPPED.has(name) || open.length >= MAX_DEPTH) {
+    } else if (isWrapper(document, node, name) || open.length >= MAX_DEPTH) {
       body += ' ';
     } else {
-      const tag = /^[a-z][a-z\d-]*$/.test(name) ? name : 'span';
+      // An anchor that is left open would make a link of all the text after it.
+      const isAnchor = name === 'a' && document.findAttribute(node, 'href') < 0;
+      const tag = /^[a-z][a-z\d-]*$/.test(name) && !isAnchor ? name : 'span';
       const isEmpty = isVoid(document.type(node));
       body += `<${tag}${attributesOf(document, node, name)}${isEmpty ? '/>' : '>'}`;
       if (!isEmpty) open.push({ end: document.end(node), tag: `</${tag}>` });
@@ -56,19 +62,50 @@ function isLeftOut(document: Document, node: number, name: string): boolean {
   if (name === 'noscript') return document.text(node).length <= LONGEST_NOTICE;
   if (name === 'footer' && document.name(document.parent(node)) === 'body') return true;
   // A button in a heading is an accordion's title.
-  if (name === 'button' && /^h\d$/.test(document.name(document.parent(node)))) return false;
+  if (name === 'button' && HEADING.test(document.name(document.parent(node)))) return false;
   const isPermalink = name === 'a' && document.end(node) === node + 2 && /^[¶#§]$/.test(document.text(node));
   return isPermalink || LEFT_OUT.has(name) || document.attribute(node, 'role') === 'navigation';
 }
 
+/**
+ * Readability picks the one element whose own paragraphs score best, so of a text in nested sections it would keep a
+ * single section. It also drops a <div> with little text, as one that holds only a heading is.
+ */
+function isWrapper(document: Document, node: number, name: string): boolean {
+  if (name !== 'div' && name !== 'section') return UNWRAPPED.has(name);
+  const keys = document.attributes(node).map((attribute) => document.attributeName(attribute));
+  if (keys.some((key) => key === 'style' || key.endsWith('hidden'))) return false;
+  const isSection = SECTION_CLASS.test(document.attribute(node, 'class') ?? (name === 'section' ? name : ''));
+  if (isSection) return startsWithHeading(document, node) && !/^comments?$/.test(document.attribute(node, 'id') ?? '');
+  let inner = node;
+  for (let depth = 0; depth < 4 && document.name(inner) === 'div'; depth++) {
+    const [only, second] = document
+      .children(inner)
+      .filter((child) => !document.isText(child) || document.text(child).trim());
+    if (only === undefined || second !== undefined) return false;
+    inner = only;
+  }
+  return HEADING.test(document.name(inner));
+}
+
+function startsWithHeading(document: Document, section: number): boolean {
+  for (let node = section + 1; node < Math.min(document.end(section), section + 20); node++) {
+    if (HEADING.test(document.name(node))) return true;
+    if (document.isText(node) && document.text(node).trim() !== '') break;
+  }
+  return false;
+}
+
 function attributesOf(document: Document, node: number, name: string): string {
-  // Readability judges by words in classes and ids, but a heading's id is its text: "related-work" is no advert.
-  if (/^h\d$/.test(name)) return '';
+  const isHeading = HEADING.test(name);
   let markup = '';
   for (const attribute of document.attributes(node)) {
     const key = document.attributeName(attribute);
-    if (key === 'id' && (name === 'section' || name === 'dt')) continue;
-    if (KEPT_ATTRIBUTES.has(key)) markup += ` ${key}="${escape(document.attributeValue(attribute))}"`;
+    if (!KEPT_ATTRIBUTES.has(key)) continue;
+    // Readability judges by the words in classes and ids. These ids repeat a title: "related-work" is no advert.
+    if (key === 'id' && (isHeading || name === 'section' || name === 'dt')) continue;
+    const value = document.attributeValue(attribute);
+    markup += ` ${key}="${escape(isHeading && key === 'class' ? value.replaceAll(/header/gi, '') : value)}"`;
   }
   const address = name === 'a' || name === 'img' ? addressOf(document, node) : undefined;
   const url = address === undefined ? '' : (document.resolve(address) ?? '');

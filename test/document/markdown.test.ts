@@ -34,6 +34,13 @@ test('finds a Chinese article in a layout table', () => {
   expect(markdownOf(documentOf(html))).toBe(`# 爬虫入门\n\n${text}\n\n${text}`);
 });
 
+test('keeps every section of a manual', () => {
+  const section = (title: string, paragraphs: number) =>
+    `<div class="section"><div class="titlepage"><div><h2><a id="x"/>${title}</h2></div></div>${`<p>${PROSE}</p>`.repeat(paragraphs)}</div>`;
+  const html = `<title>Manual</title><div>${section('Short', 1)}<div class="sect1">${section('Long', 30)}</div></div>`;
+  expect(markdownOf(documentOf(html)).match(/^#.*/gm)).toEqual(['# Manual', '## Short', '## Long']);
+});
+
 test('copes with pages that hold little, or too much', () => {
   expect(markdownOf(documentOf(''))).toBe('');
   expect(markdownOf(documentOf('<title>Hi</title><p>Short.'))).toBe('# Hi\n\nShort.');
