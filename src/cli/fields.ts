@@ -16,7 +16,6 @@ export function readField(text: string): Field {
   if (/^\(?\.?\//.test(query)) throw new Error(`"${query}" looks like XPath. Write ${name}=${XPATH}${query}`);
 
   const path = query.startsWith(XPATH) ? query.slice(XPATH.length) : undefined;
-  // @ts-ignore
   const select = (scope: Page | Selector): SelectorList => (path === undefined ? scope.css(query) : scope.xpath(path));
   select(selector(''));
   if (brackets !== undefined) return { name, read: (scope) => select(scope).map(valueOf) };

@@ -35,7 +35,6 @@ export function noCodeSpider(flags: CrawlFlags, followsLinks: boolean): NoCode {
     if (itemUrl?.some((pattern) => pattern.test(page.url)) === false) return skip('otherUrl');
     const items = each === undefined ? [itemOf(page, page)] : page.css(each).map((match) => itemOf(page, match));
     if (items.length === 0) return skip('noMatch');
-    // @ts-ignore
     const text = markdown && page.markdown();
     for (const item of items) {
       if (markdown) item.markdown = text;

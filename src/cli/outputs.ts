@@ -1,39 +1,66 @@
 import { fstatSync } from 'node:fs';
-import { type CrawlOptions, type ItemProcessor, usageError } from '../index.js';
+import { fileURLToPath } from 'node:url';
+import type { ImagesOptions, MediaStage } from '../../pipelines/index.js';
+import { type Branch, type CrawlOptions, type ItemStep, usageError } from '../index.js';
 import type { CrawlFlags } from './flags/crawl-flags.js';
 
-/** A stage that `eachItem` made of a processor. Those for media say what they were made with. */
-interface Stage {
-  processor?: ItemProcessor & { options?: { store?: string } };
+export interface Outputs {
+  sinks: readonly Branch[];
+  itemStages: readonly ItemStep[];
 }
 
-export interface Outputs extends Pick<CrawlOptions, 'sinks' | 'itemStages'> {
-  imagesStore?: string | undefined;
-}
+const VARIABLES = { images: 'IMAGES_STORE', files: 'FILES_STORE' } as const;
 
-/** The sinks of `-o`, which replace those of `base`; and its item stages, followed by those for the media stores. */
+/** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
 export async function outputsOf(flags: CrawlFlags, base: CrawlOptions): Promise<Outputs> {
   const { output: targets, key } = flags;
-  const { IMAGES_STORE, FILES_STORE } = process.env;
-  const isDatabase = (target: string): boolean => /^mongodb|\.(?:sqlite3?|db)$/i.test(target);
-  if (key !== undefined && !targets?.some(isDatabase))
+  if (key !== undefined && !targets?.some((target) => /^mongodb|[.:](?:sqlite3?|db)$/i.test(target))) {
     throw usageError('--key needs -o with MongoDB or a .sqlite file.');
-  if (flags.thumb !== undefined && !IMAGES_STORE) throw usageError('--thumb needs --images-store DIR.');
-  if (targets === undefined && !IMAGES_STORE && !FILES_STORE) return {};
+  }
+  let outputs: Outputs = { sinks: base.sinks ?? [], itemStages: base.itemStages ?? [] };
+  if (targets !== undefined) {
+    const { output } = await import('../../pipelines/index.js');
+    outputs.sinks = targets.map((target) => output(target, { key }));
+  }
+  const thumbs = flags.thumb && { thumbs: Object.fromEntries(flags.thumb) };
+  outputs = await withMedia(outputs, 'images', { ...storeOption(flags.imagesStore), ...thumbs });
+  if (thumbs && imagesStoreOf(outputs) === undefined) throw usageError('--thumb needs --images-store DIR.');
+  return withMedia(outputs, 'files', storeOption(flags.filesStore));
+}
 
-  // @ts-ignore
-  const { files, images, output } = await import('../../pipelines/index.js');
-  const sinks = targets?.map((target) => output(target, { key: isDatabase(target) ? key : undefined }));
-  const itemStages = [...(base.itemStages ?? [])];
-  const own = [...itemStages, ...(sinks ?? base.sinks ?? [])].flat() as Stage[];
-  const has = (name: string): boolean => own.some((stage) => stage.processor?.name === name);
-  if (IMAGES_STORE && !has('images'))
-    itemStages.push(images({ thumbs: flags.thumb && Object.fromEntries(flags.thumb) }));
-  if (FILES_STORE && !has('files')) itemStages.push(files());
-  return { sinks, itemStages, imagesStore: IMAGES_STORE };
+function storeOption(store: string | undefined): ImagesOptions {
+  return store === undefined ? {} : { store };
+}
+
+/** Lays the flags over the spider's own stages of this kind. If it has none, a flag or the variable adds one. */
+async function withMedia(outputs: Outputs, media: MediaStage['media'], changes: ImagesOptions): Promise<Outputs> {
+  const own = mediaStages(outputs, media);
+  if (Object.keys(changes).length === 0 && (own.length > 0 || !process.env[VARIABLES[media]])) return outputs;
+  const make = (await import('../../pipelines/index.js'))[media];
+  if (own.length === 0) return { ...outputs, itemStages: [...outputs.itemStages, make(changes)] };
+
+  const remade = <Part>(part: Part): Part | MediaStage => {
+    const stage = own.find((candidate) => candidate === part);
+    return stage === undefined ? part : make({ ...stage.options, ...changes });
+  };
+  return {
+    itemStages: outputs.itemStages.map(remade),
+    sinks: outputs.sinks.map((branch) => (Array.isArray(branch) ? branch.map(remade) : remade(branch))),
+  };
+}
+
+function mediaStages({ itemStages, sinks }: Outputs, media: MediaStage['media']): MediaStage[] {
+  return ([...itemStages, ...sinks].flat() as MediaStage[]).filter((stage) => stage.media === media);
+}
+
+export function imagesStoreOf(outputs: Outputs): string | undefined {
+  const [stage] = mediaStages(outputs, 'images');
+  const store = stage && (stage.options.store ?? process.env.IMAGES_STORE);
+  return store?.startsWith('file:///') ? fileURLToPath(store) : store || undefined;
 }
 
 /** Whether items go to stdout, and from there into another program. */
-export function feedsPipe({ output }: CrawlFlags, { sinks }: CrawlOptions): boolean {
-  return (!sinks?.length || output?.includes('-') === true) && fstatSync(process.stdout.fd).isFIFO();
+export function feedsPipe({ output }: CrawlFlags, { sinks }: Outputs): boolean {
+  const usesStdout = sinks.length === 0 || output?.some((target) => /^-(?::|$)/.test(target)) === true;
+  return usesStdout && fstatSync(process.stdout.fd).isFIFO();
 }

@@ -3,7 +3,7 @@ import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn } from './flags/crawl-fla
 import { hasScheme, httpUrl } from './flags/values.js';
 import { openInput } from './input.js';
 import { noCodeSpider } from './no-code.js';
-import { feedsPipe, outputsOf } from './outputs.js';
+import { feedsPipe, imagesStoreOf, outputsOf } from './outputs.js';
 import { loadConfig, loadSpider } from './project/load.js';
 import { layer, settingsOf } from './settings.js';
 
@@ -16,6 +16,8 @@ export interface Plan {
   title: string;
   imagesStore: string | undefined;
   feedsPipe: boolean;
+  /** About flags that are allowed together, but cannot do what was meant. */
+  warning?: string | undefined;
   whyNoItems?(this: void): string | undefined;
 }
 
@@ -26,13 +28,10 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     .filter((target) => target !== '-')
     .map(httpUrl);
   const file = flags.input ?? (targets.includes('-') ? '-' : undefined);
-  // A spider's own `images()` and `files()` read these as it loads.
-  if (flags.imagesStore !== undefined) process.env.IMAGES_STORE = flags.imagesStore;
-  if (flags.filesStore !== undefined) process.env.FILES_STORE = flags.filesStore;
 
-  const { spider, base, input, whyNoItems } =
+  const { spider, base, input, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
-  const { imagesStore, ...outputs } = await outputsOf(flags, base);
+  const outputs = await outputsOf(flags, base);
   const options = layer(base, { ...crawlOptionsOf(flags, base), ...outputs });
   const opened = input === undefined ? undefined : await openInput(input, urls, flags.urlColumn);
   const starts =
@@ -42,13 +41,13 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     spider: { ...spider, ...starts, sitemap, settings: undefined },
     options: layer(options, { on: opened?.listeners }),
     title: spider.name ?? name ?? urls[0] ?? (input === '-' ? 'stdin' : input!),
-    imagesStore,
-    feedsPipe: feedsPipe(flags, options),
-    whyNoItems,
+    imagesStore: imagesStoreOf(outputs),
+    feedsPipe: feedsPipe(flags, outputs),
+    ...notes,
   };
 }
 
-interface Source extends Pick<Plan, 'spider' | 'whyNoItems'> {
+interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {
   base: CrawlOptions;
   /** The file of start URLs, or `-`. */
   input: string | undefined;
@@ -59,7 +58,11 @@ async function withoutSpider(urls: readonly string[], file: string | undefined, 
   const input = file ?? (urls.length > 0 ? undefined : pipedInput('Give a URL or a spider to crawl. See --help.'));
   const followsLinks = input === undefined || (flags.maxDepth ?? 0) > 0;
   const noCode = noCodeSpider(flags, followsLinks);
-  return { ...noCode, input, base: await loadConfig(flags.config) };
+  const isIdle = !followsLinks && !flags.sitemap && (flags.allow ?? flags.deny) !== undefined;
+  const warning = isIdle
+    ? 'no link is followed from a list of URLs, so --allow and --deny need --max-depth.'
+    : undefined;
+  return { ...noCode, warning, input, base: await loadConfig(flags.config) };
 }
 
 async function withSpider(

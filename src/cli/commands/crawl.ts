@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { CrawlError, type CrawlHandle, hideCredentials, run, type Stats } from '../../index.js';
 import { describeError } from '../describe-error.js';
 import { EXIT, isUsageError } from '../exit.js';
@@ -15,16 +16,17 @@ import { describeHolder, Progress } from '../watch/progress.js';
 import { summaryOf } from '../watch/summary.js';
 
 export async function crawlCommand(targets: readonly string[], flags: CrawlFlags, terminal: Terminal): Promise<number> {
-  let crawl: WatchedCrawl | undefined;
-  onInterrupt(
-    () => (crawl === undefined ? process.exit(EXIT.interrupted) : crawl.interrupt()),
-    () => crawl?.leaveNow(),
-  );
   terminal.guardStdout();
   checkPaths(flags, targets[0]);
   const plan = await planCrawl(targets, flags);
+  if (plan.warning !== undefined) terminal.warn(plan.warning);
   const recorder = flags.report === undefined ? undefined : new (await import('../report/recorder.js')).Recorder(plan);
-  crawl = new WatchedCrawl(plan, flags, terminal, recorder);
+  const crawl = new WatchedCrawl(plan, flags, terminal, recorder);
+  // Until now nothing was open, so a signal could simply end the process.
+  onInterrupt(
+    () => crawl.interrupt(),
+    () => crawl.leaveNow(),
+  );
   return crawl.run();
 }
 
@@ -166,7 +168,8 @@ class WatchedCrawl {
     write(statsFile, () => `${JSON.stringify(stats, undefined, 2)}\n`);
     if (stats.reason === 'already-finished') return errors;
     write(report, () => this.#recorder!.render(outcome));
-    if (this.#handle === undefined && !this.#plan.options.job) write(failures, () => '');
+    const mayHoldEarlier = job !== undefined && failures !== undefined && existsSync(failures);
+    if (this.#handle === undefined && !mayHoldEarlier) write(failures, () => '');
     if (this.#handle !== undefined && stats.reason !== 'output-closed') {
       this.#terminal.info(summaryOf(outcome), { event: 'summary', stats });
     }

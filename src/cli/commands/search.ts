@@ -1,4 +1,3 @@
-// @ts-ignore
 import { type Hit, search } from '../../../pipelines/index.js';
 import { printable } from '../../index.js';
 import type { Terminal } from '../terminal.js';
@@ -29,7 +28,6 @@ function asJsonLine({ url, title, score, snippet: parts, item }: Hit): string {
 function asText({ url, title, snippet }: Hit): string {
   const { stdout } = process;
   const highlight = (text: string): string => (hasColors(stdout) ? paint(stdout, 'yellow', text) : `[${text}]`);
-  // @ts-ignore
   const passage = snippet.map(({ text, match }) => (match ? highlight(printable(text)) : printable(text))).join('');
   const lines = [
     title && paint(stdout, 'bold', oneLine(title)),

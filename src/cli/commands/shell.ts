@@ -31,7 +31,6 @@ export async function shellCommand(target: string | undefined, flags: PageFlags,
     };
     const names = {
       css: (query: string) => current().css(query),
-      // @ts-ignore
       xpath: (...args: Parameters<Page['xpath']>) => current().xpath(...args),
       text: (query: string) => current().text(query),
       urls: (query: string) => current().urls(query),

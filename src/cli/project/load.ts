@@ -36,6 +36,8 @@ export async function loadSpider(target: string, configFlag: string | false | un
   if (!isSpider(spider))
     throw usageError(`${shortPath(file)} has no spider. It needs export default defineSpider({ … }).`);
   checkedIn(file, () => defineSpider(spider as never));
+  const listed: unknown[] = [spider.startUrls, spider.sitemapUrls].filter((urls) => Array.isArray(urls)).flat();
+  for (const url of listed) if (typeof url === 'string') checkedIn(file, () => httpUrl(url));
   const inProject = findProject(dirname(file)).config !== undefined;
   return { spider, config: await loadConfig(configFlag, inProject ? dirname(file) : undefined) };
 }

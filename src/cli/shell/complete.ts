@@ -18,15 +18,11 @@ export function completeQuery(line: string, page: Page | undefined): CompleterRe
 function namesIn(page: Page, mark: string | undefined): string[] {
   const attribute = mark === '.' ? 'class' : mark === '#' ? 'id' : undefined;
   if (attribute === undefined)
-    return (
-      page
-        .css('*')
-        // @ts-ignore
-        .xpath('name()')
-        .getAll()
-        // @ts-ignore
-        .filter((name) => PLAIN_NAME.test(name))
-    );
+    return page
+      .css('*')
+      .xpath('name()')
+      .getAll()
+      .filter((name) => PLAIN_NAME.test(name));
   const values = page.css(`[${attribute}]::attr(${attribute})`).getAll();
   return values
     .flatMap((value) => value.split(/\s+/).filter((name) => PLAIN_NAME.test(name)))

@@ -17,12 +17,12 @@ export interface Outcome {
 /** What to try, by the code of a failure or the reason for a drop. */
 const HINTS: readonly [RegExp, string][] = [
   [/^robots$/, 'robots.txt forbids some pages. If the site is yours, --ignore-robots fetches them.'],
-  [/private/, 'Some hosts have private addresses. Name them with --domain, or give --allow-private.'],
-  [/429|503/, 'The site asked for a slower pace. Try --per-host 1 --delay-ms 1000.'],
-  [/40[13]/, "The site refused some pages. They may need a login, or a header (-H 'Name: value')."],
-  [/timeout/, 'Some downloads took too long. Raise --timeout-ms, or lower --per-host.'],
-  [/too-large|body-limit/, 'Some bodies were over the limit. Raise --max-body-bytes.'],
-  [/tls|certificate/, "A certificate was not trusted. Give the site's authority with --ca FILE."],
+  [/^private-address$/, 'Some hosts have private addresses. Name them with --domain, or give --allow-private.'],
+  [/^http-(?:429|503)$/, 'The site asked for a slower pace. Try --per-host 1 --delay-ms 1000.'],
+  [/^http-40[13]$/, "The site refused some pages. They may need a login, or a header (-H 'Name: value')."],
+  [/^timeout$/, 'Some downloads took too long. Raise --timeout-ms, or lower --per-host.'],
+  [/^body-too-large$/, 'Some bodies were over the limit. Raise --max-body-bytes.'],
+  [/^tls$/, 'If a site has a certificate authority of its own, give it with --ca FILE.'],
 ];
 
 /** What the user may want to know or do next, most pressing first. */

@@ -1,0 +1,115 @@
+import { statSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { command, parseLines, startCommand } from '../support/command.js';
+import { freePort } from '../support/servers.js';
+import { page, send, serve, tree } from '../support/site.js';
+import { folder, titlesIn, until } from './support.js';
+
+/** A site whose /slow answers only when told to, and links to /last. */
+async function heldSite() {
+  let release!: (reply: string) => void;
+  const held = new Promise((resolve) => (release = resolve));
+  const site = await serve({
+    '/': page('home', '/slow', '/gone'),
+    '/slow': () => held,
+    '/last': page('last', '/gone-too'),
+  });
+  return { site, release: () => release(page('slow', '/last')) };
+}
+
+test('the first Ctrl-C finishes what is in flight, and the same command resumes', async () => {
+  const { site, release } = await heldSite();
+  const { cwd, path, text, json, lines } = folder();
+  const args = [
+    'crawl',
+    site.url(),
+    '--job',
+    'job',
+    '-o',
+    'out.jsonl',
+    '--stats',
+    'stats.json',
+    '--failures',
+    'failed.jsonl',
+  ];
+  const { child, output, ended } = startCommand(args, { cwd });
+  await until(() => site.hits('/slow').length > 0 && output.stderr.includes('/gone'));
+  child.kill('SIGINT');
+  await until(() => output.stderr.includes('Ctrl-C again'));
+  release();
+  expect(await ended).toMatchObject({
+    code: 130,
+    stderr: expect.stringContaining('To resume the job in job, run the same command'),
+  });
+  expect(titlesIn(text('out.jsonl'))).toEqual(['home', 'slow']);
+  expect(json('stats.json')).toMatchObject({ pages: 2, queued: 1, reason: 'interrupted' });
+  expect((await command(['status', 'job'], { cwd })).stdout).toMatch(
+    /stopped[^]*2 pages[^]*1 queued[^]*http-404.*\/gone/,
+  );
+
+  expect(await command(args, { cwd })).toMatchObject({ code: 0, stderr: expect.stringContaining('Resuming') });
+  expect(titlesIn(text('out.jsonl'))).toEqual(['home', 'last', 'slow']);
+  expect(lines('failed.jsonl').map(({ url }) => url)).toEqual([site.url('/gone'), site.url('/gone-too')]);
+
+  const changedAt = () => ['out.jsonl', 'failed.jsonl'].map((name) => statSync(path(name)).mtimeMs);
+  const before = changedAt();
+  expect(await command(args, { cwd })).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/^[^\n]*finished[^\n]*\n$/),
+  });
+  expect(changedAt()).toEqual(before);
+
+  site.routes['/gone'] = page('back');
+  await command([...args, '--retry-failed'], { cwd });
+  expect(titlesIn(text('out.jsonl'))).toEqual(['back', 'home', 'last', 'slow']);
+
+  await command([...args, '--again', '--overwrite', '--max-depth', '0'], { cwd });
+  expect([titlesIn(text('out.jsonl')), text('failed.jsonl')]).toEqual([['home'], '']);
+  expect(JSON.parse((await command(['status', 'job', '--json'], { cwd })).stdout)).toMatchObject({
+    pages: 1,
+    finished: true,
+  });
+});
+
+test('the second signal leaves at once, with the records written', async () => {
+  const { site } = await heldSite();
+  const { cwd, json, text } = folder();
+  const { child, output, ended } = startCommand(
+    ['crawl', site.url(), '--stats', 'stats.json', '--report', 'report.html'],
+    { cwd },
+  );
+  await until(() => site.hits('/slow').length > 0);
+  child.kill('SIGTERM');
+  await until(() => output.stderr.includes('Ctrl-C again'));
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ code: 130, stderr: expect.stringContaining('Without --job') });
+  expect(json('stats.json')).toMatchObject({ pages: 1, reason: 'interrupted' });
+  expect(text('report.html')).toContain('Interrupted after');
+});
+
+test("when stdout's reader leaves, the crawl stops quietly with 0", async () => {
+  const site = await serve(tree(1_000_000));
+  const { child, ended } = startCommand(['crawl', site.url('/0')]);
+  child.stdout.once('data', () => child.stdout.destroy());
+  expect(await ended).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('exit 1: no start URL fetched, robots.txt refusing all, or too few items', async () => {
+  const closed = await serve({ '/robots.txt': send(200, {}, 'User-agent: *\nDisallow: /') });
+  const open = await serve({ '/': page('home') });
+  const { cwd, json } = folder();
+  const [refused, forbidden, few] = await Promise.all([
+    command(['crawl', `http://me:secret@127.0.0.1:${await freePort()}/`, '--retries', '0', '--stats', 'stats.json'], {
+      cwd,
+    }),
+    command(['crawl', closed.url()]),
+    command(['crawl', open.url(), '--min-items', '2', '-q']),
+  ]);
+  expect([refused.code, forbidden.code, few.code]).toEqual([1, 1, 1]);
+  expect(refused.stderr).toContain('no start URL could be fetched');
+  expect(refused.stderr).not.toContain('secret');
+  expect(json('stats.json')).toMatchObject({ pages: 0, failed: 1 });
+  expect(forbidden.stderr).toContain('--ignore-robots');
+  expect(few.stderr).toMatch(/^crawlpipe: .*at least 2[^\n]*\n$/);
+  expect(parseLines(few.stdout)).toHaveLength(1);
+});

@@ -1,0 +1,60 @@
+import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { command, parseLines, startNode } from '../support/command.js';
+import { demo, folder } from './support.js';
+
+test('what new and generate write type-checks, and crawls the demo site', async () => {
+  const url = await demo();
+  const { cwd: parent, path, json } = folder();
+  expect((await command(['new', 'My Blog'], { cwd: parent })).code).toBe(0);
+  const cwd = path('My Blog');
+  const { name, dependencies } = json('My Blog/package.json');
+  expect([name, dependencies.crawlpipe]).toEqual(['my-blog', `file:${resolve('.')}`]);
+  // What npm install makes of those dependencies.
+  mkdirSync(`${cwd}/node_modules`);
+  symlinkSync(resolve('.'), `${cwd}/node_modules/crawlpipe`);
+  symlinkSync(resolve('node_modules/zod'), `${cwd}/node_modules/zod`);
+
+  const templates = ['basic', 'crawl', 'sitemap'];
+  await Promise.all(
+    templates.map((template) => command(['generate', template, new URL(url).host, '-t', template], { cwd })),
+  );
+  expect(await startNode([resolve('node_modules/typescript/bin/tsc')], { cwd }).ended).toMatchObject({
+    code: 0,
+    stdout: '',
+  });
+  expect((await command(['list'], { cwd })).stdout).toBe('basic\nblog\ncrawl\nsitemap\n');
+
+  const crawls = [['blog', url], ...templates.map((template) => [template])];
+  const runs = await Promise.all(crawls.map((args) => command(['crawl', ...args], { cwd })));
+  expect(runs.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
+  const [posts, lists, linked, listed] = runs.map(({ stdout }) => parseLines(stdout));
+  expect([posts.length, lists.length, listed.length]).toEqual([24, 4, 24]);
+  expect(posts).toContainEqual({
+    url: `${url}posts/3`,
+    title: '阳台上的小白菜',
+    published: expect.stringMatching(/^2024-06-1[56]T/),
+    tags: ['蔬菜', '园艺'],
+  });
+  expect(linked).toEqual(expect.arrayContaining(listed));
+});
+
+test('they never overwrite, and then write nothing at all', async () => {
+  const { cwd, text } = folder({ 'items.ts': 'mine', 'spiders/news.mjs': 'mine too' });
+  const attempts = [
+    ['new', '.'],
+    ['generate', 'news', 'news.example'],
+    ['generate', '../out', 'news.example'],
+    ['generate', 'a', 'not a domain'],
+  ];
+  const runs = await Promise.all(attempts.map((args) => command(args, { cwd })));
+  expect(runs.map(({ code }) => code)).toEqual([2, 2, 2, 2]);
+  expect(runs[0].stderr).toContain('items.ts exists');
+  expect(readdirSync(cwd, { recursive: true, encoding: 'utf8' }).toSorted()).toEqual([
+    'items.ts',
+    'spiders',
+    'spiders/news.mjs',
+  ]);
+  expect(text('items.ts')).toBe('mine');
+});

@@ -1,0 +1,98 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { CRAWL_FLAGS } from '#src/cli/flags/crawl-flags';
+import { runProgram } from '#src/cli/program';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { command } from '../support/command.js';
+import { page, serve } from '../support/site.js';
+import { folder, spiderFile } from './support.js';
+
+test.each([
+  [['--allow', '('], /--allow: Invalid regular expression/],
+  [['--each', 'a['], /--each 'a\[': .*character 3/],
+  [['--field', 'title'], /--field: "title" is not name=CSS/],
+  [['--field', 'title=xpath://h1['], /--field 'title=xpath:\/\/h1\['/],
+  [['--field', 'title=//h1'], /Write title=xpath:\/\/h1/],
+  [['--max-pages', '0'], /--max-pages: "0" is not a whole number from 1/],
+  [['--max-depth', '1.5'], /--max-depth: "1.5"/],
+  [['--retries', ''], /--retries: ""/],
+  [['--order', 'random'], /not one of bfs, dfs/],
+  [['--thumb', 'small=10'], /name=WxH/],
+  [['-H', 'Authorization Bearer secret'], /--header: write a header as 'Name: value'\.\n/],
+  [['-H', 'X-Key: secret\r\nHost: other'], /--header: Invalid character/],
+  [['-a', 'secret'], /name=value/],
+  [['--ca', 'package.json'], /holds no certificate/],
+  [['--max-page', '3'], /unknown option '--max-page'\. Did you mean --max-pages\?/],
+  [['--token=secret'], /unknown option '--token'/],
+  [['--job'], /--job.*missing/],
+  [['--append', '--overwrite'], /cannot be used with/],
+])('%j is refused as it is read', async (flags, message) => {
+  const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  onTestFinished(() => write.mockRestore());
+  expect(await runProgram(['crawl', 'http://127.0.0.1:1/', ...flags])).toBe(2);
+  const stderr = write.mock.calls.map(([text]) => text).join('');
+  expect(stderr).toMatch(message);
+  expect(stderr).toMatch(/^crawlpipe: [^\n]+\n$/);
+  expect(stderr).not.toContain('secret');
+});
+
+const FILES = {
+  'good.mjs': spiderFile('parse: () => ({})'),
+  'syntax.ts': 'const a: number = 1;\nconst b = {;\n',
+  'throws.ts': 'interface Unused {}\n\nthrow new RangeError("no key");\n',
+  'nothing.js': 'export const answer = 42;\n',
+  'typo.ts': spiderFile('startUrl: []'),
+  'address.mjs': spiderFile("startUrls: ['blog.example']"),
+  'needs.ts': "import missing from 'not-installed';\nexport default missing;\n",
+  'bad.config.mjs': 'export default { perhost: 1 };\n',
+  'urls.csv': 'name,price\nlamp,3\n',
+  'taken.jsonl': '{}\n',
+};
+
+test.each([
+  [[], /Give a URL or a spider/],
+  [['blog.example'], /Did you mean https:\/\/blog\.example\?/],
+  [['URL', 'ftp://127.0.0.1/'], /not an http/],
+  [['nobody'], /no spider "nobody"/],
+  [['absent.ts'], /no file absent\.ts/],
+  [['syntax.ts'], /syntax\.ts:2: .*Unexpected token/],
+  [['throws.ts'], /throws\.ts:3: RangeError: no key/],
+  [['nothing.js'], /export default defineSpider/],
+  [['typo.ts'], /typo\.ts:2: .*Did you mean "startUrls"/],
+  [['address.mjs'], /address\.mjs: "blog\.example" is not/],
+  [['needs.ts'], /needs "not-installed"/],
+  [['good.mjs', 'URL', '--each', 'p'], /--each is for a crawl without a spider/],
+  [['URL', '--config', 'bad.config.mjs'], /bad\.config\.mjs: .*Did you mean "perHost"/],
+  [['-i', 'absent.txt'], /absent\.txt/],
+  [['-i', 'urls.csv', '--url-column', 'link'], /urls\.csv/],
+  [['URL', '-o', 'out.xyz'], /format/],
+  [['URL', '-o', 'taken.jsonl'], /taken\.jsonl/],
+  [['URL', '--report', 'taken.jsonl/report.html'], /not a folder/],
+  [['URL', '--failures', 'new.jsonl'], /-o and --failures both name new\.jsonl/],
+  [['URL', '--proxy', 'gopher://127.0.0.1:1'], /proxy/],
+  [['URL', '--encoding', 'klingon'], /klingon/],
+  [['URL', '--again'], /--again needs --job/],
+])('crawl %j is refused before anything is fetched or written', async (args, message) => {
+  const site = await serve({ '/': page('home') });
+  const { cwd } = folder(FILES);
+  const given = args.map((arg) => (arg === 'URL' ? site.url() : arg));
+  const { code, stdout, stderr } = await command(['crawl', ...given, '-o', 'new.jsonl', '--stats', 'stats.json'], {
+    cwd,
+  });
+  expect(stderr).toMatch(message);
+  expect(stderr).toMatch(/^crawlpipe: [^\n]+\n$/);
+  expect({ code, stdout, requests: site.log }).toEqual({ code: 2, stdout: '', requests: [] });
+  expect(readdirSync(cwd).toSorted()).toEqual(Object.keys(FILES).toSorted());
+});
+
+test('help has examples, and no command is wrong usage', async () => {
+  const [help, version, none] = await Promise.all([command(['crawl', '--help']), command(['--version']), command([])]);
+  expect(help).toMatchObject({ code: 0, stdout: expect.stringMatching(/Examples:[^]*Exit codes:/) });
+  expect(version.stdout.trim()).toBe(JSON.parse(readFileSync('package.json', 'utf8')).version);
+  expect(none).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('Commands:') });
+});
+
+test('the manual has every flag of crawl', () => {
+  const manual = readFileSync('docs/cli.md', 'utf8');
+  const flags = Object.values(CRAWL_FLAGS).flatMap((group) => group.map(({ long }) => long));
+  expect(flags.filter((flag) => !new RegExp(`\`${flag}[ \`]`).test(manual))).toEqual([]);
+});
