@@ -18,7 +18,8 @@ import { visitStage } from './stage.js';
  */
 export function fetcher(options: FetchOptions = {}): Duplex {
   checkOptions('fetcher()', options, FETCH_CHECKS);
-  return visitStage({ name: 'fetcher', options, advance: fetchVisit });
+  // Making the downloader checks its settings, which must happen before a sink further down empties its file.
+  return visitStage({ name: 'fetcher', options, open: async (crawl) => void crawl.downloader, advance: fetchVisit });
 }
 
 async function fetchVisit(visit: Visit, crawl: Crawl): Promise<void> {

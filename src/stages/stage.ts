@@ -86,7 +86,7 @@ export class Stage extends CrawlStream {
   }
 }
 
-export interface VisitLogic extends Contribution {
+export interface VisitLogic extends Contribution, Pick<StageLogic, 'open'> {
   /** Adds to a visit that is still well. What it throws fails that visit alone. */
   advance(visit: Visit, crawl: Crawl): Promise<void> | void;
   /** Whether a dropped visit is left out of the stream, where no frontier waits for it. */
