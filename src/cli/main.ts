@@ -4,6 +4,9 @@ import module from 'node:module';
 // Node has this from version 22. It serves only modules that load after it, so the rest is imported below.
 (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
+// A reader that has gone is no reason for a stack trace. Sinks learn of it from their own writes.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
 const { runProgram } = await import('./program.js');
 const { exitSoon } = await import('./exit.js');
 void runProgram(process.argv.slice(2)).then(exitSoon);

@@ -20,11 +20,6 @@ export class Terminal implements Logger {
   #isJson = false;
   #hasLiveLine = false;
 
-  constructor() {
-    // A reader that has gone is no reason for a stack trace. Sinks learn of it from their own writes.
-    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-  }
-
   configure({ quiet, verbose, logFormat }: TerminalFlags): void {
     this.#lowest = quiet ? 'error' : verbose ? 'debug' : 'info';
     this.#isJson = logFormat === 'json';

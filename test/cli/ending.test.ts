@@ -98,8 +98,9 @@ test('exit 1: no start URL fetched, robots.txt refusing all, or too few items', 
   const closed = await serve({ '/robots.txt': send(200, {}, 'User-agent: *\nDisallow: /') });
   const open = await serve({ '/': page('home') });
   const { cwd, json } = folder();
+  const port = await freePort();
   const [refused, forbidden, few] = await Promise.all([
-    command(['crawl', `http://me:secret@127.0.0.1:${await freePort()}/`, '--retries', '0', '--stats', 'stats.json'], {
+    command(['crawl', `http://me:secret@127.0.0.1:${port}/`, '--retries', '0', '--stats', 'stats.json'], {
       cwd,
     }),
     command(['crawl', closed.url()]),

@@ -28,7 +28,12 @@ test('a field is readable text, a raw text or attribute, a list, or null', async
       <div class=post></div>`,
   });
   const { stdout } = await command([
-    ...['crawl', site.url(), '--max-depth', '0', '--each', '.post'],
+    'crawl',
+    site.url(),
+    '--max-depth',
+    '0',
+    '--each',
+    '.post',
     ...fields(
       'name=h2',
       'raw=p::text',
@@ -89,20 +94,18 @@ test('IMAGES_STORE and --thumb add the images stage, and every -o gets the items
   const { cwd, path, lines, json } = folder();
   const { code, stdout } = await command(
     [
-      ...[
-        'crawl',
-        await demo(),
-        '--max-depth',
-        '0',
-        '--each',
-        '.post',
-        '--thumb',
-        'small=40x40',
-        '-o',
-        'a.jsonl',
-        '-o',
-        'b.json',
-      ],
+      'crawl',
+      await demo(),
+      '--max-depth',
+      '0',
+      '--each',
+      '.post',
+      '--thumb',
+      'small=40x40',
+      '-o',
+      'a.jsonl',
+      '-o',
+      'b.json',
       ...fields('title=h2', 'image_urls[]=img::attr(src)'),
     ],
     { cwd, env: { IMAGES_STORE: 'covers' } },

@@ -65,7 +65,6 @@ test.each([
   [['-i', 'absent.txt'], /absent\.txt/],
   [['-i', 'urls.csv', '--url-column', 'link'], /urls\.csv/],
   [['URL', '-o', 'out.xyz'], /format/],
-  [['URL', '-o', 'taken.jsonl'], /taken\.jsonl/],
   [['URL', '--report', 'taken.jsonl/report.html'], /not a folder/],
   [['URL', '--failures', 'new.jsonl'], /-o and --failures both name new\.jsonl/],
   [['URL', '--proxy', 'gopher://127.0.0.1:1'], /proxy/],
@@ -82,6 +81,15 @@ test.each([
   expect(stderr).toMatch(/^crawlpipe: [^\n]+\n$/);
   expect({ code, stdout, requests: site.log }).toEqual({ code: 2, stdout: '', requests: [] });
   expect(readdirSync(cwd).toSorted()).toEqual(Object.keys(FILES).toSorted());
+});
+
+test("a refused output leaves the last run's records as they are", async () => {
+  const site = await serve({ '/': page('home') });
+  const files = { 'out.jsonl': '{}\n', 'stats.json': 'earlier', 'failed.jsonl': 'earlier' };
+  const { cwd, text } = folder(files);
+  const args = ['crawl', site.url(), '-o', 'out.jsonl', '--stats', 'stats.json', '--failures', 'failed.jsonl'];
+  expect(await command(args, { cwd })).toMatchObject({ code: 1, stderr: expect.stringContaining('--overwrite') });
+  expect(Object.keys(files).map(text)).toEqual(Object.values(files));
 });
 
 test('help has examples, and no command is wrong usage', async () => {

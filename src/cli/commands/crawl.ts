@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { CrawlError, type CrawlHandle, hideCredentials, run, type Stats } from '../../index.js';
 import { describeError } from '../describe-error.js';
-import { EXIT, isUsageError } from '../exit.js';
+import { EXIT } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { onInterrupt } from '../interrupts.js';
 import { type Plan, planCrawl } from '../plan.js';
@@ -56,7 +56,9 @@ class WatchedCrawl {
     const error = await this.#crawl();
     this.#isOver = true;
     this.#progress?.close();
-    if (isUsageError(error) && !this.#final?.pages) throw error;
+    // A command that was refused leaves the records of the last run as they are.
+    const isRefusal = error instanceof CrawlError && ['usage', 'output-exists'].includes(error.code);
+    if (isRefusal && (this.#handle === undefined || this.#final?.pages === this.#pagesBefore)) throw error;
 
     const stats = this.#final;
     if (stats !== undefined) await this.#recorder?.drawThumbnails();

@@ -16,6 +16,9 @@ const BANNER = `  page                   the page: page.status, page.json(), pag
   fetch(url or request)  go to another page, keeping cookies
 Tab completes, also the page's classes inside css('. Ctrl-D leaves.`;
 
+/** In a context of its own, the objects and regexes that are typed would not be the kind that the library checks for. */
+const REPL_OPTIONS = { useGlobal: true, writer: show };
+
 export async function shellCommand(target: string | undefined, flags: PageFlags, terminal: Terminal): Promise<void> {
   const getPage = target === undefined ? undefined : pageSource(target, flags);
   const { session } = sessionFor(flags, await loadConfig(flags.config), terminal);
@@ -42,11 +45,9 @@ export async function shellCommand(target: string | undefined, flags: PageFlags,
         return (server.context.page = page);
       },
     };
-    const provide = (): unknown =>
-      Object.assign(server.context, names, { page, request, selector, parseDate, parseNumber });
-    provide();
+    Object.assign(server.context, names, { page, request, selector, parseDate, parseNumber });
     awaitResults(server);
-    await once(server.on('reset', provide), 'exit');
+    await once(server, 'exit');
   } finally {
     await session.close();
   }
@@ -54,7 +55,7 @@ export async function shellCommand(target: string | undefined, flags: PageFlags,
 
 function startInteractive(page: () => Page | undefined): REPLServer {
   // A preview would call `css` on every key, with a query that is half typed.
-  const server = repl.start({ prompt: 'crawlpipe> ', writer: show, ignoreUndefined: false, preview: false });
+  const server = repl.start({ prompt: 'crawlpipe> ', ...REPL_OPTIONS, preview: false });
   const completeCode = server.completer as AsyncCompleter;
   const completer: AsyncCompleter = (line, done) => {
     const result = completeQuery(line, page());
@@ -71,7 +72,7 @@ function startScripted(): REPLServer {
     output: process.stdout,
     prompt: '',
     terminal: false,
-    writer: show,
+    ...REPL_OPTIONS,
     ignoreUndefined: true,
   });
   const lines = createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();

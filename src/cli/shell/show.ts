@@ -9,7 +9,7 @@ export function show(value: unknown): string {
   if (Array.isArray(value) && 'getAll' in value) return showMatches(value as Selector[]);
   if (value instanceof Request) return oneLine(`Request ${value.method} ${value.url}`);
   if (isPage(value)) return showPage(value);
-  if (value instanceof Error || isForeignError(value)) return printable(`${value.name}: ${value.message}`);
+  if (value instanceof Error) return printable(`${value.name}: ${value.message}`);
   const text = inspect(value, { colors: hasColors(process.stdout), depth: 4, maxArrayLength: 200 });
   // `inspect` has escaped the controls in strings, so the colour codes that are left are its own.
   return text.replaceAll(/(\x1b\[\d+m)|[^\x1b]+|\x1b/g, (part, colour) => (colour ? part : printable(part)));
@@ -36,8 +36,4 @@ function showMatches(matches: readonly Selector[]): string {
 
 function isPage(value: unknown): value is Page {
   return typeof value === 'object' && value !== null && 'followAll' in value && 'status' in value;
-}
-
-function isForeignError(value: unknown): value is Error {
-  return Object.prototype.toString.call(value) === '[object Error]';
 }
