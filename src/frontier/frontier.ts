@@ -44,6 +44,7 @@ export class Frontier {
   #downloading = 0;
   #heldBytes = 0;
   #startsTaken = 0;
+  #wasIdle = false;
   /** Settlements given to the committer, and those of them that are in the store. */
   #sent = 0;
   #committed = 0;
@@ -170,6 +171,7 @@ export class Frontier {
     if (rewound) this.#options.intake.recent.forget();
     if (notes !== undefined) this.#options.notes.load(notes);
     this.progress = progress ?? this.progress;
+    if (leases.length > 0) this.#wasIdle = false;
     this.unsettled += leases.length;
     this.#downloading += leases.length;
     for (const lease of leases) this.#options.onLease(lease);
@@ -191,9 +193,11 @@ export class Frontier {
     if (this.#stopReason !== undefined) return this.#end(this.#stopReason);
     if (end === 'max-pages' || end === 'max-items') return this.#end(end);
     if (end === undefined || !this.#starts.exhausted) return;
-    const sent = this.#sent;
+    // Whatever the listeners added last time was seen before, or there would have been a lease since.
+    if (this.#wasIdle) return this.#end('finished');
+    this.#wasIdle = true;
     await this.#options.onIdle();
-    if (this.#sent === sent && !this.#is('closed')) this.#end(this.#stopReason ?? 'finished');
+    this.wake();
   }
 
   #end(reason: EndReason): void {
