@@ -18,5 +18,8 @@ await pipeline(
   parse(),
   extract(blog),
   eachItem((post: { tags: string[] }) => ({ ...post, tags: post.tags.toSorted() })),
-  branch(csv(join(folder, 'posts.csv')), [images({ store: join(folder, 'images') }), jsonl(join(folder, 'posts.jsonl'))]),
+  branch(csv(join(folder, 'posts.csv')), [
+    images({ store: join(folder, 'images') }),
+    jsonl(join(folder, 'posts.jsonl')),
+  ]),
 );

@@ -27,10 +27,17 @@ function isAllowed(from: string, to: string) {
 }
 
 test('no import goes against the layers, and the sinks and the command use the public API alone', () => {
-  const files = ['src', 'pipelines'].flatMap((dir) => readdirSync(dir, { recursive: true }).map((name) => join(dir, String(name))));
+  const files = ['src', 'pipelines'].flatMap((dir) =>
+    readdirSync(dir, { recursive: true }).map((name) => join(dir, String(name))),
+  );
   const imports = files
     .filter((file) => file.endsWith('.ts'))
-    .flatMap((file) => [...readFileSync(file, 'utf8').matchAll(/^(?!.*`).*(?:from |import\()'(\.[^'$]*)\.js'/gm)].map((match) => [file, join(dirname(file), `${match[1]}.ts`)]));
+    .flatMap((file) =>
+      [...readFileSync(file, 'utf8').matchAll(/^(?!.*`).*(?:from |import\()'(\.[^'$]*)\.js'/gm)].map((match) => [
+        file,
+        join(dirname(file), `${match[1]}.ts`),
+      ]),
+    );
   expect(imports.length).toBeGreaterThan(500);
   expect(imports.filter(([from, to]) => !isAllowed(from, to))).toEqual([]);
 });

@@ -56,7 +56,8 @@ export function hrefsOf(document: Document, options: LinkOptions = {}): string[]
 /** White space before a `#` is part of the URL, but at the end of an address it would be trimmed. */
 function cutFragment(href: string): string {
   const address = withoutFragment(href);
-  return address !== href && address.endsWith(' ') && address.trim() !== '' ? `${address.slice(0, -1)}%20` : address;
+  const last = address.length === href.length ? '' : address.at(-1);
+  return last && last <= ' ' && address.trim() !== '' ? address.replace(/ [\t\n\r]*$/, '%20') : address;
 }
 
 /** Every HTTP link in document order, repeats included: two links to one page may differ in text. */

@@ -4,6 +4,7 @@ import { addCount, type Counts, type EndReason, type Stats } from '../model/stat
 import type { Committed, Lease, Leased, Outcome, Pace, Progress, Settlement, Store } from '../model/store.js';
 import { Committer } from './committer.js';
 import type { Intake } from './intake.js';
+import { Levels } from './levels.js';
 import { StartReader } from './start-reader.js';
 
 const MIN_WINDOW = 256;
@@ -22,9 +23,10 @@ export interface FrontierOptions {
   progress: Progress;
   concurrency: number;
   maxPages: number;
+  maxDepth: number;
   /** Whether a page keeps its slot until its links are queued, so that they can be next. */
   keepsOrder: boolean;
-  onLease(lease: Lease): void;
+  onLease(this: void, lease: Lease): void;
   /** Nothing is left to do. Requests added before it resolves keep the crawl going. */
   onIdle(): Promise<void>;
   onEnd(reason: EndReason): void;
@@ -40,6 +42,7 @@ export class Frontier {
   readonly #options: FrontierOptions;
   readonly #committer: Committer;
   readonly #starts: StartReader;
+  readonly #levels: Levels | undefined;
   readonly #window: number;
   #downloading = 0;
   #heldBytes = 0;
@@ -57,6 +60,7 @@ export class Frontier {
     this.#options = options;
     this.progress = options.progress;
     this.keepsOrder = options.keepsOrder;
+    this.#levels = options.maxDepth < Infinity ? new Levels(options.maxDepth, options.onLease) : undefined;
     this.#window = Math.max(MIN_WINDOW, 2 * options.concurrency);
     this.#committer = new Committer(options.store, options.notes, (result, batch) => this.#onCommit(result, batch));
     this.#starts = new StartReader(
@@ -136,7 +140,11 @@ export class Frontier {
   #onCommit(result: Committed, settlements: readonly Settlement[]): void {
     this.progress = result;
     this.#committed += settlements.length;
-    for (const { lease } of settlements) if (lease !== undefined) this.unsettled--;
+    for (const { lease } of settlements) {
+      if (lease === undefined) continue;
+      this.unsettled--;
+      if (!this.#is('closed')) this.#levels?.leave(lease);
+    }
     // The links of a lost page never reached the store, so they must not pass for seen.
     if (result.lost > 0) this.#options.intake.recent.forget();
     this.wake();
@@ -174,7 +182,10 @@ export class Frontier {
     if (leases.length > 0) this.#wasIdle = false;
     this.unsettled += leases.length;
     this.#downloading += leases.length;
-    for (const lease of leases) this.#options.onLease(lease);
+    for (const lease of leases) {
+      if (this.#levels === undefined) this.#options.onLease(lease);
+      else this.#levels.enter(lease);
+    }
   }
 
   #readStarts(slotsAreIdle: boolean): void {

@@ -94,6 +94,7 @@ function attachFrontier(
     progress: state,
     concurrency,
     maxPages,
+    maxDepth,
     keepsOrder: order === 'dfs' || concurrency === 1,
     onLease: (lease) => head.emit(visitFor(crawl, lease)),
     onIdle: () => events.announce('idle', crawl),

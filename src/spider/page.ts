@@ -203,11 +203,16 @@ export class Page<Data = PageData> {
   submit<const Callback extends Name = undefined, Carried = undefined, const Errback extends Name = undefined>(
     form: string | Selector = 'form',
     fields: FormFields = {},
-    { button, ...options }: Omit<RequestOptions<Callback, Carried, Errback>, 'body' | 'json' | 'form'> & SubmitOptions = {},
+    {
+      button,
+      ...options
+    }: Omit<RequestOptions<Callback, Carried, Errback>, 'body' | 'json' | 'form'> & SubmitOptions = {},
   ): Made<Callback, Carried, Errback> {
     const match = typeof form === 'string' ? this.css(form)[0] : form;
     if (match === undefined) throw usageError(`submit() found no form: nothing matches "${String(form)}".`);
-    const { url, headers, ...sent } = forms().submission(this.document, Selector.selected(match).node, fields, { button });
+    const { url, headers, ...sent } = forms().submission(this.document, Selector.selected(match).node, fields, {
+      button,
+    });
     return this.#requestFor(url, { ...sent, ...options, headers: { ...headers, ...options.headers } });
   }
 

@@ -4,6 +4,7 @@ import { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import { originOf, targetOf } from '../url/parts.js';
 import { PATTERNS, type Patterns, urlFilter } from './link-extractor.js';
+import type { Rule } from './rules.js';
 
 export interface SitemapOptions<Name = string> {
   /** Also start from the sitemaps of each start URL's site: those that robots.txt names, else /sitemap.xml. */
@@ -22,6 +23,8 @@ const CHECKS: Checks<SitemapOptions> = {
   since: { wanted: 'a date', accepts: (value) => !Number.isNaN(new Date(value as string).getTime()) },
   rules: is.listOf(is.object),
 };
+
+const RULE_CHECKS = { allow: PATTERNS, deny: PATTERNS, callback: is.string, errback: is.string };
 
 /** A site without a robots.txt can still have a /sitemap.xml. */
 const NO_ROBOTS_FILE = [400, 401, 403, 404, 410];
@@ -46,19 +49,14 @@ export class Sitemaps {
   readonly #follows: (url: string) => boolean;
   readonly #rules: readonly { matches(url: string): boolean; callback?: string; errback?: string }[];
 
-  constructor(options: SitemapOptions) {
+  /** Without rules of its own, an entry goes to the callback that it would reach as a link, as far as its URL tells. */
+  constructor(options: SitemapOptions, linkRules: readonly Rule[]) {
     checkOptions('sitemap', options, CHECKS);
     this.#sinceMs = options.since === undefined ? -Infinity : new Date(options.since).getTime();
     this.#follows = urlFilter({ allow: options.follow });
-    this.#rules = (options.rules ?? [{}]).map((rule) => {
-      checkOptions('A sitemap rule', rule, {
-        allow: PATTERNS,
-        deny: PATTERNS,
-        callback: is.string,
-        errback: is.string,
-      });
-      return { ...rule, matches: urlFilter(rule) };
-    });
+    for (const rule of options.rules ?? []) checkOptions('A sitemap rule', rule, RULE_CHECKS);
+    const byUrl = linkRules.filter((rule) => rule.callback && rule.allow && rule.data === undefined);
+    this.#rules = (options.rules ?? [...byUrl, {}]).map((rule) => ({ ...rule, matches: urlFilter(rule) }));
   }
 
   /** `fallback` is the callback for pages whose rule names none. */

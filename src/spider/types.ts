@@ -13,7 +13,9 @@ type Each<Result> = Result extends string
 
 /** Everything that a callback, or a union of them, can yield or return. */
 export type Yielded<Callback> = Callback extends (...args: never[]) => infer Result
-  ? unknown extends Result ? never : Each<Each<Awaited<Result>>>
+  ? unknown extends Result
+    ? never
+    : Each<Each<Awaited<Result>>>
   : never;
 
 type AnyRequest = Request<unknown, unknown, unknown>;
@@ -53,7 +55,17 @@ export type RuleProblems<Rule, Callbacks> = Rule extends { callback: infer Name 
   : never;
 
 /** The `'post'` in `yield { kind: 'post' }` is inferred as a string, so which string it is must wait for run time. */
-type Widened<T> = unknown extends T ? T : T extends string ? string : T extends number ? number : T extends boolean ? boolean : T extends Date ? T : { [Key in keyof T]: Widened<T[Key]> };
+type Widened<T> = unknown extends T
+  ? T
+  : T extends string
+    ? string
+    : T extends number
+      ? number
+      : T extends boolean
+        ? boolean
+        : T extends Date
+          ? T
+          : { [Key in keyof T]: Widened<T[Key]> };
 
 type ItemProblems<Item, Schema> = Item extends object
   ? Schema extends StandardSchemaV1

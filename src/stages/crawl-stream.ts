@@ -94,10 +94,10 @@ export abstract class CrawlStream extends Duplex implements Member {
     const verdict = await this.crawl.leave(this);
     this.#finished = true;
     if (verdict !== undefined) {
- await flushedFrom(this);
- throw verdict;
-}
- if (this.readable) this.push(null);
+      await flushedFrom(this);
+      throw verdict;
+    }
+    if (this.readable) this.push(null);
   }
 
   /**

@@ -47,7 +47,7 @@ export function writableDriver(stream: Writable): SinkDriver<unknown> {
     },
     async close() {
       if (isStandard && failure === undefined) stream.off('error', fail);
- if (isStandard) return;
+      if (isStandard) return;
       if (failure !== undefined) throw failure;
       if (signal.aborted && stream.writableLength > 0) return void stream.destroy();
       await finished(stream.end(), { readable: false });

@@ -12,7 +12,8 @@ const UNRESERVED = /[\w.~-]/;
  */
 export function canonicalUrl(url: string): string {
   let text = withoutCredentials(withoutFragment(url));
-  if (text.includes('%')) text = text.replaceAll(/%[\da-f]{2}/gi, plainestEscape);
+  // Beside a stray percent sign, an escape that is undone could form another: `%a%34` is not `%a4`.
+  if (text.includes('%') && !/%(?![\da-f]{2})/i.test(text)) text = text.replaceAll(/%[\da-f]{2}/gi, plainestEscape);
   const query = text.indexOf('?') + 1;
   if (query === 0 || !text.includes('&', query)) return text;
   return text.slice(0, query) + text.slice(query).split('&').toSorted(byName).join('&');

@@ -22,7 +22,9 @@ test.each([
 ])('%s is not %s', (one, other) => expect(canonical(one)).not.toBe(canonical(other)));
 
 test('canonical form never changes what a server would decode', () => {
-  const text = fc.string({ unit: fc.constantFrom('a', 'B', '%', '4', '1', '%41', '%34', '%25', '%26', '&', '=', '+', '%7e') });
+  const text = fc.string({
+    unit: fc.constantFrom('a', 'B', '%', '4', '1', '%41', '%34', '%25', '%26', '&', '=', '+', '%7e'),
+  });
   const meaning = (url: string) => [...new URL(url).searchParams].toSorted(([a], [b]) => (a < b ? -1 : Number(a > b)));
   fc.assert(
     fc.property(text, text, (one, other) => {

@@ -45,6 +45,19 @@ describe('limits', () => {
     expect(stats.dropped).toEqual({ 'max-depth': 64 });
   });
 
+  test('a slow page does not make its links seem deeper than they are', async () => {
+    const site = await serve({
+      '/': page('', '/slow', '/a'),
+      '/slow': after(300, page('', '/x')),
+      '/a': page('', '/b'),
+      '/b': page('', '/x'),
+      '/x': page('', '/y'),
+      '/y': page(''),
+    });
+    await crawled(titles(site.url()), { maxDepth: 3 });
+    expect(site.targets()).toContain('/y');
+  });
+
   test('maxPages is exact, and a failed page does not use it up', async () => {
     const site = await serve({ ...tree(500), '/2': send(404) });
     const { stats, items } = await crawled(titles(site.url('/0')), { maxPages: 37 });

@@ -37,7 +37,10 @@ test('login reads the members page, and stops on a wrong password without printi
 
 test('pipeline writes both branches', async () => {
   const path = scratch();
-  expect(await startNode(['node_modules/.bin/jiti', 'examples/pipeline.ts', demo.url, path()]).ended).toMatchObject({ code: 0, stderr: '' });
+  expect(await startNode(['node_modules/.bin/jiti', 'examples/pipeline.ts', demo.url, path()]).ended).toMatchObject({
+    code: 0,
+    stderr: '',
+  });
   const posts = parseLines(readFileSync(path('posts.jsonl'), 'utf8'));
   expect(titlesOf(posts)).toEqual(titlesOf(POSTS));
   expect(posts.every(({ images }) => existsSync(path('images', images[0].path)))).toBe(true);

@@ -9,7 +9,8 @@ const index = pageOf({
   body: `<nav><a href=/about>About</a><a href=//cdn.b.example/x rel=nofollow>Partner</a></nav>
     <main><a href=/post/1>One</a><a href=/post/2-draft>Two</a><a href=/report.PDF?v=1>Report</a><iframe src=/frame></iframe></main>`,
 });
-const requestsFor = async (rules, from = index) => (await runCallback(defineSpider({ rules, callbacks: { post() {} } }), from)).requests;
+const requestsFor = async (rules, from = index) =>
+  (await runCallback(defineSpider({ rules, callbacks: { post() {} } }), from)).requests;
 const short = ({ url }) => url.replace('https://a.example', '');
 
 test.each([
@@ -22,20 +23,37 @@ test.each([
   [{ restrictText: /^T/ }, ['/post/2-draft']],
   [{ tags: 'iframe', attrs: 'src' }, ['/frame']],
   [{ allow: /report/, denyExtensions: [] }, ['/report.PDF?v=1']],
-  [{ processLinks: (links) => links.filter((link) => link.nofollow).map((link) => ({ ...link, url: '/moved' })) }, ['/moved']],
-  [{ processRequest: (request) => (request.url.endsWith('1') ? request.with({ url: `${request.url}?print` }) : null) }, ['/post/1?print']],
+  [
+    { processLinks: (links) => links.filter((link) => link.nofollow).map((link) => ({ ...link, url: '/moved' })) },
+    ['/moved'],
+  ],
+  [
+    { processRequest: (request) => (request.url.endsWith('1') ? request.with({ url: `${request.url}?print` }) : null) },
+    ['/post/1?print'],
+  ],
 ])('the rule %o', async (rule, urls) => {
   expect((await requestsFor([rule])).map(short)).toEqual(urls);
 });
 
 test('the first rule that matches takes a link', async () => {
-  const requests = await requestsFor([{ allow: /1$/, callback: 'post', errback: 'post', data: { n: 1 } }, { allow: /post/ }]);
+  const requests = await requestsFor([
+    { allow: /1$/, callback: 'post', errback: 'post', data: { n: 1 } },
+    { allow: /post/ },
+  ]);
   expect(requests).toMatchObject([{ callback: 'post', errback: 'post', data: { n: 1 } }, { callback: undefined }]);
 });
 
 test('a rule follows without a callback, and with one only when asked; start pages always are', async () => {
-  const site = await serve({ '/': page('', '/list', '/post', '/more'), '*': (asked) => page('', `${asked.url}/child`) });
-  const rules = [{ allow: /child$/, deny: /child.child/, callback: 'note' }, { allow: /list$/ }, { allow: /post$/, callback: 'note' }, { allow: /more$/, callback: 'note', follow: true }];
+  const site = await serve({
+    '/': page('', '/list', '/post', '/more'),
+    '*': (asked) => page('', `${asked.url}/child`),
+  });
+  const rules = [
+    { allow: /child$/, deny: /child.child/, callback: 'note' },
+    { allow: /list$/ },
+    { allow: /post$/, callback: 'note' },
+    { allow: /more$/, callback: 'note', follow: true },
+  ];
   const note = ({ url }) => ({ title: url.slice(site.origin.length) });
   const { titles } = await crawled(defineSpider({ startUrls: [site.url()], rules, parse: note, callbacks: { note } }));
   expect(titles.toSorted()).toEqual(['/', '/list/child', '/more', '/more/child', '/post']);
@@ -51,8 +69,18 @@ test('the link extractor works alone', () => {
 test('remembered links resolve as fresh ones do, whichever page they are on', async () => {
   const { LinkExtractor } = await import('#src/spider/link-extractor');
   const extractor = new LinkExtractor({});
-  const href = fc.string({ unit: fc.constantFrom('a', '/', '.', '?', '#', ' ', '\t', '\\', 'http:', 'https:', '//', '中', '%2e'), maxLength: 4 });
-  const url = fc.constantFrom('http://h/', 'http://h/a/b', 'http://h/a/c?q=/x', 'http://h/a/c?r', 'https://h/a/b', 'http://i/a/b');
+  const href = fc.string({
+    unit: fc.constantFrom('a', '/', '.', '?', '#', ' ', '\t', '\\', 'http:', 'https:', '//', '中', '%2e'),
+    maxLength: 4,
+  });
+  const url = fc.constantFrom(
+    'http://h/',
+    'http://h/a/b',
+    'http://h/a/c?q=/x',
+    'http://h/a/c?r',
+    'https://h/a/b',
+    'http://i/a/b',
+  );
   const isHttp = (link) => link?.protocol.startsWith('http');
   fc.assert(
     fc.property(url, href, (base, link) => {

@@ -1,7 +1,18 @@
 // Only compiled, never run: each @ts-expect-error is a mistake that must not compile.
 import { Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { branch, crawl, defineSink, defineSpider, eachItem, extract, frontier, type Page, request, run } from 'crawlpipe';
+import {
+  branch,
+  crawl,
+  defineSink,
+  defineSpider,
+  eachItem,
+  extract,
+  frontier,
+  type Page,
+  request,
+  run,
+} from 'crawlpipe';
 import * as v from 'valibot';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -12,7 +23,10 @@ const blog = defineSpider({
   name: 'blog',
   startUrls,
   allowedDomains: ['blog.example'],
-  rules: [{ allow: /\/page\/\d+/ }, { restrictCss: '.post', deny: /draft/, callback: 'article', processRequest: (made) => made.with({ priority: 1 }) }],
+  rules: [
+    { allow: /\/page\/\d+/ },
+    { restrictCss: '.post', deny: /draft/, callback: 'article', processRequest: (made) => made.with({ priority: 1 }) },
+  ],
   *parse(_page) {},
   callbacks: {
     *article(page) {
@@ -24,8 +38,16 @@ const blog = defineSpider({
   settings: { perHost: 4 },
 });
 for await (const item of crawl(blog)) expectTypeOf(item).toEqualTypeOf<{ title: string | undefined; tags: string[] }>();
-await run(blog, { itemStages: [(item) => item.tags.length > 0, new Transform()], sinks: [defineSink({ name: 'x', write() {} }), [(item) => item.title !== '', process.stdout]] });
-await pipeline(frontier(blog), extract(blog), eachItem((item: { title: string }) => item), branch(process.stdout));
+await run(blog, {
+  itemStages: [(item) => item.tags.length > 0, new Transform()],
+  sinks: [defineSink({ name: 'x', write() {} }), [(item) => item.title !== '', process.stdout]],
+});
+await pipeline(
+  frontier(blog),
+  extract(blog),
+  eachItem((item: { title: string }) => item),
+  branch(process.stdout),
+);
 
 interface Cover {
   cover: string;
@@ -46,8 +68,18 @@ const typed = defineSpider({
 for await (const item of crawl(typed)) if (item.kind === 'gap') expectTypeOf(item.code).toBeString();
 
 defineSpider({ startUrls: ({ tag }) => [`https://blog.example/${tag}`], parse: (page) => ({ tag: page.args.tag }) });
-defineSpider({ async *startUrls() { yield request('https://blog.example/', { callback: 'a' }); }, callbacks: { a: () => ({}) } });
-defineSpider({ startUrls, *parse(page) { yield page.follow('/next', { callback: 'parse' }); } });
+defineSpider({
+  async *startUrls() {
+    yield request('https://blog.example/', { callback: 'a' });
+  },
+  callbacks: { a: () => ({}) },
+});
+defineSpider({
+  startUrls,
+  *parse(page) {
+    yield page.follow('/next', { callback: 'parse' });
+  },
+});
 
 defineSpider({
   // @ts-expect-error: a wrong name in a rule
@@ -95,7 +127,12 @@ defineSpider({
 const Book = z.object({ title: z.string(), price: z.string().transform(Number) });
 const shop = defineSpider({ schema: Book, parse: (page) => ({ title: page.text('h1') ?? '', price: '1' }) });
 for await (const book of crawl(shop)) expectTypeOf(book).toEqualTypeOf<{ title: string; price: number }>();
-defineSpider({ schema: z.object({ kind: z.literal('post') }), *parse() { yield { kind: 'post' }; } });
+defineSpider({
+  schema: z.object({ kind: z.literal('post') }),
+  *parse() {
+    yield { kind: 'post' };
+  },
+});
 // @ts-expect-error: an item that misses a field of its schema
 defineSpider({
   schema: Book,
