@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Json, type Row, toJson } from '../../src/index.js';
 import { encodeEach, fieldsOf, type Refusal } from '../failures.js';
 import type { Content } from './content.js';
@@ -88,11 +89,7 @@ export class CsvFormat implements Format {
   readonly revision: Revision = {
     isDue: () => this.#state.headed > 0 && this.#state.headed < this.#state.columns.length,
     apply: (content) => this.#widen(content),
-    follows: (state) => {
-      const { columns, headed, records } = state as State;
-      const sameColumns = JSON.stringify(columns) === JSON.stringify(this.#state.columns);
-      return headed < columns.length && sameColumns && records === this.#state.records;
-    },
+    recognise: (content, state) => this.#recognise(content, state as State),
   };
 
   #cellsOf(row: Row): string[] {
@@ -153,6 +150,16 @@ export class CsvFormat implements Format {
   #textOfHeld(withHeader: boolean): string {
     const { columns, delimiter, newline, lead } = this.#state;
     return lead + linesOf(withHeader ? [[...columns], ...this.#held] : this.#held, columns.length, delimiter, newline);
+  }
+
+  async #recognise(content: Content, saved: State): Promise<boolean> {
+    if (saved.headed === saved.columns.length) return false;
+    const { measure } = await import('./csv-reader.js');
+    const found = await measure(content, saved.delimiter, saved.headerAt).catch(() => undefined);
+    if (found?.records !== saved.records || !isDeepStrictEqual(found.columns, saved.columns)) return false;
+    if (!(await content.edges()).tail.endsWith(saved.newline)) return false;
+    this.#state = { ...saved, headed: saved.columns.length };
+    return true;
   }
 
   /** Adds the new names to the header and empty cells to the rows. What is there keeps its own quoting. */

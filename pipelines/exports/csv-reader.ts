@@ -44,10 +44,24 @@ async function* decode(content: Content): AsyncGenerator<string> {
 
 /** Finds the separator and the header of a file that anyone may have saved. It has no columns if it has no text. */
 export async function layoutOf(content: Content, head: string): Promise<Layout> {
-  if (head.includes('\0')) throw cannotAppend(content.name, NOT_UTF8);
+  if (head.slice(0, 4).includes('\0')) throw cannotAppend(content.name, NOT_UTF8);
   const text = head.replace(/^\uFEFF/, '');
   const { delimiter, headerAt } = bestTable(content.name, text);
 
+  const { columns, records } = await measure(content, delimiter, headerAt);
+  if (columns.some((name) => /^\s*https?:\/\//i.test(name)))
+    throw cannotAppend(content.name, `it has no header: row ${headerAt + 1} holds a URL, not column names`);
+
+  const newline = /\r\n?|\n/.exec(text.replaceAll(/"[^"]*"/g, ''))?.[0] ?? '\r\n';
+  return { delimiter, newline, columns, headerAt, records };
+}
+
+/** Reads a whole file for its columns and the number of its records. */
+export async function measure(
+  content: Content,
+  delimiter: string,
+  headerAt: number,
+): Promise<Pick<Layout, 'columns' | 'records'>> {
   let header: string[] = [];
   let width = 0;
   let records = 0;
@@ -55,13 +69,8 @@ export async function layoutOf(content: Content, head: string): Promise<Layout> 
     if (records === headerAt) header = cells;
     if (records++ >= headerAt && headerAt >= 0) width = Math.max(width, cells.length);
   }
-  if (header.some((name) => /^\s*https?:\/\//i.test(name)))
-    throw cannotAppend(content.name, `it has no header: row ${headerAt + 1} holds a URL, not column names`);
-
   // Cells past the header's end have no name, and a new column must not claim them.
-  const columns = Array.from({ length: width }, (_, index) => header[index] ?? '');
-  const newline = /\r\n?|\n/.exec(text.replaceAll(/"[^"]*"/g, ''))?.[0] ?? '\r\n';
-  return { delimiter, newline, columns, headerAt, records };
+  return { columns: Array.from({ length: width }, (_, index) => header[index] ?? ''), records };
 }
 
 /** The start of a file, read with one separator. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { CrawlError, type Json, type SinkContext } from '../../src/index.js';
+import type { Json, SinkContext } from '../../src/index.js';
 import { hasContent, wasChanged } from '../failures.js';
 import type { Content } from './content.js';
 import type { Format } from './format.js';
@@ -51,22 +51,19 @@ async function resume(content: Content, format: Format, context: SinkContext): P
     format.state = position.format;
     return { ...position, cut: true };
   }
-  if (context.existing !== 'append' && format.revision === undefined) throw wasChanged(content.name);
-
   // A revision is made after the last commit, so the position still describes the file from before it.
-  const start = await adopt(content, format, context).catch((error: unknown) => {
-    throw error instanceof CrawlError && context.existing !== 'append' ? wasChanged(content.name) : error;
-  });
-  if (format.revision?.follows(position.format)) return start;
+  if (await format.revision?.recognise(content, position.format)) return startAtEnd(content, 0, context);
   if (context.existing !== 'append') throw wasChanged(content.name);
   context.log.warn(`${content.name} was changed since this job last wrote to it; the remaining rows go after its end.`);
-  return start;
+  return adopt(content, format, context);
 }
 
-async function adopt(content: Content, format: Format, { durable }: SinkContext): Promise<Start> {
+async function adopt(content: Content, format: Format, context: SinkContext): Promise<Start> {
+  return content.size() === 0 ? freshStart(content, format) : startAtEnd(content, await format.adopt(content), context);
+}
+
+async function startAtEnd(content: Content, endingBytes: number, { durable }: SinkContext): Promise<Start> {
   const end = content.size();
-  if (end === 0) return freshStart(content, format);
-  const endingBytes = await format.adopt(content);
   const size = content.gzip ? end : end - endingBytes;
   const crc = durable ? await checksum(content.path, EMPTY, size) : 0;
   const mark = { size, crc, trailer: (await content.slice(size, end)).toString('base64') };

@@ -18,8 +18,8 @@ export interface Revision {
   isDue(): boolean;
   /** The whole text again, brought up to date. */
   apply(content: Content): AsyncIterable<string>;
-  /** Whether the file that was just adopted is what `apply` makes of one in `state`. */
-  follows(state: Json): boolean;
+  /** Whether the file is what `apply` makes of one in `state`. If so, the format is ready to add to it. */
+  recognise(content: Content, state: Json): Promise<boolean>;
 }
 
 /** Where a format's text goes. */

@@ -17,7 +17,8 @@ export function termsOf(query: string): Term[] {
   }
   const distinct = [...new Map(terms.map((term) => [term.join(' '), term])).values()];
   const telling = distinct.filter((term) => !STOP_WORDS.has(term.join(' ')));
-  return telling.length > 0 ? telling : distinct;
+  // One or two such words may be the point, as in "for loop". More make a sentence, and only cost time.
+  return telling.length > 0 && distinct.length - telling.length > 2 ? telling : distinct;
 }
 
 /** The same terms with each long run cut into words, for a question that was typed without spaces. */

@@ -8,7 +8,7 @@ import { scratch } from '../support/scratch.ts';
 import { serve, tree } from '../support/site.ts';
 import { readItems, TEXT_FILES } from './support.ts';
 
-const PAGES = 400;
+const PAGES = Number(process.env.PAGES ?? 500);
 const FILES = [...TEXT_FILES, 'out.sqlite'];
 
 /** Every page gives two items, and a new field comes every hundred pages. */
@@ -45,15 +45,16 @@ test(
 
     let seed = Number(process.env.SEED ?? 1);
     const random = (limit: number) => (seed = (seed * 48_271) % 2_147_483_647) % limit;
-    for (let kill = 0; kill < 7; kill++) {
+    for (let kill = 0; kill < PAGES / 80; kill++) {
       const { child, ended } = start();
       // Some kills fall in start-up and recovery, the others after a number of pages.
       const goal = site.log.length + 20 + random(120);
-      if (kill % 3 === 0) await sleep(200 + random(500));
+      if (kill % 3 === 2) await sleep(200 + random(500));
       else while (site.log.length < goal && child.exitCode === null) await sleep(1);
       await sleep(random(30));
       child.kill('SIGKILL');
-      expect(await ended).not.toMatchObject({ code: 1 });
+      // The later kills may find that the job has finished.
+      expect((await ended).code).toBeOneOf(kill === 0 ? ['SIGKILL'] : ['SIGKILL', 0]);
     }
     expect(await start().ended).toMatchObject({ code: 0 });
 

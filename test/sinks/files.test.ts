@@ -92,8 +92,8 @@ describe.each(TEXT_FILES)('resuming %s', (name) => {
 
 test('any run of batches, crashes, stops and new fields gives the rows that were committed', async () => {
   const item = fc.dictionary(
-    fc.constantFrom('a', 'b', 'c', 'd', 'e', 'f'),
-    fc.stringMatching(/^[a-z][a-z ,;"\r\n中]{0,8}$/),
+    fc.constantFrom('a', 'b', 'c', 'd;e', '"f"\n', 'https://g.example/'),
+    fc.stringMatching(/^[a-z][a-z ,;"\r\n\0中]{0,8}$/),
     {
       minKeys: 1,
       noNullPrototype: true,

@@ -95,7 +95,7 @@ describe('search', () => {
     const { urls, path } = await indexOf(pages);
     for (const words of ['"running', 'running NOT', 'running -cafe', '(running*', '^running'])
       expect(await urls(words), words).toEqual(['en']);
-    for (const words of ['title:notes', 'runn*', 'NEAR(running cafe)', 'running OR debian'])
+    for (const words of ['title:notes', 'runn*', 'NEAR(running cafe)', 'running OR cafe'])
       expect(await urls(words), words).toEqual([]);
     const anyText = fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.string({ unit: 'grapheme' }));
     const property = fc.asyncProperty(anyText, async (words) => Array.isArray(await search(path, words)));
