@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jobStatus } from '#src/frontier/stores/open';
+import { Journal } from '#src/frontier/stores/redis/journal';
 import { describe, expect, test } from 'vitest';
 import { canStartRedis, hasRedis, redisJobs, relayTo, startRedis } from '../../support/redis.js';
 import { DONE, entry, FREE, nameOf, printOf, series } from '../store-kit.js';
@@ -181,4 +182,17 @@ describe.runIf(canStartRedis())('when Redis goes away', () => {
     await redis.start();
     for (const worker of [first, second]) await expect(worker.lease()).rejects.toMatchObject({ code: 'job-rewound' });
   });
+});
+
+test('the journal is bounded, and says when it no longer reaches back far enough', () => {
+  const journal = new Journal();
+  const entries = Array.from({ length: 60_000 });
+  const starts = () => ({ settlements: [{ lease: undefined, entries }], notes: new Map() });
+  journal.record(1, starts());
+  journal.record(2, starts());
+  expect([journal.takeAfter(0), journal.takeAfter(1).settlements.length]).toEqual([undefined, 1]);
+  const cookies = (prefix) => new Map(series(prefix, 100_001).map((name) => [name, '']));
+  journal.record(3, { settlements: [], notes: cookies('a') });
+  journal.record(4, { settlements: [], notes: cookies('b') });
+  expect([journal.takeAfter(2), journal.takeAfter(4).notes.size]).toEqual([undefined, 0]);
 });

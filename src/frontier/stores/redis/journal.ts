@@ -1,6 +1,7 @@
 import type { Commit, Notes, Settlement } from '../../../model/store.js';
 
 const MAX_ENTRIES = 100_000;
+const MAX_NOTES = 200_000;
 
 /**
  * What a worker must send again if Redis restarts with an older state. Pages need no record: their requests are back
@@ -13,7 +14,7 @@ export class Journal {
   #unrepeatable = 0;
 
   record(call: number, { settlements, notes }: Commit): void {
-    for (const [name, text] of notes) this.#notes.set(name, { call, text });
+    this.#recordNotes(call, notes);
     for (const settlement of settlements) {
       if (settlement.lease !== undefined || settlement.entries.length === 0) continue;
       this.#settlements.push({ call, settlement });
@@ -44,5 +45,15 @@ export class Journal {
     const notes = new Map<string, string | undefined>();
     for (const [name, { call, text }] of this.#notes) if (call > lastCall) notes.set(name, text);
     return { settlements, notes };
+  }
+
+  #recordNotes(call: number, notes: Notes): void {
+    for (const [name, text] of notes) this.#notes.set(name, { call, text });
+    if (this.#notes.size <= MAX_NOTES) return;
+    const oldestFirst = [...this.#notes].toSorted(([, a], [, b]) => a.call - b.call);
+    for (const [name, note] of oldestFirst.slice(0, -MAX_NOTES / 2)) {
+      this.#notes.delete(name);
+      this.cannotRepeat(note.call);
+    }
   }
 }
