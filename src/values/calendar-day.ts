@@ -63,7 +63,9 @@ const TIERS: readonly (readonly Form[])[] = [
     form(String.raw`${START}(?<first>\d\d?)[-/](?<second>\d\d?)(?= \d\d?:\d\d)`, eitherOrder),
   ],
   [
-    form(String.raw`(?<days>大?[前后]|[昨今明])(?:[天日](?![^\P{sc=Han}凌早清上中下午傍晚夜周])|(?=[早晨晚夜] ?\d))`),
+    form(
+      String.raw`(?<days>大?[前后]|[昨今明])(?:[天日](?![^\P{sc=Han}凌早清上中下午傍晚夜周发發更])|(?=[早晨晚夜] ?\d))`,
+    ),
     form(String.raw`\b(?<days>(?:day before )?yesterday|today|(?:day after )?tomorrow)\b(?!['’]s| (?!at\b)[a-z])`),
     form(String.raw`(?<weeks>上上|下下|[上本这這下])个?周\((?<weekday>\d)\)`, dayOfWeek),
     form(String.raw`\blast (?<name>mon|tues|wednes|thurs|fri|satur|sun)day\b`, lastWeekday),

@@ -84,6 +84,9 @@ function inDigits(text: string): string {
       .replaceAll(COUNTED, (numeral) => String(readNumeral(numeral) ?? numeral))
       .replace(/\b(?:12 )?noon\b/i, '12:00')
       .replace(/(?<=\d{8}T)(\d\d)(\d\d)(\d\d)?/, (_, hour, minute, second = '00') => `${hour}:${minute}:${second}`)
+      // ISO 8601 lets an hour stand alone, and XML Schema lets a day have a zone.
+      .replace(/(?<=-\d\dT\d\d)(?![\d:])/, ':00')
+      .replace(/(?<=^\d{4}-\d\d-\d\d)(?=(?:Z|\+\d\d:\d\d)$)/, 'T00:00')
       // C's asctime and Apache's logs: Fri Jun 1 12:30:00 UTC 2001, 01/Jun/2001:12:30:00.
       .replace(/(?<=[A-Za-z]{3} \d\d?) (\d\d:\d\d:\d\d(?: [A-Z]{3,4}| [+-]\d{4})?) (\d{4})\b/, ' $2 $1')
   );

@@ -10,13 +10,13 @@ export interface TimeOfDay {
 const PERIOD = '凌晨|清晨|早[上晨]?|晨|上午|午前|中午|下午|午后|傍晚|晚[上间]?|深夜|半夜|夜[里间]?';
 const CLOCK = [
   String.raw`(?:(?<period>${PERIOD}) ?)?(?<!\d[:.]?)(?<hour>\d\d?)(?:`,
-  String.raw`(?::|\.(?=\d\d ?[ap]\.?m))(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?(?![\d:])`,
+  String.raw`(?::|\.(?=\d\d ?[ap]\.?m))(?<minute>\d\d?)(?::(?<second>\d\d?)(?:[.,](?<fraction>\d+))?)?(?![\d:])`,
   String.raw`| ?[点时]钟?(?:(?<part>半|[13]刻)|(?<minutes>\d\d?)(?:分(?:(?<seconds>\d\d?)秒)?)?)?`,
   String.raw`|(?= ?[ap]\.?m\b))(?: ?(?<half>[ap])\.?m\b\.?)?`,
 ].join('');
 const ZONE = String.raw`(?: ?[(\[]?(?<zone>(?:UTC|GMT)? ?[+-]\d[\d:]*|[a-z]+/[a-z_]+(?:[/-][a-z_]+)*|[a-z]{1,4}\b|北京时间)[)\]]?)?`;
 /** What may stand between a day and its time. */
-const JOINER = String.raw`(?:[-\s,.:;|·•@/()_的]|\bat\b|\bon\b|T(?=\d)|(?:北京)?时间|周\(\d\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b)*`;
+const JOINER = String.raw`(?:[-\s,.:;|·•@/()_的]|\b(?:at|on|updated)\b|[月火水木金土日](?=\))|T(?=\d)|(?:北京)?时间|周\(\d\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b)*`;
 const TIME_AFTER = new RegExp(`^${JOINER}${CLOCK}${ZONE}`, 'i');
 const TIME_BEFORE = new RegExp(`${CLOCK}${ZONE}${JOINER}$`, 'i');
 const PARTS_OF_AN_HOUR: Readonly<Record<string, number>> = { 半: 30, '1刻': 15, '3刻': 45 };
