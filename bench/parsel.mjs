@@ -17,7 +17,8 @@ const PARSEL = `
 import json, sys, parsel
 job = json.load(sys.stdin)
 page = parsel.Selector(job["html"])
-json.dump([page.xpath(query).getall() for query in job["queries"]], sys.stdout)`;
+shape = [[node.tag, len(node.attrib), len(list(node.iterchildren("*")))] for node in page.root.iter("*")]
+json.dump({"shape": shape, "answers": [page.xpath(query).getall() for query in job["queries"]]}, sys.stdout)`;
 
 const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
 const queries = readFileSync(new URL('parsel-queries.txt', import.meta.url), 'utf8')
@@ -35,21 +36,35 @@ function parselResults(html) {
   return JSON.parse(execFileSync('/usr/bin/python3', ['-c', PARSEL], { input, maxBuffer: 2 ** 30 }));
 }
 
-/** libxml2 percent-encodes the URLs in an element as it writes it out, and get() does not. */
+/** Each element's name, attribute count and child count, found without XPath. */
+function shapeOf(page) {
+  return page
+    .css('*')
+    .map((node) => [/[^<\s>]+/.exec(node.get())[0], Object.keys(node.attrs()).length, node.css(':scope > *').length]);
+}
+
+/** libxml2 trims and percent-encodes the URLs in an element as it writes it out, and get() does not. */
 function isSame(ours, theirs) {
-  return ours === theirs || (ours?.startsWith('<') && theirs !== undefined && unescape(ours) === unescape(theirs));
+  const plain = (markup) => unescape(markup).replaceAll(/="\s+/g, '="');
+  return ours === theirs || (ours?.startsWith('<') && theirs !== undefined && plain(ours) === plain(theirs));
 }
 
 const answered = new Set();
-console.log('| Pages from | Pages | Comparisons | Results | Differences |\n| --- | --- | --- | --- | --- |');
+console.log(
+  '| Pages from | Pages with the same tree | Comparisons | Results | Differences |\n| --- | --- | --- | --- | --- |',
+);
 for (const folder of positionals.length > 0 ? positionals : DEBIAN_FOLDERS) {
   const files = pagesIn(folder);
-  let [results, differences] = [0, 0];
+  let [pages, results, differences] = [0, 0, 0];
   for (const file of files) {
     // libxml2 repairs markup in its own way. Both sides get the repaired page, so that only XPath is compared.
     const html = selector(readFileSync(file, 'utf8')).get();
     const page = selector(html);
-    for (const [index, theirs] of parselResults(html).entries()) {
+    const { shape, answers } = parselResults(html);
+    // Some trees, such as a link within a link, it rebuilds even so.
+    if (JSON.stringify(shape) !== JSON.stringify(shapeOf(page))) continue;
+    pages++;
+    for (const [index, theirs] of answers.entries()) {
       const ours = page.xpath(queries[index]).getAll();
       results += theirs.length;
       if (theirs.length > 0) answered.add(index);
@@ -63,6 +78,6 @@ for (const folder of positionals.length > 0 ? positionals : DEBIAN_FOLDERS) {
       console.error(`${file}: ${queries[index]}, result ${at + 1}: ${shown(ours)}, but parsel has ${shown(theirs)}`);
     }
   }
-  console.log(`| ${folder} | ${files.length} | ${files.length * queries.length} | ${results} | ${differences} |`);
+  console.log(`| ${folder} | ${pages} of ${files.length} | ${pages * queries.length} | ${results} | ${differences} |`);
 }
 console.log(`\n${queries.length} queries, of which ${answered.size} had results on some page.`);
