@@ -130,12 +130,12 @@ export class Collector {
   #add(wanted: Wanted, copyOf: string | undefined): Outcome {
     return this.#folder.withDraft(async (draft) => {
       await (copyOf === undefined ? this.#download(wanted, draft) : copyFile(this.#folder.locate(copyOf), draft));
-      const { size } = await stat(draft);
+      const { size } = await stat(draft).catch(() => ({ size: 0 }));
       if (size === 0) throw new PageError('empty', 'the answer was empty');
-      const extension = await this.#kind.prepare(draft, wanted);
-      if (extension === undefined) return undefined;
-      const checksum = await checksumOf(draft, size, wanted.context.signal);
-      const path = wanted.pathFor(extension);
+      const prepared = await this.#kind.prepare(draft, wanted);
+      if (prepared === undefined) return undefined;
+      const checksum = prepared.checksum ?? (await checksumOf(draft, size, wanted.context.signal));
+      const path = wanted.pathFor(prepared.extension);
       await this.#folder.publish(draft, path).catch((error: NodeJS.ErrnoException) => {
         if (!this.#options.path || !BAD_NAME.has(error.code ?? '')) throw error;
         throw new PageError('bad-path', `no file can be named ${JSON.stringify(path)} (${error.code})`, {
@@ -151,7 +151,7 @@ export class Collector {
     const { maxBodyBytes } = this.#options;
     const { body } = await context.download(url, { saveTo: draft, maxBodyBytes, timeWhole: this.#kind.timeWhole });
     // A middleware that makes an answer of its own writes no file.
-    await writeFile(draft, body, { flag: body.length > 0 ? 'w' : 'a' });
+    if (body.length > 0) await writeFile(draft, body);
   }
 
   /** Turns the failure of one file into a report. */

@@ -47,7 +47,7 @@ export const FILE_KIND: MediaKind = {
     if (NEVER_HTML.test(extension) && isWebPage(await buffer(createReadStream(file, { end: 511 })))) {
       throw new PageError('not-a-file', `the answer is a web page, not a ${extension} file`);
     }
-    return extension;
+    return { extension };
   },
   reuse: async () => true,
 };

@@ -13,6 +13,7 @@ const READ_BYTES = 256 * 1024;
 export class Folder {
   readonly root: string;
   readonly #machine = hash('sha1', hostname()).slice(0, 8);
+  readonly #published = new Set<string>();
 
   constructor(root: string) {
     this.root = resolve(root);
@@ -43,7 +44,7 @@ export class Folder {
     try {
       return await use(draft);
     } finally {
-      await rm(draft, { force: true });
+      if (!this.#published.delete(draft)) await rm(draft, { force: true });
     }
   }
 
@@ -53,6 +54,7 @@ export class Folder {
       await mkdir(dirname(target), { recursive: true });
       await rename(draft, target);
     });
+    this.#published.add(draft);
   }
 
   write(path: string, bytes: Uint8Array): Promise<void> {

@@ -1,11 +1,12 @@
+import { createHash } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { PageError } from '../../src/index.js';
 import type { Folder } from './folder.js';
 import { thumbPath } from './names.js';
-import { EXTENSIONS, type Picture, readPicture, type Size, thumbnails, toJpeg } from './picture.js';
-import type { ImagesOptions, MediaKind } from './types.js';
+import { checkWhole, EXTENSIONS, type Picture, readPicture, type Size, thumbnails, toJpeg } from './picture.js';
+import type { ImagesOptions, MediaKind, Prepared } from './types.js';
 
 /** Above this, a decoded image may take hundreds of megabytes, so such images go one at a time. */
 const HUGE_PIXELS = 16_000_000;
@@ -39,14 +40,14 @@ export class ImageKind implements MediaKind {
     return [];
   }
 
-  prepare(file: string, { hash }: { hash: string }): Promise<string | undefined> {
+  prepare(file: string, { hash }: { hash: string }): Promise<Prepared | undefined> {
     return this.#withPicture(file, async (original) => {
       const isConverted = !this.#options.keepFormat && !original.isPlainJpeg;
       const picture = isConverted ? await toJpeg(original) : original;
       if (isConverted) await writeFile(file, picture.bytes);
-      // Converting has already shown that the image is whole.
-      if (!isConverted || this.#thumbs.length > 0) await this.#writeThumbs(picture, this.#thumbs, hash);
-      return picture.extension;
+      else if (this.#thumbs.length === 0) await checkWhole(picture);
+      await this.#writeThumbs(picture, this.#thumbs, hash);
+      return { extension: picture.extension, checksum: createHash('md5').update(picture.bytes).digest('hex') };
     });
   }
 
@@ -57,7 +58,7 @@ export class ImageKind implements MediaKind {
     if (missing.length === 0 && !this.#options.minWidth && !this.#options.minHeight) return true;
     try {
       const isLargeEnough = await this.#withPicture(file, async (picture) => {
-        if (missing.length > 0) await this.#writeThumbs(picture, missing, hash);
+        await this.#writeThumbs(picture, missing, hash);
         return true;
       });
       return isLargeEnough ?? false;

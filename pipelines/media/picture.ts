@@ -31,8 +31,6 @@ export const EXTENSIONS = Object.values(EXTENSION_BY_FORMAT);
 const INPUT = { failOn: 'error', autoOrient: true, limitInputPixels: false } as const;
 /** Optimised coding would hold the whole image in memory to save a few percent. */
 const JPEG = { quality: 85, optimiseCoding: false };
-/** Sizes are worked out beforehand. At a thumbnail's size, cubic looks like Lanczos for less work. */
-const RESIZE = { fit: 'fill', kernel: 'cubic' } as const;
 /** A few bytes of SVG can ask for hours of drawing. */
 const TIMEOUT = { seconds: 60 };
 
@@ -55,28 +53,27 @@ export async function toJpeg(picture: Picture): Promise<Picture> {
   return { ...picture, bytes, extension: '.jpg', isPlainJpeg: true };
 }
 
-/**
- * A JPEG of the picture for each box. It decodes the picture even for no box, because a cut file has a good header.
- * Decoding is most of the work, so it is done once, and no larger than the largest box needs.
- */
+/** A JPEG of the picture for each box. Decoding is most of the work, so the smaller are made from the largest. */
 export async function thumbnails(picture: Picture, boxes: readonly Size[]): Promise<Buffer[]> {
   const sizes = boxes.map((box) => fit(picture, box));
   const largest = sizes.toSorted((a, b) => b.width * b.height - a.width * a.height)[0];
-  const { data, info } = await decode(picture)
-    .resize({ ...(largest ?? fit(picture, { width: 64, height: 64 })), ...RESIZE })
-    .raw()
-    .toBuffer({ resolveWithObject: true })
+  if (largest === undefined) return [];
+  const first = await shrink(decode(picture), largest);
+  return Promise.all(sizes.map(async (size) => (size === largest ? first : shrink(sharp(first), size))));
+}
+
+/** A cut file has a good header, so only decoding finds it. Decoding to a small size is the cheapest way. */
+export async function checkWhole(picture: Picture): Promise<void> {
+  await shrink(decode(picture), fit(picture, { width: 64, height: 64 }));
+}
+
+function shrink(image: Sharp, size: Size): Promise<Buffer> {
+  // At a thumbnail's size, cubic looks like Lanczos for less work.
+  return image
+    .resize({ ...size, fit: 'fill', kernel: 'cubic' })
+    .jpeg(JPEG)
+    .toBuffer()
     .catch(broken);
-  const raw = { width: info.width, height: info.height, channels: info.channels };
-  return Promise.all(
-    sizes.map((size) =>
-      sharp(data, { raw })
-        .resize({ ...size, ...RESIZE })
-        .jpeg(JPEG)
-        .toBuffer()
-        .catch(broken),
-    ),
-  );
 }
 
 function decode({ bytes }: Picture): Sharp {

@@ -44,6 +44,12 @@ export interface MediaOptions {
   maxBodyBytes?: number | undefined;
 }
 
+export interface Prepared {
+  extension: string;
+  /** Given if the bytes were in memory anyway. */
+  checksum?: string;
+}
+
 /** What sets images apart from other files. A `PageError` from `prepare` fails that one file. */
 export interface MediaKind {
   /** Whether `timeoutMs` limits a whole download, and not each pause in it. */
@@ -52,8 +58,8 @@ export interface MediaKind {
   extensions(url: string): readonly string[];
   /** Others that Scrapy may have given it. */
   scrapyExtensions(url: string): readonly string[];
-  /** Makes the download at `file` ready to move into the store. Gives its extension, or nothing to leave it out. */
-  prepare(file: string, name: { url: string; hash: string }): Promise<string | undefined>;
+  /** Makes the download at `file` ready to move into the store. Gives nothing if it is too small to keep. */
+  prepare(file: string, name: { url: string; hash: string }): Promise<Prepared | undefined>;
   /** Whether a file that the store already has will do. */
   reuse(file: string, hash: string): Promise<boolean>;
 }
