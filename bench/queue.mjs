@@ -12,7 +12,7 @@ import { Request } from '../dist/src/model/request.js';
 import { stderrLogger } from '../dist/src/model/logger.js';
 import { fingerprint } from '../dist/src/url/fingerprint.js';
 
-const BATCH = Number(process.env.B ?? 10_000);
+const BATCH = 10_000;
 const LINKS_A_PAGE = 10;
 const options = { order: 'bfs', maxPages: Infinity, maxItems: Infinity, log: stderrLogger };
 
@@ -44,7 +44,6 @@ async function memory() {
     await sleep(100);
   }
   const { heapUsed, external, rss } = process.memoryUsage();
-  if(process.env.V)console.error(process.memoryUsage(),(await import("v8")).getHeapSpaceStatistics().map(s=>s.space_name+" "+(s.physical_space_size>>20)).join());
   const status = existsSync('/proc/self/status') ? readFileSync('/proc/self/status', 'utf8') : '';
   return { live: heapUsed + external, anonymous: 1024 * Number(/RssAnon:\s*(\d+)/.exec(status)?.[1] ?? rss / 1024) };
 }

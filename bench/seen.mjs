@@ -57,7 +57,16 @@ function report(quick) {
   ];
   const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
   const whole = (number) => Math.round(number).toLocaleString('en');
-  row('Set', 'URLs', 'Bytes a URL', 'With RSS', 'Adds a second', 'Longest pause', 'False positives', 'Lost (its estimate)');
+  row(
+    'Set',
+    'URLs',
+    'Bytes a URL',
+    'With RSS',
+    'Adds a second',
+    'Longest pause',
+    'False positives',
+    'Lost (its estimate)',
+  );
   row(...Array.from({ length: 8 }, () => '---'));
   for (const [name, options, count] of cases) {
     const args = ['--expose-gc', fileURLToPath(import.meta.url), '--measure', JSON.stringify({ options, count })];

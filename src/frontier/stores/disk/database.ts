@@ -1,5 +1,6 @@
 import { open, type RootDatabase, type RootDatabaseOptionsWithPath } from 'lmdb';
 import { after, counterKey, SPACE } from './keys.js';
+import { SpareRoom, type Usage } from './spare-room.js';
 
 /** LMDB never frees its copies of the pages that a transaction changed, so transactions are kept to this size. */
 const MAX_CHANGES = 2000;
@@ -26,6 +27,7 @@ const hexKeys = {
  */
 export class Database {
   readonly #lmdb: RootDatabase<string, string>;
+  readonly #room: SpareRoom;
   #open = new Batch();
   #saving: Batch | undefined;
 
@@ -40,6 +42,7 @@ export class Database {
       overlappingSync: false,
       eventTurnBatching: false,
     } as RootDatabaseOptionsWithPath);
+    this.#room = new SpareRoom(path, () => this.#lmdb.getStats() as Usage);
   }
 
   get hasChanges(): boolean {
@@ -74,7 +77,7 @@ export class Database {
   async save(): Promise<void> {
     const { changes, whenSaved } = (this.#saving = this.#open);
     this.#open = new Batch();
-    await (changes.size <= MAX_CHANGES ? this.#transact(changes) : this.#saveInPieces(changes));
+    await (changes.size <= MAX_CHANGES ? this.#transact([...changes]) : this.#saveInPieces(changes));
     this.#saving = undefined;
     for (const listener of whenSaved) listener();
   }
@@ -109,8 +112,10 @@ export class Database {
     return this.#transact([...piece, [key, null]]);
   }
 
-  async #transact(changes: Iterable<Change>): Promise<void> {
+  async #transact(changes: readonly Change[]): Promise<void> {
     const lmdb = this.#lmdb;
+    const characters = changes.reduce((sum, [, value]) => sum + (value?.length ?? 0), 0);
+    await this.#room.take(changes.length, characters);
     try {
       await lmdb.batch(() => {
         for (const [key, value] of changes) void (value === null ? lmdb.remove(key) : lmdb.put(key, value));

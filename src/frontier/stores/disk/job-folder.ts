@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { endianness } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { CrawlError, usageError } from '../../../model/errors.js';
+import { faultIn } from './database-check.js';
 import { damaged } from './job-errors.js';
 import { savedSizeIn } from './journal.js';
 import { isLocked, takeLock } from './lock.js';
@@ -14,7 +14,6 @@ const DRAFT = 'crawlpipe.json.new';
 const DATABASE = 'job.mdb';
 const LOCK = 'job.lock';
 const HARMLESS = new Set([LOCK, 'lost+found', '.DS_Store', '.gitignore', '.gitkeep', '.keep', 'Thumbs.db']);
-const LMDB_MAGIC = Buffer.from(endianness() === 'LE' ? 'dec0efbe' : 'beefc0de', 'hex');
 
 /** The files of a job. */
 export class JobFolder {
@@ -101,16 +100,12 @@ export class JobFolder {
     );
   }
 
-  /** LMDB maps its file and trusts it: one that is cut short would end the process with a signal and no message. */
   #checkDatabase(): void {
     if (!fs.existsSync(this.database)) throw damaged(this.name, `${DATABASE} is missing`);
-    const savedSize = savedSizeIn(this.journal);
-    if (fs.statSync(this.database).size < savedSize) throw damaged(this.name, `${DATABASE} is cut short`);
-    const head = Buffer.alloc(64);
-    const fd = fs.openSync(this.database, 'r');
-    fs.readSync(fd, head);
-    fs.closeSync(fd);
-    if (!head.includes(LMDB_MAGIC)) throw damaged(this.name, `${DATABASE} is not a database`);
+    const fault = faultIn(this.database, savedSizeIn(this.journal));
+    // Another process that is at work changes pages under the reader's eyes, and has made this check itself.
+    if (fault !== undefined && (this.#unlock !== undefined || !this.isInUse))
+      throw damaged(this.name, `${DATABASE} ${fault}`);
   }
 }
 
