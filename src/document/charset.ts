@@ -6,9 +6,13 @@ const PRESCAN_BYTES = 1024;
 /** How far a later `<meta>` still counts. A browser would start the page again on meeting it. */
 const LATE_META_BYTES = 256 * 1024;
 const GUESS_BYTES = 16 * 1024;
+/** On chardet's scale, which ends at 100. */
+const WEAK_GUESS = 20;
 
-/** A start whose first word on the matter is a plain declaration of UTF-8. */
-const META_UTF8 = /<meta (?:charset=["']?|http-equiv="content-type" content="text\/html; ?charset=)utf-8["' >]/i;
+const MENTION = /<meta[^<>]*charset/i;
+/** The usual ways to declare UTF-8, which need no sniffer. */
+const PLAIN_UTF8 =
+  /^<meta\s+(?:charset=["']?|http-equiv=["']content-type["']\s+content=["']text\/html; ?charset=)utf-8["' >]/i;
 const RAW_TEXT = /<!--[^]*?(?:-->|$)|<(script|style|textarea|title)[\s>][^]*?(?:<\/\1|$)/gi;
 
 /** The standard's name, in lower case, for a label such as `GB2312`; `undefined` if it knows none. */
@@ -26,14 +30,23 @@ export function encodingOfBom(body: Uint8Array): string | undefined {
 /** What a `<meta>` or an XML declaration says. */
 export function encodingInHtml(body: Buffer): string | undefined {
   const start = body.toString('latin1', 0, PRESCAN_BYTES);
-  const plain = start.search(META_UTF8);
-  if (plain >= 0 && !/<!--|charset|<[^>]*$/i.test(start.slice(0, plain))) return 'utf-8';
+  if (declaresUtf8(start, start.search(MENTION))) return 'utf-8';
   const early = /charset|^<\?xml|\0/i.test(start) ? prescan(body.subarray(0, PRESCAN_BYTES)) : undefined;
   if (early !== undefined) return early;
 
   const more = body.toString('latin1', 0, LATE_META_BYTES);
-  if (!/<meta[^<>]*charset/i.test(more)) return undefined;
+  const mention = more.search(MENTION);
+  if (mention < 0) return undefined;
+  // The element may only be text in a script, but if the bytes agree with it, no harm is done.
+  if (declaresUtf8(more, mention) && isUtf8(body)) return 'utf-8';
   return prescan(Buffer.from(more.replaceAll(RAW_TEXT, ''), 'latin1'));
+}
+
+/** Whether a plain declaration of UTF-8 stands at `at`, outside any comment or tag. */
+function declaresUtf8(source: string, at: number): boolean {
+  if (at < 0 || !PLAIN_UTF8.test(source.slice(at, at + 100))) return false;
+  const before = source.slice(0, at);
+  return before.lastIndexOf('<!--') <= before.lastIndexOf('-->') && before.lastIndexOf('<') <= before.lastIndexOf('>');
 }
 
 /** What the XML declaration says. */
@@ -59,8 +72,16 @@ export function guessEncoding(body: Buffer): string {
   if (isMostlyUtf8(sample)) return 'utf-8';
   const guesses = chardet()
     .analyse(sample)
-    .map(({ name }) => encodingNamed(name));
-  return guesses.find((name) => name !== undefined && !name.startsWith('utf-')) ?? 'windows-1252';
+    .map(({ name, confidence }) => ({ name: encodingNamed(name) ?? 'utf-8', confidence }))
+    .filter(({ name }) => !name.startsWith('utf-'));
+  const [best] = guesses;
+  if (best === undefined || best.confidence <= WEAK_GUESS) {
+    // A few words give nothing to go by, so take the commonest encoding of their shape.
+    return /^(?:[\0-\x7f]|[\xa1-\xfe]{2})*$/.test(sample.toString('latin1')) ? 'gb18030' : 'windows-1252';
+  }
+  // The Latin encodings score much alike, and the Western one is by far the commonest.
+  const western = guesses.find(({ name }) => name === 'windows-1252');
+  return western !== undefined && western.confidence >= best.confidence * 0.8 ? western.name : best.name;
 }
 
 /** The runs of text that hold high bytes. Markup and scripts would make every page look like English. */

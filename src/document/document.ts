@@ -1,8 +1,9 @@
 import { asBuffer } from '../model/response.js';
 import { resolveUrl } from '../url/resolve.js';
 import { entities } from './libraries.js';
+import { changeInPieces, LongText, withPlainLineBreaks } from './long-text.js';
 import * as layout from './tree/layout.js';
-import { lowerAscii, Names, typeOf } from './tree/names.js';
+import { isLetter, lowerAscii, Names, typeOf } from './tree/names.js';
 
 const { ATTRIBUTE_CELLS, END, FIRST_ELEMENT, NODE_CELLS, PARENT, SPANS, TEXT, TYPE, isTextType } = layout;
 const KINDS = ['document', 'text', 'text', 'comment', 'instruction'] as const;
@@ -124,18 +125,17 @@ export class Document {
   text(node: number): string {
     const type = this.type(node);
     if (type === layout.INSTRUCTION) return this.#read(this.#spans(node) + 2);
-    let text = '';
+    const text = new LongText();
     if (type === layout.DOCUMENT || type >= FIRST_ELEMENT) {
       for (let inner = node + 1, end = this.end(node); inner < end; inner++) {
-        if (this.isText(inner)) text += this.text(inner);
+        if (this.isText(inner)) text.add(this.text(inner));
       }
-      return text;
+      return text.toString();
     }
     for (let span = this.#spans(node), end = this.#spans(node + 1); span < end; span += 2) {
-      const piece = this.#read(span);
-      text += type === TEXT && this.#isSource && piece.includes('&') ? entities().decodeHTML(piece) : piece;
+      text.add(type === TEXT ? this.#decode(this.#read(span), 'decodeHTML') : this.#read(span));
     }
-    return text;
+    return text.toString();
   }
 
   /** The value of an element's attribute. */
@@ -169,8 +169,7 @@ export class Document {
   }
 
   attributeValue(attribute: number): string {
-    const value = this.#read(attribute + 2);
-    return this.#isSource && value.includes('&') ? entities().decodeHTMLAttribute(value) : value;
+    return this.#decode(this.#read(attribute + 2), 'decodeHTMLAttribute');
   }
 
   /** The namespace that `prefix` stands for at an XML element; the empty prefix is the default one. Empty if none. */
@@ -190,7 +189,11 @@ export class Document {
 
   #read(span: number): string {
     const text = this.bytes.toString(undefined, this.cells[span], this.cells[span + 1]);
-    return this.#isSource && text.includes('\r') ? text.replaceAll(/\r\n?/g, '\n') : text;
+    return this.#isSource ? withPlainLineBreaks(text) : text;
+  }
+
+  #decode(text: string, how: 'decodeHTML' | 'decodeHTMLAttribute'): string {
+    return this.#isSource && text.includes('&') ? changeInPieces(text, /&/g, entities()[how]) : text;
   }
 
   #isNamed(attribute: number, name: string): boolean {
@@ -218,8 +221,4 @@ export class Document {
     }
     return this.url;
   }
-}
-
-function isLetter(byte: number): boolean {
-  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 }

@@ -21,6 +21,7 @@ export interface Link {
 
 const TAGS = ['a', 'area'];
 const ATTRS = ['href'];
+const SPACE = 0x20;
 const HASH = 0x23;
 const AMPERSAND = 0x26;
 
@@ -31,26 +32,33 @@ const AMPERSAND = 0x26;
 export function hrefsOf(document: Document, options: LinkOptions = {}): string[] {
   const { bytes, cells } = document;
   const hrefs = new Set<string>();
-  // Repeats come in runs (a table of contents, an index), and comparing bytes is far cheaper than making a string.
-  let lastStart = 0;
-  let lastLength = -1;
+  // Most links on a long page are repeats, and comparing bytes is far cheaper than making a string.
+  const startsByHash = new Map<number, number>();
   eachLink(document, options, (_, attribute) => {
     const start = cells[attribute + 2]!;
-    const end = cells[attribute + 3]!;
-    let length = 0;
-    let isRepeat = true;
-    for (; start + length < end; length++) {
-      const byte = bytes[start + length]!;
-      // After an ampersand, # belongs to a character reference.
-      if (byte === HASH && (length === 0 || bytes[start + length - 1] !== AMPERSAND)) break;
-      if (length >= lastLength || byte !== bytes[lastStart + length]) isRepeat = false;
+    const limit = cells[attribute + 3]!;
+    let end = start;
+    let hash = 0;
+    for (; end < limit; end++) {
+      const byte = bytes[end]!;
+      // After an ampersand, # may belong to a character reference.
+      if (byte === HASH && (end === start || bytes[end - 1] !== AMPERSAND)) break;
+      hash = (hash * 31 + byte) & 0xfffff;
     }
-    if (isRepeat && length === lastLength) return;
-    lastStart = start;
-    lastLength = length;
-    hrefs.add(length === 0 ? '' : cutFragment(document.attributeValue(attribute)));
+    // With the length in the key, the same bytes at the remembered start are the same address.
+    const key = (end - start) * 0x100000 + hash;
+    const earlier = startsByHash.get(key);
+    if (earlier !== undefined && areEqual(bytes, earlier, start, end - start)) return;
+    // What a space at the end means depends on whether a fragment follows.
+    if (end === start || bytes[end - 1]! > SPACE) startsByHash.set(key, start);
+    hrefs.add(end === start ? '' : cutFragment(document.attributeValue(attribute)));
   });
   return [...hrefs];
+}
+
+function areEqual(bytes: Uint8Array, a: number, b: number, length: number): boolean {
+  for (let index = 0; index < length; index++) if (bytes[a + index] !== bytes[b + index]) return false;
+  return true;
 }
 
 /** White space before a `#` is part of the URL, but at the end of an address it would be trimmed. */

@@ -1,4 +1,5 @@
 import type { Document } from './document.js';
+import { changeInPieces, LongText } from './long-text.js';
 import { typeSet } from './tree/names.js';
 
 const isUnread = typeSet('script style template iframe noembed noframes');
@@ -10,23 +11,23 @@ const partsWords = typeSet(`
 /** The text inside `root` as a reader sees it, on one line. A script or style gives its text only as the root. */
 export function readableText(document: Document, root: number): string {
   if (root !== 0 && !document.isElement(root)) return collapseSpace(document.text(root));
-  let text = '';
+  const text = new LongText();
   /** Where each block that is still open ends. */
   const blockEnds: number[] = [];
   for (let node = root + 1, end = document.end(root); node < end; node++) {
     while (blockEnds.length > 0 && blockEnds.at(-1)! <= node) {
       blockEnds.pop();
-      text += ' ';
+      text.add(' ');
     }
     const type = document.type(node);
-    if (document.isText(node)) text += document.text(node);
+    if (document.isText(node)) text.add(document.text(node));
     else if (!document.isXml && isUnread(type)) node = document.end(node) - 1;
     else if (document.isXml ? standsApart(document, node) : partsWords(type)) {
-      text += ' ';
+      text.add(' ');
       blockEnds.push(document.end(node));
     }
   }
-  return collapseSpace(text);
+  return collapseSpace(text.toString());
 }
 
 /** XML has no blocks, but an element that directly follows another is a field of its own, and no part of a word. */
@@ -36,5 +37,5 @@ function standsApart(document: Document, node: number): boolean {
 }
 
 export function collapseSpace(text: string): string {
-  return text.replaceAll(/\s{2,}|[^\S ]/g, ' ').trim();
+  return changeInPieces(text, /(?<!\s)\s/g, (piece) => piece.replaceAll(/\s\s+|[^\S ]/g, ' ')).trim();
 }

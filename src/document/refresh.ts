@@ -7,6 +7,7 @@ import { Document } from './document.js';
 
 /** A page that waits longer is meant to be read. */
 const MAX_DELAY_SECONDS = 5;
+const SEARCHED_BYTES = 1 << 20;
 /** How far a `<meta>` is taken to reach past its `http-equiv`. */
 const TAG_BYTES = 8192;
 const REFRESH = /^\s*(?=[\d.])(\d*)[\d.]*(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?([^]*))/i;
@@ -35,13 +36,15 @@ function inHeader({ headers, url }: Response): Refresh | undefined {
 }
 
 function inBody(response: Response): Refresh | undefined {
-  const last = Math.max(lastMention(response.body, 'quiv'), lastMention(response.body, 'QUIV'));
+  const { body } = response;
+  const searched = body.length > SEARCHED_BYTES ? body.subarray(0, SEARCHED_BYTES) : body;
+  const last = Math.max(lastMention(searched, 'quiv'), lastMention(searched, 'QUIV'));
   if (last < 0) return undefined;
   const { kind, encoding } = contentOf(response);
   if (kind !== 'html') return undefined;
 
   // Only a parser can tell a real element from one in a comment, a script or a noscript.
-  const start = response.body.subarray(0, last + TAG_BYTES);
+  const start = body.subarray(0, last + TAG_BYTES);
   const document = new Document(buildTree(start, encoding, 'html'), start, { url: response.url, encoding });
   for (let node = 1; node < document.size; node++) {
     const name = document.name(node);

@@ -36,11 +36,16 @@ function badRegex(cause: unknown): Error {
 export function* matchesOf(regex: RegExp, text: string): Generator<string> {
   for (const match of text.matchAll(regex)) {
     if (match.groups !== undefined && 'extract' in match.groups) {
-      if (match.groups.extract !== undefined) yield decodeReferences(match.groups.extract);
+      if (match.groups.extract !== undefined) yield resultOf(match.groups.extract);
       return;
     }
-    for (const part of match.length > 1 ? match.slice(1) : match) yield decodeReferences(part ?? '');
+    for (const part of match.length > 1 ? match.slice(1) : match) yield resultOf(part ?? '');
   }
+}
+
+function resultOf(match: string): string {
+  // A match is a view of the whole text that was searched, and would keep it alive. Joining makes a copy.
+  return ` ${decodeReferences(match)}`.slice(1);
 }
 
 /** As in Scrapy, `&lt;` and `&amp;` stay, so that matched markup is still the same markup. */

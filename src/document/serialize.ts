@@ -1,4 +1,5 @@
 import type { Document } from './document.js';
+import { changeInPieces, LongText } from './long-text.js';
 import { RAW_TEXT } from './tree/layout.js';
 import { holdsRawText, isVoid, words } from './tree/names.js';
 
@@ -9,18 +10,18 @@ const FLAGS = new Set(
 
 /** A node and all inside it as markup, written the way Scrapy's selectors write it. */
 export function serialize(document: Document, root: number): string {
-  let markup = '';
+  const markup = new LongText();
   const open: number[] = [];
   for (let node = root, end = document.end(root); node < end; node++) {
-    if (!document.isElement(node)) markup += leaf(document, node);
+    if (!document.isElement(node)) markup.add(leaf(document, node));
     else {
       const isEmpty = document.end(node) === node + 1;
-      markup += `<${document.name(node)}${attributesOf(document, node)}${isEmpty && document.isXml ? '/>' : '>'}`;
+      markup.add(`<${document.name(node)}${attributesOf(document, node)}${isEmpty && document.isXml ? '/>' : '>'}`);
       if (!isEmpty || !(document.isXml || isVoid(document.type(node)))) open.push(node);
     }
-    while (open.length > 0 && document.end(open.at(-1)!) === node + 1) markup += `</${document.name(open.pop()!)}>`;
+    while (open.length > 0 && document.end(open.at(-1)!) === node + 1) markup.add(`</${document.name(open.pop()!)}>`);
   }
-  return markup;
+  return markup.toString();
 }
 
 function leaf(document: Document, node: number): string {
@@ -34,18 +35,18 @@ function leaf(document: Document, node: number): string {
 }
 
 function attributesOf(document: Document, node: number): string {
-  let markup = '';
+  const markup = new LongText();
   for (const attribute of document.attributes(node)) {
     const name = document.attributeName(attribute);
     const value = document.attributeValue(attribute);
-    if (document.isXml) markup += ` ${name}="${escape(value, /[&<>"]/g)}"`;
-    else if (FLAGS.has(name) && (value === '' || value === name)) markup += ` ${name}`;
-    else if (value.includes('"') && !value.includes("'")) markup += ` ${name}='${escape(value, /[&<>]/g)}'`;
-    else markup += ` ${name}="${escape(value, /[&<>"]/g)}"`;
+    if (document.isXml) markup.add(` ${name}="${escape(value, /[&<>"]/g)}"`);
+    else if (FLAGS.has(name) && (value === '' || value === name)) markup.add(` ${name}`);
+    else if (value.includes('"') && !value.includes("'")) markup.add(` ${name}='${escape(value, /[&<>]/g)}'`);
+    else markup.add(` ${name}="${escape(value, /[&<>"]/g)}"`);
   }
-  return markup;
+  return markup.toString();
 }
 
 function escape(text: string, characters: RegExp): string {
-  return text.replaceAll(characters, (character) => ESCAPES[character]!);
+  return changeInPieces(text, /[&<>"]/g, (piece) => piece.replaceAll(characters, (character) => ESCAPES[character]!));
 }

@@ -20,6 +20,9 @@ export function stepsOf(tokens: readonly Token[], firstAxis: Axis, isXml: boolea
     }
     if (steps.length === 0) steps.push({ axis: firstAxis, name: undefined, test: undefined });
     const step = steps.at(-1)!;
+    if (token.type === 'tag' && (step.name !== undefined || step.test !== undefined)) {
+      throw new SelectorFault(`the element name "${token.name}" must come first, or after a space`, token.name);
+    }
     if (token.type === 'tag' && token.namespace !== '*') step.name = qualified(token, isXml);
     else if (token.type !== 'universal') step.test = both(step.test, tokenTest(token, isXml));
     if (token.type === 'pseudo' && token.name === 'scope' && step.axis === 'within') step.axis = 'self';
@@ -90,7 +93,11 @@ function pseudoTest(token: PseudoSelector, isXml: boolean): Test {
     throw new SelectorFault(`there is no pseudo-class :${name}`, `:${name}`);
   }
   if (name === 'scope') return (_, node, scope) => node === scope;
-  if (name === 'contains' && data !== null) return containsTest(data);
+  if (name === 'text' || name === 'attr') throw new SelectorFault(`write ::${name}, with two colons`, `:${name}`);
+  if (name === 'contains') {
+    if (data === null) throw new SelectorFault(':contains needs a text, as in :contains("Price")', ':contains');
+    return containsTest(data);
+  }
   if (name === 'empty') return (document, node) => document.children(node).every((child) => isComment(document, child));
   return positionTest(name, data, (query) => groupTest(parseGroup(query), isXml)) ?? libraryTest(token, isXml);
 }

@@ -11,9 +11,17 @@ export class SelectorFault extends Error {
   }
 }
 
+/** Where any character may stand: after a backslash, in quotes, in brackets, and in the text of `:contains()`. */
+const LITERAL = /\\[^]|"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|\[[^\]"']*\]|contains\([^)"']*\)|\/\*[^]*?\*\//g;
+
 /** The selectors of a group, each as its tokens. */
 export function parseGroup(query: string): Token[][] {
   const group = parse(query);
+  // css-what would take whatever follows such a sign for the start of its name.
+  const nameless = /[.#](?![\w\\-]|[^\0-\x7f])[^]*/.exec(
+    query.replaceAll(LITERAL, (literal) => '_'.repeat(literal.length)),
+  );
+  if (nameless !== null) throw new SelectorFault('a name is missing', query.slice(nameless.index));
   if (group.length === 0) throw new SelectorFault('it is empty');
   if (group.some((tokens) => isTraversal(tokens.at(-1)!))) throw new SelectorFault('nothing follows the combinator');
   return group;
@@ -21,7 +29,7 @@ export function parseGroup(query: string): Token[][] {
 
 /** An error that shows the selector, with a mark under the fault. */
 export function badSelector(query: string, cause: unknown): CrawlError {
-  const message = messageOf(cause);
+  const message = messageOf(cause).replace(/\.$/, '');
   // css-what ends its messages with the part that it could not read.
   const unread = /^(?:Unmatched selector: |Expected name, found )([^]*)$/.exec(message)?.[1];
   const culprit = cause instanceof SelectorFault ? cause.culprit : /:[\w-]+/.exec(message)?.[0];

@@ -1,5 +1,15 @@
-import { DOCUMENT, END, isTextType, NODE_CELLS, PARENT, SPANS, type TreeData, TYPE } from './layout.js';
-import { MAX_NODES, tooManyNodes } from './limits.js';
+import {
+  ATTRIBUTE_CELLS,
+  DOCUMENT,
+  END,
+  isTextType,
+  NODE_CELLS,
+  PARENT,
+  SPANS,
+  type TreeData,
+  TYPE,
+} from './layout.js';
+import { MAX_ATTRIBUTES, MAX_NODES, tooManyAttributes, tooManyNodes } from './limits.js';
 import { Names } from './names.js';
 
 // A draft node's cells. The document is node 0 and is nobody's child or sibling, so 0 also means "none".
@@ -31,13 +41,14 @@ export class Draft {
   #ownedSpans = 0;
   /** Attributes that later tags added to an element, as ranges of `spans`. */
   readonly #added = new Map<number, number[]>();
+  #addedSpans = 0;
 
   /** Starts a new document in the same memory. */
   reset(): this {
     if (this.#nodes.length > STARTING_CELLS * 4) this.#nodes = new Int32Array(STARTING_CELLS);
     if (this.spans.length > STARTING_CELLS * 4) this.spans = new Int32Array(STARTING_CELLS);
     this.names = new Names();
-    this.spansEnd = this.#count = this.#ownedSpans = 0;
+    this.spansEnd = this.#count = this.#ownedSpans = this.#addedSpans = 0;
     this.#added.clear();
     this.create(DOCUMENT, 0, 0);
     return this;
@@ -55,6 +66,7 @@ export class Draft {
     if (at === this.#nodes.length) this.#nodes = doubled(this.#nodes);
     this.#ownedSpans += to - from;
     if (this.#count + (this.#ownedSpans >> 2) > MAX_NODES) throw tooManyNodes();
+    if (to - from > MAX_ATTRIBUTES * ATTRIBUTE_CELLS) throw tooManyAttributes();
     const nodes = this.#nodes;
     nodes[at + OWN_TYPE] = type;
     nodes[at + OWNER] = -1;
@@ -82,11 +94,9 @@ export class Draft {
     this.#added.set(node, ranges);
     if (ranges.at(-1) === from) ranges[ranges.length - 1] = to;
     else if (to > from) ranges.push(from, to);
+    this.#addedSpans += to - from;
+    if (this.#addedSpans > MAX_ATTRIBUTES * ATTRIBUTE_CELLS) throw tooManyAttributes();
     this.#ownedSpans += to - from;
-  }
-
-  get count(): number {
-    return this.#count;
   }
 
   type(node: number): number {

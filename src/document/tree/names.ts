@@ -1,4 +1,5 @@
 import { FIRST_ELEMENT } from './layout.js';
+import { MAX_NAMES, tooManyNames } from './limits.js';
 
 /** Every element that the standard's parser treats specially, and the other common ones. */
 export const WELL_KNOWN = words(`
@@ -33,6 +34,10 @@ export function typeSet(list: string): (type: number) => boolean {
   return (type) => type < FIRST_OWN_TYPE && members[type] === 1;
 }
 
+export function isLetter(byte: number): boolean {
+  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
+}
+
 /** HTML folds the case of ASCII letters only. */
 export function lowerAscii(name: string): string {
   return /[A-Z]/.test(name) ? name.replaceAll(/[A-Z]+/g, (letters) => letters.toLowerCase()) : name;
@@ -59,6 +64,7 @@ export class Names {
   /** The type of `name`, which is made if need be. */
   add(name: string): number {
     let type = this.find(name);
+    if (type < 0 && this.own.length === MAX_NAMES) throw tooManyNames();
     if (type < 0) this.#ownTypes().set(name, (type = FIRST_OWN_TYPE + this.own.push(name) - 1));
     return type;
   }

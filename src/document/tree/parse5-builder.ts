@@ -1,6 +1,7 @@
 import { parse5 } from '../libraries.js';
 import type { Draft } from './draft.js';
 import type { TreeData } from './layout.js';
+import { checkRepairable } from './limits.js';
 import { draftAdapter, handleOf } from './parse5-adapter.js';
 import { StringWriter } from './string-writer.js';
 
@@ -11,6 +12,7 @@ import { StringWriter } from './string-writer.js';
  * That text is then parsed on its own, as the content of a `<div>` would be.
  */
 export function buildWithParse5(html: string, draft: Draft): TreeData {
+  checkRepairable(html.length);
   const writer = new StringWriter(draft.reset(), html.length);
   const noscripts = new Map<number, string>();
   parse5().parse(html, { treeAdapter: draftAdapter(draft, writer, noscripts) });

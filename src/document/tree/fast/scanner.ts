@@ -1,6 +1,6 @@
 import type { Draft } from '../draft.js';
 import { FIRST_ELEMENT } from '../layout.js';
-import { lowerAscii, WELL_KNOWN } from '../names.js';
+import { isLetter, lowerAscii, WELL_KNOWN } from '../names.js';
 import { rawTextEnd } from './raw-text.js';
 import { unsure } from './unsure.js';
 
@@ -222,10 +222,6 @@ export class Scanner {
     this.#at = this.end + 1;
     return token;
   }
-}
-
-function isLetter(byte: number): boolean {
-  return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 }
 
 /** Whether this byte after `<` makes it more than text. */
