@@ -61,7 +61,10 @@ function kindOf(contentType: string, start: string): ContentKind {
   // Servers label feeds and sitemaps as anything, and as HTML their <link> elements would lose their text.
   if (FEED.test(start)) return 'xml';
   // Of repeated Content-Type lines, the last counts.
-  const types = contentType.toLowerCase().match(/(?<=^\s*|, ?)[\w.+-]+\/[\w.+-]+/g);
+  const types = contentType
+    .trim()
+    .toLowerCase()
+    .match(/(?<=^|, ?)[\w.+-]+\/[\w.+-]+/g);
   const type = types?.at(-1) ?? 'unknown/unknown';
   if (type === 'text/html' || type === 'application/xhtml+xml') return 'html';
   if (/[/+]xml$/.test(type)) return 'xml';

@@ -6,6 +6,8 @@ const LAZY_SOURCES = words(`
   data-src data-original data-lazy-src data-lazy data-lazyload data-actualsrc data-original-src data-echo
   data-ks-lazyload lazy-src zoomfile file`);
 const SOURCE_SETS = words('data-srcset data-lazy-srcset srcset');
+/** Every image in a picture may search it, so the search has to be short. */
+const MAX_PICTURE_NODES = 100;
 const PLACEHOLDER = /^\s*(?:data:|about:|blob:|javascript:|#|$)/i;
 /** An address may hold commas, so only a comma at its end, or one after its descriptor, parts two candidates. */
 const CANDIDATE = /([^\s,](?:\S*[^\s,])?)(?:,+|\s+([^,]*)|$)/g;
@@ -51,7 +53,8 @@ function pictureSource(document: Document, node: number): string | undefined {
 }
 
 function firstSource(document: Document, picture: number): string | undefined {
-  for (let child = picture + 1; child < document.end(picture); child = document.end(child)) {
+  const end = Math.min(document.end(picture), picture + MAX_PICTURE_NODES);
+  for (let child = picture + 1; child < end; child = document.end(child)) {
     if (document.name(child) === 'img') break;
     const source = document.name(child) === 'source' ? imageSource(document, child) : undefined;
     if (source !== undefined) return source;

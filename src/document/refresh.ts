@@ -10,7 +10,7 @@ const MAX_DELAY_SECONDS = 5;
 const SEARCHED_BYTES = 1 << 20;
 /** How far a `<meta>` is taken to reach past its `http-equiv`. */
 const TAG_BYTES = 8192;
-const REFRESH = /^\s*(?=[\d.])(\d*)[\d.]*(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?([^]*))/i;
+const REFRESH = /^\s*(?=[\d.])(\d*)(?:\.[\d.]*)?(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?([^]*))/i;
 
 /** Where a `Refresh` header or `<meta http-equiv=refresh>` sends a browser at once, if that is another HTTP URL. */
 export function refreshTarget(response: Response): string | undefined {

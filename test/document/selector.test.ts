@@ -32,6 +32,12 @@ test.each([
   expect(page.css(query).getAll()).toEqual(results);
 });
 
+test('a class may hold any character', () => {
+  const odd = selector('<p class="a w-1/2 md:[x] 价格">');
+  expect(odd.css('.w-1\\/2.md\\:\\[x\\].价格')).toHaveLength(1);
+  expect(odd.css('.w-1, .价')).toHaveLength(0);
+});
+
 test('a chained query starts at the node itself, and sees nothing above it', () => {
   const post = page.css('.post');
   expect(post.css('div::attr(id)').getAll()).toEqual(['a']);
@@ -96,6 +102,7 @@ test('sibling queries cope with 50,000 rows', () => {
     ':contains(c)',
   ];
   expect(counts.map((query) => table.css(query).length)).toEqual([25_000, 1, 50_000, 0, 50_000, 6]);
+  expect(selector(`<select>${'<option>a'.repeat(50_000)}`).css('option:checked')).toHaveLength(1);
   expect(table.css('tr').css('td:nth-child(2):not(.last td)')).toHaveLength(50_000);
 });
 

@@ -2,7 +2,16 @@ import type { Options } from 'css-select';
 import type { Selector as Token } from 'css-what';
 import type { Document } from '../document.js';
 import { cssSelect } from '../libraries.js';
-import type { Test } from './steps.js';
+import { perDocument, type Test } from './steps.js';
+
+const knownChildren = perDocument(() => new Map<number, number[]>());
+
+/** css-select asks for the same list once for each sibling. */
+function childrenOf(document: Document, node: number): number[] {
+  const known = knownChildren(document);
+  if (!known.has(node)) known.set(node, document.children(node));
+  return known.get(node)!;
+}
 
 /** Has css-select match one token: an attribute operator, or a pseudo-class such as `:checked` or `:lang()`. */
 export function libraryTest(token: Token, isXml: boolean): Test {
@@ -14,8 +23,8 @@ export function libraryTest(token: Token, isXml: boolean): Test {
     getAttributeValue: (node, name) => current!.attribute(node, name),
     hasAttrib: (node, name) => current!.findAttribute(node, name) >= 0,
     getParent: (node) => (current!.parent(node) > 0 ? current!.parent(node) : null),
-    getChildren: (node) => current!.children(node),
-    getSiblings: (node) => current!.children(current!.parent(node)),
+    getChildren: (node) => childrenOf(current!, node),
+    getSiblings: (node) => childrenOf(current!, current!.parent(node)),
     prevElementSibling(node) {
       let previous = current!.previousSibling(node);
       while (previous >= 0 && !current!.isElement(previous)) previous = current!.previousSibling(previous);

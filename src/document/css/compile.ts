@@ -7,6 +7,7 @@ import { parseGroup, SelectorFault } from './parse.js';
 import { positionTest } from './positions.js';
 import { type Axis, origins, perDocument, type Step, type Test, testOf, walk } from './steps.js';
 
+const SPACES = ' \t\n\f\r';
 const AXES = new Set<string>(['descendant', 'child', 'adjacent', 'sibling']);
 
 /** The steps of one selector. Its first compound is looked for along `firstAxis`, unless a combinator leads. */
@@ -61,11 +62,12 @@ function attributeTest(token: AttributeSelector, isXml: boolean): Test {
   // css-what marks `.class` and `#id` so.
   if (token.ignoreCase !== 'quirks') return libraryTest(token, isXml);
   const bytes = Buffer.from(value);
+  const asWord = new RegExp(`(?<![^${SPACES}])${value.replaceAll(/\W/g, '\\$&')}(?![^${SPACES}])`);
   return (document, node) => {
     const attribute = document.findAttribute(node, name);
     if (attribute < 0 || !mayHold(document, attribute, bytes)) return false;
     const actual = document.attributeValue(attribute);
-    return actual === value || (action === 'element' && actual.split(/[ \t\n\f\r]/).includes(value));
+    return actual === value || (action === 'element' && asWord.test(actual));
   };
 }
 
