@@ -17,6 +17,15 @@ export function exitSoon(code: number): void {
   }, GRACE_MS).unref();
 }
 
+/** Node leaves with this code, and before version 22 without a word, when the command's promise can never settle. */
+const UNSETTLED = 13;
+
+export function explainEarlyExit(): void {
+  if (process.exitCode !== UNSETTLED) return;
+  process.stderr.write('crawlpipe: the spider or the config waits for a promise that can never settle.\n');
+  process.exitCode = EXIT.failed;
+}
+
 function flushed(stream: NodeJS.WriteStream): Promise<unknown> {
   return new Promise((resolve) => stream.write('', resolve));
 }

@@ -14,11 +14,14 @@ export interface Input {
 export async function openInput(file: string, urls: readonly string[], column: string | undefined): Promise<Input> {
   const early: Failure[] = [];
   let crawl: CrawlHandle | undefined;
+  // A resumed job reads its input from the top, and has counted this many of the bad rows before.
+  let counted = 0;
+  const report = (to: CrawlHandle, failure: Failure): void => (counted-- > 0 ? undefined : to.fail(failure));
   let onBadRow!: (failure: Failure) => void;
   const badRow = new Promise<'bad'>((resolve) => {
     onBadRow = (failure) => {
       if (crawl === undefined) early.push(failure);
-      else crawl.fail(failure);
+      else report(crawl, failure);
       resolve('bad');
     };
   });
@@ -42,7 +45,8 @@ export async function openInput(file: string, urls: readonly string[], column: s
   }
   function start(handle: CrawlHandle): void {
     crawl = handle;
-    for (const failure of early.splice(0)) handle.fail(failure);
+    counted = handle.stats().failures['bad-row'] ?? 0;
+    for (const failure of early.splice(0)) report(handle, failure);
   }
   return { requests: requests(), listeners: { start } };
 }

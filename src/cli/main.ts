@@ -8,5 +8,6 @@ import module from 'node:module';
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 const { runProgram } = await import('./program.js');
-const { exitSoon } = await import('./exit.js');
-void runProgram(process.argv.slice(2)).then(exitSoon);
+const { exitSoon, explainEarlyExit } = await import('./exit.js');
+process.on('exit', explainEarlyExit);
+exitSoon(await runProgram(process.argv.slice(2)));

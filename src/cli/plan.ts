@@ -22,11 +22,8 @@ export interface Plan {
 }
 
 export async function planCrawl(targets: readonly string[], flags: CrawlFlags): Promise<Plan> {
-  const name = targets[0] === undefined || hasScheme(targets[0]) || targets[0] === '-' ? undefined : targets[0];
-  const urls = targets
-    .slice(name === undefined ? 0 : 1)
-    .filter((target) => target !== '-')
-    .map(httpUrl);
+  const name = targets.find((target) => target !== '-' && !hasScheme(target));
+  const urls = targets.filter((target) => target !== '-' && target !== name).map(httpUrl);
   const file = flags.input ?? (targets.includes('-') ? '-' : undefined);
 
   const { spider, base, input, ...notes } =

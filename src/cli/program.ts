@@ -66,7 +66,8 @@ function addCommands(program: Command, terminal: Terminal, setCode: (code: numbe
   add('list', "name the project's spiders").action(async () => (await import('./commands/list.js')).listCommand());
 
   withFlags(add('shell', 'try selectors on a page'), {
-    Options: [savedPageUrl, ...CONFIG_FLAGS],
+    Options: [savedPageUrl],
+    Settings: CONFIG_FLAGS,
     Fetching: FETCH_FLAGS,
   })
     .argument('[page]', 'a URL or a saved page')
@@ -77,7 +78,8 @@ function addCommands(program: Command, terminal: Terminal, setCode: (code: numbe
     flag('--data <json>', 'what the callback finds in page.data', json),
   ];
   withFlags(add('parse', 'run one callback on one page'), {
-    Options: [...callbackFlags, savedPageUrl, asJson, ARG_FLAG, ...CONFIG_FLAGS],
+    Options: [...callbackFlags, savedPageUrl, asJson],
+    Settings: [ARG_FLAG, ...CONFIG_FLAGS],
     Fetching: FETCH_FLAGS,
   })
     .argument('<spider>', "a spider's file or name")

@@ -79,6 +79,16 @@ test('-i keeps the other columns, follows no link, and reports a bad row by its 
   expect(code).toBe(0);
 });
 
+test('a resumed job does not count the bad rows of its input again', async () => {
+  const site = await serve({ '*': (request) => page(request.url!) });
+  const { cwd, lines, json } = folder({ 'urls.txt': [site.url('/a'), 'nonsense', site.url('/b')].join('\n') });
+  const args = ['crawl', '-i', 'urls.txt', '--job', 'job', '--failures', 'bad.jsonl', '--stats', 'stats.json'];
+  await command([...args, '--max-pages', '1'], { cwd });
+  await command(args, { cwd });
+  expect(json('stats.json')).toMatchObject({ pages: 2, failed: 1, reason: 'finished' });
+  expect(lines('bad.jsonl')).toHaveLength(1);
+});
+
 test('piped URLs are read with or without -i -, and --max-depth follows their links', async () => {
   const site = await serve({ '*': (request) => page(request.url!, '/linked') });
   const input = `${site.url('/a')}\n`;

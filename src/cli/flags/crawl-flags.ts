@@ -61,9 +61,8 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('-i, --input <file>', 'start URLs: one a line, or a CSV; - is stdin'),
     flag('--url-column <name>', "the CSV's URL column, if it is not found by itself"),
     flag('--sitemap', "also start from the sites' sitemaps"),
-    ARG_FLAG,
-    ...CONFIG_FLAGS,
   ],
+  Settings: [ARG_FLAG, ...CONFIG_FLAGS],
   'Without a spider': NO_CODE_FLAGS,
   Output: [
     repeated('-o, --output <target>', 'a .jsonl, .json, .csv or .sqlite file, or mongodb://host/database.collection'),

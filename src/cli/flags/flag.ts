@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { filled, type Reader, readFlag } from './values.js';
 
-/** Flags under the headings that `--help` shows them with. */
+/** Flags under the headings that `--help` shows them with. A flag that commands share has one heading in all. */
 export type FlagGroups = Readonly<Record<string, readonly Option[]>>;
 
 /** A switch, or a flag whose value `read` checks. Given twice, the last one counts. */

@@ -9,10 +9,13 @@ export interface Sample {
 }
 
 const PLOT = { left: 56, top: 12, width: 930, height: 190 };
+const MIN_STEPS = 10;
+const MIN_PAGES_A_STEP = 8;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 
 /** Pages and items a second, as steps: each is the mean between two samples. */
-export function throughputChart(samples: readonly Sample[]): Markup | undefined {
+export function throughputChart(all: readonly Sample[]): Markup | undefined {
+  const samples = thinned(all);
   const steps = samples.slice(1).map((to, index) => ({ from: samples[index]!, to }));
   if (steps.length === 0) return undefined;
   const rateOf = ({ from, to }: (typeof steps)[number], key: 'pages' | 'items'): number =>
@@ -35,6 +38,16 @@ export function throughputChart(samples: readonly Sample[]): Markup | undefined 
   );
   return markup`<p class="legend"><span class="pages">pages a second</span> <span class="items">items a second</span></p>
 <svg viewBox="0 0 1000 230" role="img" aria-label="Pages and items a second over time">${grid}${lines}</svg>`;
+}
+
+/** Steps that hold only a page or two would show the clock's ticks, not the crawl's pace. */
+function thinned(samples: readonly Sample[]): readonly Sample[] {
+  const pages = (samples.at(-1)?.pages ?? 0) - (samples[0]?.pages ?? 0);
+  const stride = Math.ceil(samples.length / Math.max(pages / MIN_PAGES_A_STEP, MIN_STEPS));
+  const last = samples.length - 1;
+  return samples.filter(
+    (_sample, index) => index === 0 || (index >= stride && (last - index) % stride === 0) || index === last,
+  );
 }
 
 /** A top for the axis whose quarters are round, whole numbers. */

@@ -114,6 +114,7 @@ export class Recorder {
 
 function textOf(value: unknown): string {
   if (typeof value === 'string') return value;
+  if (Array.isArray(value) && value.every((entry) => typeof entry === 'string')) return value.join(', ');
   try {
     return value instanceof Date ? value.toISOString() : (JSON.stringify(value) ?? '');
   } catch {
