@@ -12,6 +12,7 @@ describe('rules', () => {
     ['the longest match wins', forAll('Allow: /a/b', 'Disallow: /a'), '/a/b /b', '/a /a/c'],
     ['allow wins a tie', forAll('Disallow: /a', 'Allow: /a'), '/a', ''],
     ['wildcards and ends', forAll('Disallow: /*.pdf$', 'Disallow: *key='), '/a.pdf?x /key', '/a.pdf.pdf /?key=1'],
+    ['escaped letters', forAll('Disallow: /%61', 'Allow: /%61%62'), '/%61%62', '/a /%61 /ab'],
     ['an empty rule is none', forAll('Disallow:'), '/', ''],
     ['escapes', forAll('Disallow: /%7ea', 'Disallow: /中', 'Disallow: /a%2fb'), '/a/b', '/~a /%7Ea /%e4%b8%ad /a%2Fb'],
     [

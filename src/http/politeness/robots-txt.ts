@@ -10,6 +10,8 @@ interface Rule {
   /** The pattern's text between its wildcards. */
   readonly parts: readonly string[];
   readonly isAnchored: boolean;
+  /** Matched against the URL as it is written. */
+  readonly isLiteral: boolean;
   readonly length: number;
 }
 
@@ -40,7 +42,7 @@ export class RobotsTxt {
   allows(target: string): boolean {
     if (this.#rules.length === 0) return true;
     const text = oneSpelling(target);
-    return this.#rules.find((rule) => matches(rule, text))?.allows ?? true;
+    return this.#rules.find((rule) => matches(rule, rule.isLiteral ? target : text))?.allows ?? true;
   }
 }
 
@@ -97,8 +99,11 @@ function groupFor(token: string, lines: readonly string[]): Group {
 
 function toRule(allows: boolean, pattern: string): Rule {
   const isAnchored = pattern.endsWith('$');
-  const parts = (isAnchored ? pattern.slice(0, -1) : pattern).split('*').map(oneSpelling);
-  return { allows, parts, isAnchored, length: parts.join('*').length + Number(isAnchored) };
+  // Crawlers differ on whether `Allow: /%62` opens `/b`, so a site cannot have meant that. The careful reading holds.
+  const isLiteral = allows && /%(3\d|[46][1-9a-f]|[57][\da])/i.test(pattern);
+  const written = (isAnchored ? pattern.slice(0, -1) : pattern).split('*');
+  const parts = isLiteral ? written : written.map(oneSpelling);
+  return { allows, parts, isAnchored, isLiteral, length: parts.join('*').length + Number(isAnchored) };
 }
 
 /** Unescapes what never needs an escape, and escapes what URLs hold either way or a rule can only write escaped. */
