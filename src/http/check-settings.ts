@@ -2,6 +2,7 @@ import { usageError } from '../model/errors.js';
 import type { BrowserOptions, BuiltInName, CacheOptions, FetchSettings } from '../model/fetch-options.js';
 import { type Check, checkOptions, is } from '../model/options.js';
 import type { RenderOptions } from '../model/request.js';
+import { HEADER_NAME } from './header-text.js';
 
 const RESOURCE_TYPES = ['image', 'font', 'media', 'stylesheet', 'script', 'xhr', 'fetch', 'websocket', 'other'];
 
@@ -47,7 +48,7 @@ function checkBrowser(browser: BrowserOptions): void {
 
 /** A value is never shown, since it may be a secret. */
 function checkHeader(name: string, value: unknown): void {
-  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw usageError(`headers: ${JSON.stringify(name)} is not a header name.`);
+  if (!HEADER_NAME.test(name)) throw usageError(`headers: ${JSON.stringify(name)} is not a header name.`);
   if (typeof value !== 'string' || /[\0-\x08\n-\x1f\x7f]/.test(value))
     throw usageError(`headers: "${name}" must be a string on one line.`);
 }

@@ -36,6 +36,7 @@ export class Downloader {
   readonly #fetch: Next;
   readonly #closing = new AbortController();
   readonly #isReplaying: boolean;
+  readonly #onDownloaded = new WeakMap<Request, () => void>();
   #renderer: Promise<Renderer> | undefined;
 
   constructor(settings: FetchSettings, context: FetchContext) {
@@ -60,25 +61,34 @@ export class Downloader {
 
     const fetchPlain: Next = chain(
       [
-        builtIn('redirects', () => redirects(settings.maxRedirects, context)),
+        builtIn('redirects', () => redirects(settings, context)),
         inScope(scope),
+        // Outside users' middleware, which robots.txt passes too: one that queues requests would wait for itself.
+        builtIn('robots', () => this.#robots !== undefined && robots(this.#robots)),
         builtIn('headers', () => headers(settings, context)),
         builtIn('referer', referer),
         builtIn('cookies', () => cookies(jars, own.cookie)),
         ...middleware.map(checked),
-        builtIn('robots', () => this.#robots !== undefined && robots(this.#robots)),
         builtIn('proxy', () => proxy(settings.proxy, log)),
         builtIn('cache', () => cache !== undefined && onFirstUse(() => loadCache(cache, context))),
       ],
       (request) => this.#client.send(request),
     );
     const parts: RendererParts = { settings, context, jars, dialer, download: (request) => this.download(request) };
-    const render = rendering(settings.render, async (...page) => (await this.#loadRenderer(parts)).render(...page));
+    const render = rendering(settings.render, async (request, options, document) => {
+      const renderer = await this.#loadRenderer(parts);
+      if (renderer.hasRoom) this.#onDownloaded.get(request)?.();
+      return renderer.render(request, options, document);
+    });
     this.#fetch = chain([builtIn('retries', () => retries(settings.retries)), render], fetchPlain);
   }
 
-  /** One try, whatever its status. It rejects only with a PageError, whose `retryInMs` asks for another try. */
-  async fetch(request: Request): Promise<Response> {
+  /**
+   * One try, whatever its status. It rejects only with a PageError, whose `retryInMs` asks for another try.
+   * `onDownloaded` may be called when only rendering remains, so that waiting for a tab holds up no plain request.
+   */
+  async fetch(request: Request, onDownloaded?: () => void): Promise<Response> {
+    if (onDownloaded && request.render) this.#onDownloaded.set(request, onDownloaded);
     try {
       return await this.#fetch(request);
     } catch (error) {

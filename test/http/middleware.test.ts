@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { describe, expect, test, vi } from 'vitest';
 import { PageError, Response } from 'crawlpipe';
 import { Notebook } from '#src/model/notebook';
@@ -138,6 +139,13 @@ describe("users' middleware", () => {
     await open(site.origin, { middleware: [note('outer'), note('inner')], obeyRobots: false }).fetch();
     expect(seen).toEqual(['outer / undefined', 'inner / undefined', 'outer /next a=1', 'inner /next a=1']);
     expect(site.hits('/next')[0].headers['x-last']).toBe('inner');
+  });
+
+  test('it may queue requests, robots.txt among them', async () => {
+    const limit = pLimit(1);
+    const site = await serve({ '*': 'page' });
+    const web = open(site.origin, { middleware: [(request, next) => limit(next, request)] });
+    expect(await Promise.all([web.text('/a'), web.text('/b')])).toEqual(['page', 'page']);
   });
 
   test('it can answer with no traffic at all', async () => {

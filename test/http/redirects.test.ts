@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { redirect, send, serve } from '../support/site.js';
+import { after, redirect, send, serve } from '../support/site.js';
 import { open, raw } from './support.js';
 
 describe('redirects', () => {
@@ -28,9 +28,9 @@ describe('redirects', () => {
   });
 
   test('raw bytes in Location are escaped once, whatever their charset', async () => {
-    const head = 'HTTP/1.1 302 Found\r\nLocation: /\xe4\xb8\xad a%20?q=\xd6\xd0\r\nLocation: /second\r\n\r\n';
+    const head = 'HTTP/1.1 302 Found\r\nLocation: /\xe4\xb8\xad a%20?q=\xd6\xa0 \r\nLocation: /second\r\n\r\n';
     const site = await serve({ '/': raw(head), '*': 'there' });
-    expect((await open(site.origin).fetch()).url).toBe(site.url('/%E4%B8%AD%20a%20?q=%D6%D0'));
+    expect((await open(site.origin).fetch()).url).toBe(site.url('/%E4%B8%AD%20a%20?q=%D6%A0'));
   });
 
   test('redirects that lead nowhere fail for good, and an accepted one is not followed', async () => {
@@ -46,6 +46,11 @@ describe('redirects', () => {
     expect([(await web.fetch('/bare')).status, (await web.fetch('/loop', { acceptStatus: [302] })).status]).toEqual([
       302, 302,
     ]);
+  });
+
+  test('the deadline is for the whole chain', async () => {
+    const site = await serve({ '/': after(60, redirect('/')) });
+    expect(await open(site.origin, { timeoutMs: 300 }).failure()).toMatchObject({ code: 'timeout' });
   });
 
   test('each hop is checked for scope and robots.txt', async () => {

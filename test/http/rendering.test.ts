@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { crawl, defineSpider, request } from 'crawlpipe';
 import { findBrowser } from '#src/http/render/find-browser';
 import { startNode } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
@@ -185,6 +186,29 @@ describe.runIf(hasBrowser())('in Chromium', () => {
     expect(web.counts['render/restarts']).toBeGreaterThanOrEqual(2);
     await web.downloader.close();
     expect(browsersOf(process.pid)).toEqual([]);
+  });
+
+  test('in a crawl, plain pages pass those that wait for the browser', async () => {
+    let release: (reply: string) => void;
+    const released = new Promise((resolve) => (release = resolve));
+    const site = await serve({
+      '/app': send(
+        200,
+        { 'content-type': 'text/html', 'content-security-policy': "script-src 'unsafe-inline'" },
+        scripted(`show('drawn')`),
+      ),
+      '/plain': '<h1>plain</h1>',
+    });
+    const spider = defineSpider({
+      name: 'mixed',
+      startUrls: [request(site.url('/app'), { render: { waitFor: 'h1', action: 'hold' } }), site.url('/plain')],
+      *parse(page) {
+        release('go on');
+        yield { text: page.text('h1') };
+      },
+    });
+    const items = await crawl(spider, { perHost: 1, browser: { actions: { hold: () => released } } }).toArray();
+    expect(items.map(({ text }) => text).toSorted((a, b) => a.localeCompare(b))).toEqual(['drawn', 'plain']);
   });
 
   test('a script that never ends costs only its own page', async () => {

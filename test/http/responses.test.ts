@@ -134,6 +134,55 @@ describe('sloppy heads', () => {
   });
 });
 
+test('no answer, however odd, crashes or hangs', async () => {
+  const piece = fc.constantFrom(
+    OK,
+    OK,
+    'HTTP/1.0 204\n',
+    'HTTP/1.1 100 Go\r\n\r\n',
+    'HTTP/1.1 101 Go\r\n',
+    'HTTP/1.1 099 Low\r\n',
+    'HTTP/1.1 999 Hi\r\n',
+    'Content-Length: 2\r\n',
+    'Content-Length: 0\r\n',
+    'Transfer-Encoding: chunked\r\n',
+    'Content-Encoding: gzip\r\n',
+    'Connection: close\r\n',
+    'Connection: upgrade\r\nUpgrade: x\r\n',
+    'Keep-Alive: timeout=0\r\n',
+    'Set-Cookie: =\r\n',
+    'X:\r\n',
+    '\r\n',
+    '\r\n',
+    '\r\n',
+    '\n',
+    '2\r\nab\r\n',
+    '0\r\n',
+    'ab',
+    '\0',
+    ' ',
+  );
+  const answers = fc.sample(fc.tuple(fc.constantFrom(OK, ''), fc.string({ unit: piece, maxLength: 8 })), {
+    seed: 1,
+    numRuns: 300,
+  });
+  const site = await serve({ '*': ({ url }) => raw(...answers[Number(url!.slice(1))]) });
+  const path = scratch();
+  const outcomes = new Set();
+  for (const index of answers.keys()) {
+    const web = open(site.origin, { obeyRobots: false });
+    const fields = { saveTo: index % 3 ? undefined : path('body'), method: index % 7 ? 'GET' : 'HEAD' };
+    outcomes.add(
+      await web.fetch(`/${index}`, fields).then(
+        () => 'answer',
+        ({ code }) => code,
+      ),
+    );
+  }
+  const expected = ['answer', 'bad-response', 'bad-encoding', 'connection-reset', 'cut-body'];
+  expect(expected).toEqual(expect.arrayContaining([...outcomes]));
+});
+
 describe('cut bodies', () => {
   test.each([
     ['short of its length', raw(OK, 'Content-Length: 99\r\n\r\nhalf')],

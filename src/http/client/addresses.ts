@@ -1,7 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { PageError } from '../../model/errors.js';
 
-/** This network, private, shared, loopback, link-local, protocol, benchmarking, multicast and reserved ranges. */
+/** This network, private, shared, loopback, link-local, protocol, multicast and reserved ranges. */
 const PRIVATE_V4 = [
   ['0.0.0.0', 8],
   ['10.0.0.0', 8],
@@ -11,7 +11,6 @@ const PRIVATE_V4 = [
   ['172.16.0.0', 12],
   ['192.0.0.0', 24],
   ['192.168.0.0', 16],
-  ['198.18.0.0', 15],
   ['224.0.0.0', 3],
 ] as const;
 

@@ -3,6 +3,7 @@ import { PageError } from '../../model/errors.js';
 import type { Request } from '../../model/request.js';
 import type { ResponseHeaders } from '../../model/response.js';
 import { bodyTooLarge, codeOf, cutBody, networkFailure } from '../failures.js';
+import { trimBlanks } from '../header-text.js';
 import type { Latency } from '../politeness/throttle.js';
 import type { Connection } from './connections.js';
 
@@ -91,7 +92,8 @@ export class Exchange implements Latency {
     else if (this.file === undefined) this.#chunks.push(chunk);
     else {
       if (!this.#request.timeWhole) this.deadline = performance.now() + this.#limits.timeoutMs;
-      return this.file.write(chunk);
+      // Paused on its last byte, the parser would take a connection that then closes for a cut body.
+      return this.file.write(chunk) || this.#bytes === Number(this.headers['content-length']);
     }
     return true;
   }
@@ -162,7 +164,7 @@ function readHeaders(raw: readonly Buffer[]): ResponseHeaders {
   const headers: Record<string, string | string[]> = {};
   for (let index = 0; index < raw.length; index += 2) {
     const name = raw[index]!.toString('latin1').toLowerCase();
-    const value = raw[index + 1]!.toString('latin1').trimEnd();
+    const value = trimBlanks(raw[index + 1]!.toString('latin1'));
     const known = headers[name];
     if (name === 'set-cookie') ((headers[name] ??= []) as string[]).push(value);
     else if (typeof known !== 'string') headers[name] = value;

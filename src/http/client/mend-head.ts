@@ -2,9 +2,9 @@ import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { PageError } from '../../model/errors.js';
 import { MAX_HEAD_BYTES } from '../failures.js';
+import { HEADER_NAME, trimBlanks } from '../header-text.js';
 
 const STATUS_LINE = /^.{0,4}?HTTP(?:\/(\d(?:\.\d)?))?[ \t]+(\d{3})(?!\d)/i;
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** Rewrites a response head that a browser would take into one that a strict parser takes too. */
 export function mendHead(head: string): string {
@@ -17,8 +17,8 @@ export function mendHead(head: string): string {
 
   const fields = lines
     .map((line) => [line.slice(0, Math.max(0, line.indexOf(':'))), line.slice(line.indexOf(':') + 1)] as const)
-    .map(([name, value]) => [name.trim().toLowerCase(), value.replaceAll(/[\0-\x1f\x7f]/g, ' ').trim()] as const)
-    .filter(([name]) => TOKEN.test(name));
+    .map(([name, value]) => [name.trim().toLowerCase(), trimBlanks(value.replaceAll(/[\0-\x1f\x7f]/g, ' '))] as const)
+    .filter(([name]) => HEADER_NAME.test(name));
   const listed = (wanted: string): string[] =>
     fields.flatMap(([name, value]) => (name === wanted ? value.split(',').map((part) => part.trim()) : []));
   const kept = fields.filter(([name]) => name !== 'content-length' && name !== 'transfer-encoding');

@@ -1,18 +1,19 @@
 import { PageError } from '../../model/errors.js';
+import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Middleware, Next } from '../../model/middleware.js';
 import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { isHttp, originOf, withoutFragment } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
 import { isCredential, withoutHeaders } from '../credentials.js';
-import { escapeBytes } from '../escape-bytes.js';
+import { escapeBytes } from '../header-text.js';
 
 export const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 /** RFC 9309 §2.3.1.2: this many are followed for robots.txt, however low the crawl's limit. */
 const MIN_ROBOTS_REDIRECTS = 5;
 
 /** Follows redirects and immediate refreshes. Each hop passes through all the middleware after this one. */
-export function redirects(maxRedirects: number, context: FetchContext): Middleware {
+export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: FetchContext): Middleware {
   const refreshOf = (request: Request, response: Response): string | undefined => {
     if (!response.ok || request.source === 'media' || request.source === 'robots') return undefined;
     const target = context.refreshTarget?.(response);
@@ -22,6 +23,7 @@ export function redirects(maxRedirects: number, context: FetchContext): Middlewa
   async function follow(request: Request, response: Response, next: Next): Promise<Response> {
     const limit = request.source === 'robots' ? Math.max(maxRedirects, MIN_ROBOTS_REDIRECTS) : maxRedirects;
     const chain: string[] = [];
+    let { elapsedMs } = response;
     /** The last page that refreshed, which is kept if its refresh leads nowhere that we may go. */
     let page: Response | undefined;
     try {
@@ -35,13 +37,16 @@ export function redirects(maxRedirects: number, context: FetchContext): Middlewa
         // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
         response = await next(chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request);
         context.count('redirects');
+        elapsedMs += response.elapsedMs;
+        if (elapsedMs > timeoutMs && request.saveTo === undefined)
+          throw new PageError('timeout', `the redirects took more than the limit of ${timeoutMs} ms (timeoutMs)`);
       }
     } catch (error) {
       if (page === undefined || !isRefusal(error)) throw error;
       response = page;
       chain.length = page.redirects.length;
     }
-    return response.with({ redirects: chain });
+    return response.with({ redirects: chain, elapsedMs });
   }
 
   return (request, next) =>

@@ -19,6 +19,7 @@ import { relayWebSockets } from './web-sockets.js';
 
 const DEFAULT_TABS = 4;
 const DEFAULT_BLOCKED = ['image', 'font', 'media'];
+const MAX_QUEUED = 64;
 const MAX_SETTLE_MS = 10_000;
 
 export interface RendererParts {
@@ -49,6 +50,11 @@ export class Renderer {
   constructor(parts: RendererParts) {
     this.#parts = parts;
     this.#tabs = pLimit(parts.settings.browser?.tabs ?? DEFAULT_TABS);
+  }
+
+  /** Whether few enough pages wait for a tab that more may be downloaded meanwhile. */
+  get hasRoom(): boolean {
+    return this.#tabs.pendingCount < MAX_QUEUED;
   }
 
   /** `document` with the HTML that its scripts leave. */
