@@ -28,12 +28,17 @@ async function fetchVisit(visit: Visit, crawl: Crawl): Promise<void> {
   if (lease === undefined && crawl.reason !== undefined) return visit.drop('stopped');
   if (lease?.probing) ledger.job?.frontier.pace(lease.host, await downloader.prepare(request));
   crawl.events.emit('request', request);
+  const release = (): void => {
+    if (!ledger.job?.frontier.keepsOrder) ledger.release(visit);
+  };
   let response;
   try {
     // A frontier takes a failed try back into its queue. Without one, the tries are made here.
-    response = visit.response = await (lease === undefined ? downloader.download(request) : downloader.fetch(request));
+    response = visit.response = await (lease === undefined
+      ? downloader.download(request)
+      : downloader.fetch(request, release));
   } finally {
-    if (!ledger.job?.frontier.keepsOrder) ledger.release(visit);
+    release();
   }
   crawl.events.emit('response', response);
   visit.error = statusError(request, response);
