@@ -29,7 +29,7 @@ const KNOWN: readonly (readonly [pattern: RegExp, code: string, words: string])[
   [/^(ERR_SSL|ERR_TLS|EPROTO)/, 'tls', 'the TLS handshake failed'],
   [/^UND_ERR_HEADERS_OVERFLOW/, 'head-too-large', `the headers pass the limit of ${MAX_HEAD_BYTES} bytes`],
   [/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_)/, 'bad-request', 'the request cannot be sent'],
-  [/^(HPE_|HTTPParserError|UND_ERR_RES_CONTENT)/, 'bad-response', 'the answer is not HTTP'],
+  [/^(HPE_|HTTPParserError|UND_ERR_RES_CONTENT|ERR_ASSERTION)/, 'bad-response', 'the answer is not HTTP'],
 ];
 
 /** The `code` of a system or library error, or else its name. */
