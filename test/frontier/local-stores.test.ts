@@ -111,3 +111,14 @@ test('on disk, a request is not leased before it is saved, and a very large comm
   await saving;
   expect((await job.lease(5000)).map(nameOf)).toEqual(names);
 });
+
+test("on disk, a host's pause outlasts the process", async () => {
+  const dir = scratch()('job');
+  const first = await drive(await openStore(dir, storeOptions()));
+  first.store.pace('a.test', { ...FREE, pauseMs: 60_000 });
+  await first.add(['a/0', 'b/0']);
+  await first.store.close();
+  const second = await drive(await openStore(dir, storeOptions()));
+  expect(await second.drain()).toEqual(['b/0']);
+  expect((await second.store.lease(1)).waitMs).toBeGreaterThan(30_000);
+});

@@ -51,7 +51,13 @@ export class LocalStore implements Store {
   }
 
   async open(): Promise<JobState> {
-    this.#job = await this.#storage.open();
+    const { pauses } = (this.#job = await this.#storage.open());
+    this.#storage.use(() => {
+      for (const [host, end] of pauses?.entries() ?? []) {
+        if (Number(end) > now()) this.#scheduler.pauseUntil(host, Number(end), now());
+        else pauses!.delete(host);
+      }
+    });
     return this.#state();
   }
 
@@ -118,6 +124,7 @@ export class LocalStore implements Store {
     let lost = 0;
     this.#storage.use(() => {
       for (const settlement of settlements) if (!this.#settle(settlement)) lost++;
+      for (const [host, end] of this.#scheduler.takeNewPauses()) this.#job.pauses?.set(host, String(end));
       for (const [key, value] of notes) {
         if (value === undefined) this.#job.notes.delete(key);
         else this.#job.notes.set(detach(key), detach(value));

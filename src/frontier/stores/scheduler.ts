@@ -28,6 +28,7 @@ export class Scheduler {
   readonly #ready = new Heap<Host>((a, b) => (a.priority === b.priority ? a.turn < b.turn : a.priority! > b.priority!));
   readonly #resting = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
   readonly #idle = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  readonly #newlyPaused = new Set<Host>();
   #turns = 0;
 
   /** How many hosts it remembers. */
@@ -70,15 +71,38 @@ export class Scheduler {
     const host = this.#host(name);
     // A probe's download starts only now: until its pace was known, it waited for robots.txt.
     if (!host.hasPace && host.downloads > 0) host.lastStart = now;
-    setPace(host, pace, now);
+    this.#setPace(host, pace, now);
     this.#file(host, now);
+  }
+
+  /** Holds a host back for a pause that an earlier run was told of. Its pace stays unknown. */
+  pauseUntil(name: string, time: number, now: number): void {
+    const host = this.#host(name);
+    host.pausedUntil = time;
+    this.#file(host, now);
+  }
+
+  /** The pauses that were begun or lengthened since the last call: the host, and when each ends. */
+  takeNewPauses(): Iterable<[string, number]> {
+    const pauses = Array.from(this.#newlyPaused, (host): [string, number] => [host.name, host.pausedUntil]);
+    if (pauses.length > 0) this.#newlyPaused.clear();
+    return pauses;
   }
 
   release(name: string, pace: Pace | undefined, now: number): void {
     const host = this.#host(name);
     host.downloads--;
-    if (pace !== undefined) setPace(host, pace, now);
+    if (pace !== undefined) this.#setPace(host, pace, now);
     this.#file(host, now);
+  }
+
+  #setPace(host: Host, pace: Pace, now: number): void {
+    host.hasPace = true;
+    host.limit = Math.max(1, pace.limit);
+    host.delayMs = pace.delayMs;
+    if (pace.pauseMs <= 0) return;
+    host.pausedUntil = Math.max(host.pausedUntil, now + pace.pauseMs);
+    this.#newlyPaused.add(host);
   }
 
   #host(name: string): Host {
@@ -121,11 +145,4 @@ function newHost(name: string): Host {
     heap: undefined,
     heapIndex: 0,
   };
-}
-
-function setPace(host: Host, pace: Pace, now: number): void {
-  host.hasPace = true;
-  host.limit = Math.max(1, pace.limit);
-  host.delayMs = pace.delayMs;
-  if (pace.pauseMs > 0) host.pausedUntil = Math.max(host.pausedUntil, now + pace.pauseMs);
 }

@@ -90,6 +90,8 @@ export interface Contents {
   /** The requests that failed for good, by id. */
   readonly failed: Table;
   readonly notes: Table;
+  /** By host: when its `Retry-After` ends. Missing where no later run could read it. */
+  readonly pauses?: Table;
 }
 
 /** Where a job of one process is kept: in memory or on disk. */

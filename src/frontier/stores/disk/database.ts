@@ -1,6 +1,10 @@
-import { open, type RootDatabase, type RootDatabaseOptionsWithPath } from 'lmdb';
+import { createRequire } from 'node:module';
+import type { RootDatabase, RootDatabaseOptionsWithPath } from 'lmdb';
 import { after, counterKey, SPACE } from './keys.js';
 import { SpareRoom, type Usage } from './spare-room.js';
+
+// Its CommonJS build is one file, and loads in half the time.
+const { open } = createRequire(import.meta.url)('lmdb') as typeof import('lmdb');
 
 /** LMDB never frees its copies of the pages that a transaction changed, so transactions are kept to this size. */
 const MAX_CHANGES = 2000;

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { type CrawlError, usageError } from '../../../model/errors.js';
+import type { CrawlError } from '../../../model/errors.js';
 import type { StoreOptions } from '../../../model/store.js';
 import type { Contents, Storage } from '../storage.js';
 import { Database } from './database.js';
 import { DiskQueues } from './disk-queues.js';
 import { exactMembers, seenPages } from './disk-seen.js';
-import { type Header, newHeader, readHeader } from './header.js';
+import { checkSeen, type Header, newHeader, readHeader } from './header.js';
 import { jobError } from './job-errors.js';
 import { JobFolder } from './job-folder.js';
 import { Journal, type Trace, tracesIn } from './journal.js';
@@ -48,7 +48,7 @@ export class DiskStorage implements Storage {
       }
       await this.#database.recover();
       this.#header = readHeader(this.#database, folder.name);
-      this.#checkSeenKind();
+      checkSeen(this.#header, this.#options, folder.name);
       const traces = tracesIn(folder.journal);
       this.#journal = new Journal(folder.journal);
       return this.#contents(traces);
@@ -98,19 +98,9 @@ export class DiskStorage implements Storage {
       items: exactMembers(database, SPACE.items, false),
       claims: new DiskTable(database, SPACE.claims),
       failed: new DiskTable(database, SPACE.failed),
+      pauses: new DiskTable(database, SPACE.pauses),
       notes: new DiskTable(database, SPACE.notes),
     };
-  }
-
-  /** A finished job may be started again with any kind. */
-  #checkSeenKind(): void {
-    const { seen, ledger } = this.#header;
-    const asked = this.#options.seen?.kind ?? seen.kind;
-    if (asked === seen.kind || ledger.finished) return;
-    throw usageError(
-      `The job in ${this.#folder.name} was started with the seen set "${seen.kind}", and cannot change to "${asked}". ` +
-        `Resume it with --seen ${seen.kind} or with no --seen, or start a job in another folder.`,
-    );
   }
 
   async #save(): Promise<void> {

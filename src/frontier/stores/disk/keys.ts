@@ -10,6 +10,7 @@ export const SPACE = {
   items: '08',
   pages: '09',
   staged: '0a',
+  pauses: '0b',
 } as const;
 
 const LONGER_THAN_ANY_KEY = 'ff'.repeat(32);
