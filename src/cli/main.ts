@@ -1,13 +1,14 @@
 #!/usr/bin/env node
 import module from 'node:module';
 
-// Node has this from version 22. It serves only modules that load after it, so the rest is imported below.
+// Node has this from version 22. It serves only modules that load after it, so the rest is loaded below.
 (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
 // A reader that has gone is no reason for a stack trace. Sinks learn of it from their own writes.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const { runProgram } = await import('./program.js');
-const { exitSoon, explainEarlyExit } = await import('./exit.js');
+const require = module.createRequire(import.meta.url);
+const { runProgram } = require('./program.js') as typeof import('./program.js');
+const { exitSoon, explainEarlyExit } = require('./exit.js') as typeof import('./exit.js');
 process.on('exit', explainEarlyExit);
 exitSoon(await runProgram(process.argv.slice(2)));

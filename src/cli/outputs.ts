@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { ImagesOptions, MediaStage } from '../../pipelines/index.js';
 import { type Branch, type CrawlOptions, type ItemStep, usageError } from '../index.js';
 import type { CrawlFlags } from './flags/crawl-flags.js';
+import { pipelines } from './on-demand.js';
 
 export interface Outputs {
   sinks: readonly Branch[];
@@ -12,18 +13,15 @@ export interface Outputs {
 const VARIABLES = { images: 'IMAGES_STORE', files: 'FILES_STORE' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
-export async function outputsOf(flags: CrawlFlags, base: CrawlOptions): Promise<Outputs> {
+export function outputsOf(flags: CrawlFlags, base: CrawlOptions): Outputs {
   const { output: targets, key } = flags;
   if (key !== undefined && !targets?.some((target) => /^mongodb|[.:](?:sqlite3?|db)$/i.test(target))) {
     throw usageError('--key needs -o with MongoDB or a .sqlite file.');
   }
   let outputs: Outputs = { sinks: base.sinks ?? [], itemStages: base.itemStages ?? [] };
-  if (targets !== undefined) {
-    const { output } = await import('../../pipelines/index.js');
-    outputs.sinks = targets.map((target) => output(target, { key }));
-  }
+  if (targets !== undefined) outputs.sinks = targets.map((target) => pipelines().output(target, { key }));
   const thumbs = flags.thumb && { thumbs: Object.fromEntries(flags.thumb) };
-  outputs = await withMedia(outputs, 'images', { ...storeOption(flags.imagesStore), ...thumbs });
+  outputs = withMedia(outputs, 'images', { ...storeOption(flags.imagesStore), ...thumbs });
   if (thumbs && imagesStoreOf(outputs) === undefined) throw usageError('--thumb needs --images-store DIR.');
   return withMedia(outputs, 'files', storeOption(flags.filesStore));
 }
@@ -33,10 +31,10 @@ function storeOption(store: string | undefined): ImagesOptions {
 }
 
 /** Lays the flags over the spider's own stages of this kind. If it has none, a flag or the variable adds one. */
-async function withMedia(outputs: Outputs, media: MediaStage['media'], changes: ImagesOptions): Promise<Outputs> {
+function withMedia(outputs: Outputs, media: MediaStage['media'], changes: ImagesOptions): Outputs {
   const own = mediaStages(outputs, media);
   if (Object.keys(changes).length === 0 && (own.length > 0 || !process.env[VARIABLES[media]])) return outputs;
-  const make = (await import('../../pipelines/index.js'))[media];
+  const make = pipelines()[media];
   if (own.length === 0) return { ...outputs, itemStages: [...outputs.itemStages, make(changes)] };
 
   const remade = <Part>(part: Part): Part | MediaStage => {

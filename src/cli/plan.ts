@@ -28,7 +28,7 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
 
   const { spider, base, input, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
-  const outputs = await outputsOf(flags, base);
+  const outputs = outputsOf(flags, base);
   const options = layer(base, { ...crawlOptionsOf(flags, base), ...outputs });
   const opened = input === undefined ? undefined : await openInput(input, urls, flags.urlColumn);
   const starts =

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { usageError } from '../index.js';
+import { crawlCommand } from './commands/crawl.js';
 import { describeError } from './describe-error.js';
 import { EXIT, isUsageError } from './exit.js';
 import { CRAWL_FLAGS, type CrawlFlags } from './flags/crawl-flags.js';
@@ -36,6 +37,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   }
 }
 
+/** All commands but `crawl`, whose start-up counts most, load only when they are used. */
 function addCommands(program: Command, terminal: Terminal, setCode: (code: number) => void): void {
   const add = (name: keyof typeof EXAMPLES, summary: string): Command =>
     program.command(name).description(summary).addHelpText('after', EXAMPLES[name]);
@@ -46,7 +48,7 @@ function addCommands(program: Command, terminal: Terminal, setCode: (code: numbe
     .usage('[spider] [urls...] [options]')
     .argument('[targets...]', "a spider's file or name, start URLs, or both")
     .action(async (targets, flags) => {
-      setCode(await (await import('./commands/crawl.js')).crawlCommand(targets, flags, terminal));
+      setCode(await crawlCommand(targets, flags, terminal));
     });
 
   add('new', 'make a small typed project')

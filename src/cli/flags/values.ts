@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { validateHeaderName, validateHeaderValue } from 'node:http';
 import { messageOf, selector, usageError } from '../../index.js';
 
 /** Reads a flag's value. What it throws completes a line that starts with the flag's name. */
@@ -50,17 +49,9 @@ export function fileText(path: string): string {
 
 /** The value may be a secret, so no message shows it. */
 export function header(text: string): [string, string] {
-  const colon = text.indexOf(':');
-  const name = text.slice(0, Math.max(colon, 0)).trim();
-  try {
-    validateHeaderName(name);
-  } catch {
-    throw new Error("write a header as 'Name: value'.");
-  }
-  // Header values are bytes on the wire, so text beyond ASCII goes out as UTF-8, as curl sends it.
-  const value = Buffer.from(text.slice(colon + 1).trim()).toString('latin1');
-  validateHeaderValue(name, value);
-  return [name.toLowerCase(), value];
+  const [, name, value] = /^\s*([^\s:]+)\s*:(.*)$/.exec(text.trimEnd()) ?? [];
+  if (name === undefined || value === undefined) throw new Error("write a header as 'Name: value', on one line.");
+  return [name.toLowerCase(), value.trim()];
 }
 
 export function pair(text: string): [string, string] {

@@ -5,9 +5,10 @@ import { dirname, join } from 'node:path';
 import type { Jiti } from 'jiti';
 import * as crawlpipe from '../../index.js';
 import { describeError, placeOf, shortPath } from '../describe-error.js';
+import { jiti, pipelines } from '../on-demand.js';
 import { OWN_ROOT } from '../own-package.js';
 
-let loader: Promise<Jiti> | undefined;
+let loader: Jiti | undefined;
 let isHooked = false;
 
 /**
@@ -20,19 +21,22 @@ export async function importDefault(file: string): Promise<unknown> {
     isHooked = true;
   }
   try {
-    const jiti = await (loader ??= createLoader());
-    return await jiti.import(file, { default: true });
+    return await (loader ??= createLoader()).import(file, { default: true });
   } catch (error) {
     throw crawlpipe.usageError(explain(error, file), { cause: error });
   }
 }
 
-async function createLoader(): Promise<Jiti> {
-  const [{ createJiti }, pipelines] = await Promise.all([import('jiti'), import('../../../pipelines/index.js')]);
-  return createJiti(import.meta.url, {
-    virtualModules: { crawlpipe, 'crawlpipe/pipelines': pipelines },
+function createLoader(): Jiti {
+  return jiti().createJiti(import.meta.url, {
+    virtualModules: {
+      crawlpipe,
+      get 'crawlpipe/pipelines'() {
+        return pipelines();
+      },
+    },
     // jiti's default is the temporary folder, where another user could replace the compiled code.
-    fsCache: join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'crawlpipe'),
+    fsCache: join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'crawlpipe', 'compiled'),
   });
 }
 

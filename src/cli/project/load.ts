@@ -12,6 +12,7 @@ import {
 import { shortPath } from '../describe-error.js';
 import { httpUrl } from '../flags/values.js';
 import { findConfig, findProject, isFile, isModuleName, spiderFiles } from './find.js';
+import { importDefault } from './import-module.js';
 
 /** A spider, and the config of the project that it lies in. */
 export interface Loaded {
@@ -58,10 +59,6 @@ async function findByName(name: string): Promise<string> {
   const known =
     files.size > 0 ? `The project has: ${[...files.keys()].toSorted().join(', ')}.` : "Give a URL or a spider's file.";
   throw usageError(`There is no spider "${name}". ${known}`);
-}
-
-async function importDefault(file: string): Promise<unknown> {
-  return (await import('./import-module.js')).importDefault(file);
 }
 
 /** A plain object that skipped `defineSpider` or `defineConfig` is checked here, where its file is known. */
