@@ -1,3 +1,5 @@
+// TypeScript loads no @types package unasked, and without this one every stream and Buffer below would be `any`.
+/// <reference types="node" preserve="true" />
 export { defineConfig } from './config.js';
 export { type Selector, selector, type SelectorList, type SelectorOptions } from './document/selector.js';
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';

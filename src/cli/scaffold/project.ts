@@ -18,7 +18,6 @@ export function projectFiles(name: string, source: string): Record<string, strin
       compilerOptions: {
         target: 'es2023',
         module: 'nodenext',
-        types: [],
         strict: true,
         noEmit: true,
         allowImportingTsExtensions: true,
