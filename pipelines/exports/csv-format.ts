@@ -185,7 +185,6 @@ export class CsvFormat implements Format {
 
 function plain(name: string): string {
   return name
-    .normalize('NFKC')
     .trim()
     .toLowerCase()
     .replaceAll(/[\s_-]+/g, '_');

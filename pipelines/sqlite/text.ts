@@ -6,6 +6,8 @@ const RUN = `[${UNSPACED}ー〆]+`;
 export const LETTER = `[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}ー〆]]`;
 const PIECE = new RegExp(`${LETTER}+|${RUN}`, 'gv');
 const STARTS_RUN = new RegExp(`^[${UNSPACED}ー〆]`, 'v');
+/** No language has so many on one letter, and normalising sorts them in quadratic time. */
+const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{31,}/gu;
 
 /** Of an item's text, this much is searched. */
 const MAX_CHARACTERS = 2_000_000;
@@ -20,7 +22,7 @@ export const STOP_WORDS: ReadonlySet<string> = new Set(
 
 /** The words of a text and its runs of unspaced script, in lower case and in their usual forms. */
 export function piecesOf(text: string): string[] {
-  return text.normalize('NFKC').toLowerCase().match(PIECE) ?? [];
+  return text.replaceAll(PILE_OF_MARKS, ' ').normalize('NFKC').toLowerCase().match(PIECE) ?? [];
 }
 
 export function isRun(piece: string): boolean {

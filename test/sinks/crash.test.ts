@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { startNode } from '../support/command.ts';
+import { command, startCommand, startNode } from '../support/command.ts';
 import { hasMongo, mongoDatabase } from '../support/mongo.ts';
 import { scratch } from '../support/scratch.ts';
-import { serve, tree } from '../support/site.ts';
+import { after, page, serve, tree } from '../support/site.ts';
 import { readItems, TEXT_FILES } from './support.ts';
 
 const PAGES = Number(process.env.PAGES ?? 500);
@@ -63,6 +63,22 @@ test(
     expect(readdirSync(file('out')).toSorted()).toEqual(FILES.toSorted());
   },
 );
+
+test('Ctrl-C leaves every file valid, with its late column, and the same command finishes it', async () => {
+  const file = scratch();
+  const site = await serve({ '/': page('home', '/1'), '/2': page('two') });
+  const spider = `export default { name: 'titles', startUrls: ['${site.url()}'],
+    parse: (page) => [{ [page.text('title')]: 'x' }, ...page.followAll('a')] };`;
+  writeFileSync(file('titles.mjs'), spider);
+  const args = ['crawl', file('titles.mjs'), '--job', file('job'), ...FILES.flatMap((name) => ['-o', file(name)])];
+
+  const { child, ended } = startCommand(args);
+  site.routes['/1'] = () => (child.kill('SIGINT'), after(300, page('one', '/2')));
+  expect(await ended).toMatchObject({ code: 130 });
+  for (const name of FILES) expect(readItems(file(name)).slice(0, 2), name).toEqual([{ home: 'x' }, { one: 'x' }]);
+  expect(await command(args)).toMatchObject({ code: 0 });
+  for (const name of FILES) expect(readItems(file(name)), name).toEqual([{ home: 'x' }, { one: 'x' }, { two: 'x' }]);
+});
 
 // A limit on the size of files fails a write halfway, as a full disk does.
 test.skipIf(process.platform === 'win32').each(['out.json', 'out.jsonl.gz', 'out.sqlite'])(
