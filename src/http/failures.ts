@@ -18,6 +18,7 @@ export const PASSING_FAILURES: ReadonlySet<string> = new Set([
 ]);
 
 export const MAX_HEAD_BYTES = 256 * 1024;
+export const HEAD_TOO_LARGE = `the headers pass the limit of ${MAX_HEAD_BYTES} bytes`;
 
 const KNOWN: readonly (readonly [pattern: RegExp, code: string, words: string])[] = [
   [/^(ENOTFOUND|ENODATA|EAI_)/, 'dns', 'the host name could not be resolved'],
@@ -27,7 +28,7 @@ const KNOWN: readonly (readonly [pattern: RegExp, code: string, words: string])[
   [/^ETIMEDOUT/, 'timeout', 'the connection timed out'],
   [/CERT|SIGNATURE|ISSUER|^INVALID_(CA|PURPOSE)/, 'tls', 'the certificate is not trusted (see `ca` and `insecure`)'],
   [/^(ERR_SSL|ERR_TLS|EPROTO)/, 'tls', 'the TLS handshake failed'],
-  [/^UND_ERR_HEADERS_OVERFLOW/, 'head-too-large', `the headers pass the limit of ${MAX_HEAD_BYTES} bytes`],
+  [/^UND_ERR_HEADERS_OVERFLOW/, 'head-too-large', HEAD_TOO_LARGE],
   [/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_)/, 'bad-request', 'the request cannot be sent'],
   [/^(HPE_|HTTPParserError|UND_ERR_RES_CONTENT|ERR_ASSERTION)/, 'bad-response', 'the answer is not HTTP'],
 ];

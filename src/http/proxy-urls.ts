@@ -9,7 +9,7 @@ const SCHEMES = ['http:', 'https:', 'socks5:', 'socks5h:', 'socks:'];
 export function proxyUrl(text: string, owner: string): string {
   const url = URL.parse(text.includes('://') ? text : `http://${text}`);
   if (url?.hostname && SCHEMES.includes(url.protocol)) return url.href;
-  throw usageError(`${owner} is not a proxy URL. Write it like http://user:password@host:8080 or socks5://host:1080.`);
+  throw usageError(`${owner} is not a proxy URL. Write it like http://host:8080 or socks5://host:1080.`);
 }
 
 /** Chooses as `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy` say; `undefined` if they name no proxy. */

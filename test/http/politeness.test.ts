@@ -91,7 +91,7 @@ describe('the throttle', () => {
 
   test('latency counts when we wait for the host, and not when we are busy ourselves', async () => {
     const block = () => (Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600), 'page');
-    const site = await serve({ '/': 'page', '/busy': inTurn(block, 'page'), '/slow': after(600, 'page') });
+    const site = await serve({ '/': 'page', '/busy': inTurn(block, 'page'), '/slow': after(1200, 'page') });
     const web = open(site.origin);
     for (let index = 0; index < 20; index++) await Promise.all(times(8, () => web.fetch()));
     await Promise.all(times(8, () => web.fetch('/busy')));

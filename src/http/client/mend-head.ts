@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { PageError } from '../../model/errors.js';
-import { MAX_HEAD_BYTES } from '../failures.js';
+import { HEAD_TOO_LARGE, MAX_HEAD_BYTES } from '../failures.js';
 import { HEADER_NAME, trimBlanks } from '../header-text.js';
 
 const STATUS_LINE = /^.{0,4}?HTTP(?:\/(\d(?:\.\d)?))?[ \t]+(\d{3})(?!\d)/i;
@@ -90,8 +90,7 @@ export class MendingSocket extends Duplex {
       const blankLine = /\n\r?\n/g;
       blankLine.lastIndex = Math.max(before - 2, text.search(/\S|$/));
       if (!blankLine.test(text)) {
-        if (text.length > MAX_HEAD_BYTES)
-          throw new PageError('head-too-large', `the headers pass the limit of ${MAX_HEAD_BYTES} bytes`);
+        if (text.length > MAX_HEAD_BYTES) throw new PageError('head-too-large', HEAD_TOO_LARGE);
         this.#head = text;
         return;
       }

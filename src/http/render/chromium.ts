@@ -2,7 +2,7 @@ import type { Browser, BrowserServer } from 'playwright-core';
 import { messageOf, PageError } from '../../model/errors.js';
 import { findBrowser } from './find-browser.js';
 
-const GRACE_MS = 3000;
+const GRACE_MS = 5000;
 const START_LIMIT_MS = 60_000;
 
 const SWITCHES = [
@@ -22,6 +22,7 @@ const SWITCHES = [
 export class Chromium {
   readonly browser: Browser;
   readonly #server: BrowserServer;
+  #isHung = false;
   #stopping: Promise<void> | undefined;
 
   private constructor(server: BrowserServer, browser: Browser) {
@@ -53,27 +54,32 @@ export class Chromium {
     } catch (cause) {
       await server?.kill();
       const hint = /sandbox/i.test(messageOf(cause).replaceAll('--no-sandbox', ''))
-        ? ' Its sandbox needs user namespaces or the chromium-sandbox package.'
+        ? ' (its sandbox needs user namespaces or the chromium-sandbox package)'
         : '';
-      throw new PageError('browser-start', `${executablePath} did not start: ${firstLine(cause)}.${hint}`, { cause });
+      throw new PageError('browser-start', `${executablePath} did not start: ${firstLine(cause)}${hint}`, { cause });
     }
   }
 
   get isAlive(): boolean {
-    return this.#stopping === undefined && this.browser.isConnected();
+    return !this.#isHung && this.#stopping === undefined && this.browser.isConnected();
   }
 
   /** Waits for a step that a sound browser takes in no time. If that takes long, the browser is hung, and is killed. */
   async expectSoon(step: Promise<unknown>): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<void>((resolve) => (timer = setTimeout(() => resolve(this.stop()), GRACE_MS)));
-    await Promise.race([step.catch(() => {}), late]);
+    const late = new Promise<void>((resolve) => {
+      timer = setTimeout(() => {
+        this.#isHung = true;
+        resolve(this.#server.kill());
+      }, GRACE_MS);
+    });
+    await Promise.race([step, late]).catch(() => {});
     clearTimeout(timer);
   }
 
-  /** It keeps nothing that would need saving, so it is simply killed. */
+  /** It is asked first, since a killed browser leaves its temporary files behind. */
   stop(): Promise<void> {
-    return (this.#stopping ??= this.#server.kill().catch(() => {}));
+    return (this.#stopping ??= this.expectSoon(this.#server.close()));
   }
 }
 
