@@ -34,7 +34,7 @@ export interface Setup {
  */
 export type SpiderMiddleware = (page: Page, next: (page: Page) => AsyncIterable<object>) => unknown;
 
-interface Basics {
+interface Basics<T = Item> {
   name?: string;
   /** The domains, with their subdomains, that rules and `follow` stay on. */
   allowedDomains?: readonly string[];
@@ -43,9 +43,9 @@ interface Basics {
   /** Runs before each start and resume, for logging in. Its requests are never stored. */
   setup?(setup: Setup): unknown;
   middleware?: readonly SpiderMiddleware[];
-  on?: Listeners;
+  on?: Listeners<T>;
   /** Any crawl option. The caller's options and the command's flags win. */
-  settings?: CrawlOptions;
+  settings?: CrawlOptions<T>;
 }
 
 /** A checked spider, whose items are of type `T`. */
@@ -64,7 +64,8 @@ export interface Spider<T = Item> extends Basics {
 type AnyCallback = Callback | CallableFunction;
 type Name<Callbacks> = NoInfer<Extract<keyof Callbacks, string> | 'parse'>;
 
-interface Definition<Parse, Callbacks, Schema, Start, Taken> extends Basics {
+/** Its own stages and listeners get the schema's items. The callbacks' would have to be inferred before they are read. */
+interface Definition<Parse, Callbacks, Schema, Start, Taken> extends Basics<NoInfer<Produced<never, Schema>>> {
   /** A function is given the spider's arguments. */
   startUrls?: StartUrls<Start> | ((args: SpiderArgs) => StartUrls<Start> | Promise<StartUrls<Start>>);
   sitemap?: SitemapOptions<Name<Callbacks>>;
