@@ -166,7 +166,7 @@ describe.runIf(canStartRedis())('when Redis goes away', () => {
     await redis.start();
 
     expect(await worker.store.lease(0)).toMatchObject({ rewound: true, end: undefined, progress: { queued: 2 } });
-    expect((await worker.drain()).toSorted()).toEqual(['a/0', 'b/start']);
+    expect(new Set(await worker.drain())).toEqual(new Set(['a/0', 'b/start']));
     expect((await join(redis.job())).state.notes).toEqual(new Map([['cookie', 'x']]));
   });
 

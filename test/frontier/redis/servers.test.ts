@@ -153,7 +153,7 @@ describe.runIf(canStartRedis())('a cluster', () => {
     const worker = await join(second.job());
     await worker.add(series('a/', 3));
 
-    const slot = await first.send('CLUSTER', 'KEYSLOT', 'job');
+    const slot = Number(await first.send('CLUSTER', 'KEYSLOT', 'job'));
     await second.send('CLUSTER', 'SETSLOT', slot, 'IMPORTING', first.id);
     await first.send('CLUSTER', 'SETSLOT', slot, 'MIGRATING', second.id);
     const move = (...keys) => first.send('MIGRATE', '127.0.0.1', second.port, '', 0, 5000, 'KEYS', ...keys);
