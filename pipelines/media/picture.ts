@@ -34,6 +34,9 @@ const JPEG = { quality: 85, optimiseCoding: false };
 /** A few bytes of SVG can ask for hours of drawing. */
 const TIMEOUT = { seconds: 60 };
 
+// No image comes twice, and the cache keeps whole decoders alive without counting their memory.
+sharp.cache(false);
+
 /** Reads only the header. The type comes from the bytes, whatever the URL or the server said. */
 export async function readPicture(bytes: Buffer): Promise<Picture> {
   try {
