@@ -1,5 +1,5 @@
 // Memory for each queued URL, in memory and with a job, and the time that a large job takes to resume.
-// Usage: node bench/queue.mjs [--quick]
+// Usage: node bench/queue.mjs [--quick]. In a quick run, fixed costs outweigh the queue.
 import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
@@ -7,12 +7,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { getHeapSpaceStatistics } from 'node:v8';
 import { openStore } from '../dist/src/frontier/stores/open.js';
 import { Request } from '../dist/src/model/request.js';
 import { stderrLogger } from '../dist/src/model/logger.js';
 import { fingerprint } from '../dist/src/url/fingerprint.js';
 
-const BATCH = 10_000;
 const LINKS_A_PAGE = 10;
 const options = { order: 'bfs', maxPages: Infinity, maxItems: Infinity, log: stderrLogger };
 
@@ -21,9 +21,9 @@ function urlOf(number, hosts) {
   return `https://site${number % hosts}.example/${hash('sha512', String(number), 'base64url')}`.slice(0, 70);
 }
 
-async function fill(store, from, to, { hosts, links }) {
-  for (let start = from; start < to; start += BATCH) {
-    const entries = Array.from({ length: BATCH }, (_, index) => {
+async function fill(store, from, to, { hosts, links, batch = 10_000 }) {
+  for (let start = from; start < to; start += batch) {
+    const entries = Array.from({ length: batch }, (_, index) => {
       const number = start + index;
       const origin = links
         ? { source: 'rule', depth: 3, referrer: urlOf(1e9 + Math.floor(number / LINKS_A_PAGE), hosts) }
@@ -45,7 +45,10 @@ async function memory() {
   }
   const { heapUsed, external, rss } = process.memoryUsage();
   const status = existsSync('/proc/self/status') ? readFileSync('/proc/self/status', 'utf8') : '';
-  return { live: heapUsed + external, anonymous: 1024 * Number(/RssAnon:\s*(\d+)/.exec(status)?.[1] ?? rss / 1024) };
+  const anonymous = 1024 * Number(/RssAnon:\s*(\d+)/.exec(status)?.[1] ?? rss / 1024);
+  // Any busy process grows V8's young generation to its fixed limit, whatever it keeps.
+  const young = getHeapSpaceStatistics().find((space) => space.space_name === 'new_space').physical_space_size;
+  return [heapUsed + external, anonymous, anonymous - young];
 }
 
 const tasks = {
@@ -56,7 +59,7 @@ const tasks = {
     await fill(store, 0, count, shape);
     const after = await memory();
     await store.close();
-    return { live: (after.live - before.live) / count, anonymous: (after.anonymous - before.anonymous) / count };
+    return after.map((bytes, index) => (bytes - before[index]) / count);
   },
 
   async resume({ job }) {
@@ -81,26 +84,21 @@ function report(quick) {
   const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
   try {
     console.log(`Bytes a queued URL of 70 characters, at ${count.toLocaleString('en')}, seen set included:\n`);
-    row('Store', 'Requests', 'Hosts', 'Live after GC', 'Anonymous memory', 'On disk');
-    row(...Array.from({ length: 6 }, () => '---'));
+    row('Store', 'Requests', 'Hosts', 'Live after GC', 'Anonymous memory', "Less V8's young generation", 'On disk');
+    row(...Array.from({ length: 7 }, () => '---'));
     for (const where of [undefined, job]) {
       for (const [links, hosts] of [
         [false, 1],
         [true, 1],
         [true, 1000],
       ]) {
-        const { live, anonymous } = inChild('queue', { job: where, count, hosts, links });
+        const bytes = inChild('queue', { job: where, count, hosts, links });
         const disk = where === undefined ? 0 : statSync(join(job, 'job.mdb')).size / count;
-        row(
-          where ? 'job' : 'memory',
-          links ? 'links' : 'start URLs',
-          hosts,
-          ...[live, anonymous, disk].map(Math.round),
-        );
+        row(where ? 'job' : 'memory', links ? 'links' : 'start URLs', hosts, ...[...bytes, disk].map(Math.round));
         rmSync(job, { recursive: true, force: true });
       }
     }
-    inChild('queue', { job, count: quick ? count : 5_000_000, hosts: 1000, links: true });
+    inChild('queue', { job, count: quick ? count : 5_000_000, hosts: 1000, links: true, batch: 100_000 });
     const { queued, leased, sinceStartMs } = inChild('resume', { job });
     if (leased !== 1) throw new Error('The resumed job leased nothing.');
     console.log(
