@@ -1,6 +1,13 @@
 #!/usr/bin/env node
 import module from 'node:module';
 
+if (!process.features.require_module) {
+  process.stderr.write(
+    `crawlpipe: this is Node ${process.versions.node}. It needs 20.19 or later, or 22.12 or later.\n`,
+  );
+  process.exit(1);
+}
+
 // Node has this from version 22. It serves only modules that load after it, so the rest is loaded below.
 (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 

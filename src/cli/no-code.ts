@@ -55,7 +55,8 @@ export function noCodeSpider(flags: CrawlFlags, followsLinks: boolean): NoCode {
       parse,
     }),
     whyNoItems() {
-      if (skipped.noMatch > 0) return `--each '${each}' matched nothing on any page.`;
+      if (skipped.noMatch > 0)
+        return `--each '${each}' matched nothing on any page. Try it in crawlpipe shell URL; a page that scripts draw needs --render.`;
       if (skipped.otherUrl > 0) return 'No URL matched --item-url.';
       return skipped.notHtml > 0 ? 'No response was HTML. To read JSON or XML, write a spider.' : undefined;
     },

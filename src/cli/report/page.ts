@@ -53,7 +53,7 @@ export function reportPage(outcome: Outcome, recording: Recording): string {
 <body>
 <header>
 <h1>${title}</h1>
-<p>Started ${startedAt.toISOString().slice(0, 16).replace('T', ' ')} UTC. ${describeEnding(stats)}.${resumed}</p>
+<p>Started ${startedAt.toISOString().slice(0, 16).replace('T', ' ')} UTC. ${describeEnding(outcome)}.${resumed}</p>
 ${error !== undefined && markup`<p class="error">${error}</p>`}
 </header>
 <dl class="totals">${totals(stats)}</dl>

@@ -30,13 +30,14 @@ export function adviceFor(outcome: Outcome): string[] {
   const { stats, seen } = outcome;
   const reasons = [...ranked(stats.failures), ...ranked(stats.dropped)].map(([reason]) => reason);
   const empty = seen.emptyFields.map((name) => oneLine(name, 60)).join(', ');
+  const errorSaysWhy = outcome.error !== undefined && stats.pages === 0;
   const skipped = Math.round(stats.possiblySkipped);
   return [
-    stats.items === 0 && stats.reason === 'finished' && `No items. ${whyNoItems(outcome)}`,
+    stats.items === 0 && stats.reason === 'finished' && !errorSaysWhy && `No items. ${whyNoItems(outcome)}`,
     empty !== '' && `Empty in every item: ${empty}. A selector has probably broken; try it in crawlpipe shell URL.`,
     ...HINTS.map(([pattern, hint]) => reasons.some((reason) => pattern.test(reason)) && hint),
     skipped > 0 && `The seen set may have skipped about ${count(skipped, 'new page')}. --seen exact skips none.`,
-    stats.failed > 0 && aboutFailures(outcome),
+    ...aboutFailures(outcome),
     aboutResuming(outcome),
   ].filter((line) => line !== false);
 }
@@ -50,8 +51,7 @@ function whyNoItems({ stats, whyNoItems: fromFlags }: Outcome): string {
   }
   if (droppedItem !== undefined) return `Item stages dropped them (${oneLine(droppedItem[0])}).`;
   if ((stats.failures['invalid-item'] ?? 0) > 0) return "They did not fit the spider's schema.";
-  if (fromFlags !== undefined)
-    return `${fromFlags} Look at a page with crawlpipe shell URL; one that scripts draw needs --render.`;
+  if (fromFlags !== undefined) return fromFlags;
   if (failure !== undefined)
     return `The pages that would give them may be among the ${number(stats.failed)} that failed.`;
   const cause =
@@ -59,10 +59,12 @@ function whyNoItems({ stats, whyNoItems: fromFlags }: Outcome): string {
   return `${count(stats.pages, 'page')} reached the spider, but ${cause}. Try one with crawlpipe parse SPIDER URL.`;
 }
 
-function aboutFailures({ job, failuresFile }: Outcome): string {
+function aboutFailures({ stats, seen, job, failuresFile }: Outcome): string[] {
+  const hasUnshown = stats.failed > seen.failures.size;
   const where =
     failuresFile === undefined ? '--failures FILE lists every failure.' : `Every failure is in ${failuresFile}.`;
-  return job === undefined ? where : `${where} --retry-failed fetches the failed pages again.`;
+  const canRetry = job !== undefined && [...seen.failures.values()].some(({ kind }) => kind === 'page');
+  return [...(hasUnshown ? [where] : []), ...(canRetry ? ['--retry-failed fetches the failed pages again.'] : [])];
 }
 
 function aboutResuming({ stats: { reason, queued }, job }: Outcome): string | false {

@@ -1,4 +1,4 @@
-import type { Failure, Stats } from '../../index.js';
+import type { Failure } from '../../index.js';
 import { count, duration, number, oneLine, ranked, size } from '../text.js';
 import { adviceFor, type Outcome } from './advice.js';
 
@@ -12,7 +12,9 @@ const ENDINGS: Readonly<Record<string, string>> = {
   'max-items': 'Reached the item limit',
 };
 
-export function describeEnding({ reason = 'error', elapsedMs }: Stats): string {
+export function describeEnding({ stats, error }: Outcome): string {
+  const { reason = 'error', elapsedMs } = stats;
+  if (error !== undefined && reason === 'finished') return `Ended with an error after ${duration(elapsedMs)}`;
   const ending = Object.hasOwn(ENDINGS, reason) ? ENDINGS[reason] : `Stopped by the spider (${oneLine(reason)})`;
   return `${ending} after ${duration(elapsedMs)}`;
 }
@@ -20,7 +22,10 @@ export function describeEnding({ reason = 'error', elapsedMs }: Stats): string {
 /** What happened, and what to do next. */
 export function summaryOf(outcome: Outcome): string {
   const { stats, seen, pagesNow } = outcome;
-  const rate = pagesNow >= 10 ? `, ${number((pagesNow * 1000) / stats.elapsedMs)} a second` : '';
+  const rate =
+    pagesNow >= 10 && pagesNow * 1000 >= stats.elapsedMs
+      ? `, ${number((pagesNow * 1000) / stats.elapsedMs)} a second`
+      : '';
   const earlier = stats.pages > pagesNow ? `, ${number(pagesNow)} in this run` : '';
   const totals = [
     `${count(stats.pages, 'page')} (${size(stats.bytes)}${earlier}${rate})`,
@@ -30,7 +35,7 @@ export function summaryOf(outcome: Outcome): string {
   ];
   const example = (url: string | undefined): string => (url === undefined ? '' : `e.g. ${oneLine(url)}`);
   return [
-    `${describeEnding(stats)}: ${totals.join(', ')}.`,
+    `${describeEnding(outcome)}: ${totals.join(', ')}.`,
     ...table('Stored', stats.stored),
     ...table('Failed', stats.failures, (code) => example(describeFailure(seen.failures.get(code)))),
     ...table('Requests left out', stats.dropped, (reason) => example(seen.dropped.get(reason))),
