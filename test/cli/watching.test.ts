@@ -5,9 +5,13 @@ import { liveLine, Progress } from '#src/cli/watch/progress';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CLI, command, parseLines } from '../support/command.js';
-import { findProgram } from '../support/servers.js';
+import { available, findProgram } from '../support/servers.js';
 import { after, page, send, serve } from '../support/site.js';
 import { folder, spiderFile } from './support.js';
+
+// Other systems' `script` takes other flags.
+const hasTerminal =
+  process.platform === 'linux' && available(findProgram('script'), 'a terminal', 'install util-linux');
 
 test('the summary names drops and fields that were always empty', async () => {
   const site = await serve({
@@ -53,22 +57,19 @@ test("a site's text cannot drive the terminal, in text logs or in JSON ones", as
   expect(events.filter((event) => event !== 'debug')).toEqual(['response', 'failure', 'summary', 'error']);
 });
 
-test.runIf(process.platform === 'linux' && findProgram('script'))(
-  'a terminal gets a live line, and NO_COLOR holds',
-  async () => {
-    const site = await serve({ '/': page('home', '/slow', '/gone'), '/slow': after(500, page('slow')) });
-    const onTerminal = async (env: object) => {
-      const line = `"${process.execPath}" "${CLI}" crawl ${site.url()} --max-pages 4`;
-      const options = { env: { PATH: process.env.PATH, TERM: 'xterm-256color', ...env } };
-      return (await promisify(execFile)('script', ['-qec', line, '/dev/null'], options)).stdout;
-    };
-    const [coloured, plain] = await Promise.all([onTerminal({}), onTerminal({ NO_COLOR: '1' })]);
-    expect(plain).toMatch(/\r█+░+ +25% 1 page, 1 item, 0 queued, [\d.]+\/s, \d failed/);
-    expect(plain).toMatch(/\r\x1b\[K\{"url":"\S+\/slow"/);
-    expect(plain).not.toMatch(/\x1b\[\d+m/);
-    expect(coloured).toMatch(/\x1b\[33mcrawlpipe:/);
-  },
-);
+test.runIf(hasTerminal)('a terminal gets a live line, and NO_COLOR holds', async () => {
+  const site = await serve({ '/': page('home', '/slow', '/gone'), '/slow': after(500, page('slow')) });
+  const onTerminal = async (env: object) => {
+    const line = `"${process.execPath}" "${CLI}" crawl ${site.url()} --max-pages 4`;
+    const options = { env: { PATH: process.env.PATH, TERM: 'xterm-256color', ...env } };
+    return (await promisify(execFile)('script', ['-qec', line, '/dev/null'], options)).stdout;
+  };
+  const [coloured, plain] = await Promise.all([onTerminal({}), onTerminal({ NO_COLOR: '1' })]);
+  expect(plain).toMatch(/\r█+░+ +25% 1 page, 1 item, 0 queued, [\d.]+\/s, \d failed/);
+  expect(plain).toMatch(/\r\x1b\[K\{"url":"\S+\/slow"/);
+  expect(plain).not.toMatch(/\x1b\[\d+m/);
+  expect(coloured).toMatch(/\x1b\[33mcrawlpipe:/);
+});
 
 test('elsewhere there is a plain line now and then, and a stall names the stage that holds it', () => {
   vi.useFakeTimers();
