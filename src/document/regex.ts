@@ -1,7 +1,22 @@
 import { messageOf, usageError } from '../model/errors.js';
 import { entities } from './libraries.js';
 
-/** A regex that finds every match. A string may use Python's `(?P<name>…)` and a leading `(?i)`, `(?m)` or `(?s)`. */
+const WORD = String.raw`\p{L}\p{N}_`;
+/** Python's classes cover every script, where JavaScript's cover ASCII. */
+const IN_BRACKETS: Readonly<Record<string, string>> = { w: WORD, d: String.raw`\p{Nd}`, D: String.raw`\P{Nd}` };
+const OUTSIDE_BRACKETS: Readonly<Record<string, string>> = {
+  ...IN_BRACKETS,
+  w: `[${WORD}]`,
+  W: `[^${WORD}]`,
+  b: `(?:(?<=[${WORD}])(?![${WORD}])|(?<![${WORD}])(?=[${WORD}]))`,
+  A: '(?<![^])',
+  Z: '(?![^])',
+};
+
+/**
+ * A regex that finds every match. A string is read as Python reads it: `\w` and `\d` cover every script, and it may
+ * use `(?P<name>…)` and a leading `(?i)`, `(?m)` or `(?s)`.
+ */
 export function globalRegex(pattern: RegExp | string): RegExp {
   const isText = typeof pattern === 'string';
   const [inline = '', flags = ''] = isText ? (/^\(\?([ims]+)\)/.exec(pattern) ?? []) : ['', pattern.flags];
@@ -10,7 +25,7 @@ export function globalRegex(pattern: RegExp | string): RegExp {
   // Without `u`, \p{Script=Han} silently matches the letter p; with it, harmless escapes such as \- are errors.
   const needsUnicode = /\\p\{/i.test(source);
   try {
-    if (!/[uv]/.test(flags) && (isText || needsUnicode)) return new RegExp(source, `${allFlags}u`);
+    if (!/[uv]/.test(flags) && (isText || needsUnicode)) return new RegExp(isText ? forAllScripts(source) : source, `${allFlags}u`);
   } catch (error) {
     if (needsUnicode) throw badRegex(error);
   }
@@ -23,6 +38,16 @@ export function globalRegex(pattern: RegExp | string): RegExp {
 
 function fromPython(source: string): string {
   return source.replaceAll('(?P<', '(?<').replaceAll(/\(\?P=(\w+)\)/g, '\\k<$1>');
+}
+
+function forAllScripts(source: string): string {
+  let isInBrackets = false;
+  return source.replaceAll(/\\(.)|[[\]]/g, (token, escaped: string | undefined) => {
+    if (escaped === undefined) isInBrackets = token === '[';
+    // Unicode mode allows no needless escapes, such as \- or \:.
+    else if (/[ -/:-@_`~]/.test(escaped)) return `\\x${escaped.charCodeAt(0).toString(16)}`;
+    return (isInBrackets ? IN_BRACKETS : OUTSIDE_BRACKETS)[escaped ?? ''] ?? token;
+  });
 }
 
 function badRegex(cause: unknown): Error {

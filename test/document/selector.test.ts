@@ -198,3 +198,7 @@ describe('XML', () => {
     expect(selector('<a><b>1</b><b>2</b><b x="', { type: 'xml' }).css('a > b').texts()).toEqual(['1', '2']);
   });
 });
+
+test("a regex given as a string matches words in every script, as Python's does", () => {
+  expect(selector('<p>作者：张三</p>').css('p::text').re('作者：(\\w+)')).toEqual(['张三']);
+});

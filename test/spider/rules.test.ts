@@ -1,7 +1,7 @@
 import { defineSpider, linkExtractor, pageOf, runCallback } from 'crawlpipe';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { crawled } from '../support/crawling.js';
+import { crawled, inOrder } from '../support/crawling.js';
 import { page, serve } from '../support/site.js';
 
 const index = pageOf({
@@ -56,7 +56,7 @@ test('a rule follows without a callback, and with one only when asked; start pag
   ];
   const note = ({ url }) => ({ title: url.slice(site.origin.length) });
   const { titles } = await crawled(defineSpider({ startUrls: [site.url()], rules, parse: note, callbacks: { note } }));
-  expect(titles.toSorted()).toEqual(['/', '/list/child', '/more', '/more/child', '/post']);
+  expect(inOrder(titles)).toEqual(['/', '/list/child', '/more', '/more/child', '/post']);
 });
 
 test('the link extractor works alone', () => {
