@@ -8,13 +8,18 @@ if (!process.features.require_module) {
   process.exit(1);
 }
 
+const require = module.createRequire(import.meta.url);
+
+// V8 starts to optimise undici's HTTP parser after one response, and Node waits for that before it exits: a third of
+// a short crawl's time. This puts it off until a crawl is long enough to gain.
+(require('node:v8') as typeof import('node:v8')).setFlagsFromString('--wasm-tiering-budget=500000000');
+
 // Node has this from version 22. It serves only modules that load after it, so the rest is loaded below.
 (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
 // A reader that has gone is no reason for a stack trace. Sinks learn of it from their own writes.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const require = module.createRequire(import.meta.url);
 const { runProgram } = require('./program.js') as typeof import('./program.js');
 const { exitSoon, explainEarlyExit } = require('./exit.js') as typeof import('./exit.js');
 process.on('exit', explainEarlyExit);
