@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inWork } from './paths.mjs';
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();
@@ -15,7 +15,7 @@ async function freePort() {
 }
 
 // Pages exist only as .gz files, so a crawler that does not ask for gzip gets none and fails the check.
-const configFor = (root, port) => `
+const configFor = (root, port, directives) => `
 ${process.getuid() === 0 ? 'user root;' : ''}
 daemon off;
 worker_processes 1;
@@ -32,6 +32,7 @@ http {
   gzip_static on;
   server {
     listen 127.0.0.1:${port};
+    ${directives}
     root ${JSON.stringify(root)};
     location / { return 404; }
     location ~ ^/m\\d+/ { rewrite ^/m\\d+(/.*)$ $1 break; }
@@ -39,11 +40,11 @@ http {
 }
 `;
 
-/** Serves the folder `root` on loopback under each of /m0/, /m1/, and so on. */
-export async function serveFolder(root) {
+/** Serves the folder `root` on loopback under each of /m0/, /m1/, and so on. `directives` go to nginx. */
+export async function serveFolder(root, directives = '') {
   const port = await freePort();
   const home = mkdtempSync(inWork('nginx-'));
-  writeFileSync(join(home, 'nginx.conf'), configFor(root, port));
+  writeFileSync(join(home, 'nginx.conf'), configFor(root, port, directives));
   const env = { ...process.env, PATH: `${process.env.PATH}:/usr/sbin` };
   const nginx = spawn('nginx', ['-p', home, '-c', 'nginx.conf'], { env, stdio: ['ignore', 'ignore', 'inherit'] });
   const close = () => {

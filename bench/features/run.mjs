@@ -1,0 +1,4 @@
+import { run } from 'crawlpipe';
+import spider from './spider.mjs';
+
+await run(spider);
