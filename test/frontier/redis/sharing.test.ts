@@ -190,6 +190,7 @@ describe.runIf(hasRedis())('workers that share a job', () => {
     await worker.add(series('a/', 9));
     const held = await worker.next();
     const before = relay.calls;
+    await worker.lease(0);
     await worker.store.admit(held, 1);
     await Promise.all([worker.end(held), worker.lease()]);
     expect(relay.calls - before).toBe(1);

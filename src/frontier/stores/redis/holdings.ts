@@ -30,6 +30,10 @@ export class Holdings {
     return this.#held.size;
   }
 
+  get hasReports(): boolean {
+    return this.#unsent.size > 0;
+  }
+
   /** The releases in the call that is being made. */
   get released(): number {
     return this.#unanswered.reduce((sum, { released }) => sum + released.length, 0);

@@ -21,6 +21,7 @@ import { Worker } from './worker.js';
 
 const RETRIES_AT_ONCE = 1000;
 const OWNER_POLL_MS = 100;
+const FULL_WAIT_MS = 250;
 
 /** The store of a job that any number of workers share. Its rules are in the script, under lua/. */
 export class RedisStore implements Store {
@@ -74,6 +75,10 @@ export class RedisStore implements Store {
 
   async lease(max: number): Promise<Leased> {
     const { holdings } = this.#worker;
+    // A full worker with nothing to report could learn nothing: the job cannot end while it holds leases.
+    if (max === 0 && holdings.size > 0 && !holdings.hasReports && this.#session.isFresh)
+      return { leases: [], waitMs: FULL_WAIT_MS, ...this.#worker.takeNews() };
+
     const result = await this.#session.ask<LeaseResult>(() => {
       const { downloads, released, size: held, mayLease } = holdings;
       const { maxPages, maxItems } = this.#options;
