@@ -100,6 +100,8 @@ describe.runIf(hasRedis())('on a bad network', () => {
 
   test('a request that workers keep dying with runs alone, and in the end is poisoned', async () => {
     const job = await newJob();
+    // A job starts with a grace in proportion to its first worker's lease.
+    await (await join(job, { leaseMs: 200 })).store.close();
     const witness = await join(job);
     await witness.add(['a/killer', 'b/bystander']);
     const lives = [];
