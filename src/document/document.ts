@@ -31,6 +31,7 @@ export class Document {
   readonly size: number;
   readonly cells: Int32Array;
   readonly bytes: Buffer;
+  readonly formOwners: layout.TreeData['formOwners'];
   readonly #names: Names;
   readonly #isSource: boolean;
   #baseUrl: string | undefined;
@@ -42,6 +43,7 @@ export class Document {
     this.size = data.nodeCount;
     this.cells = data.cells;
     this.bytes = asBuffer(data.bytes ?? body);
+    this.formOwners = data.formOwners;
     this.#names = new Names(data.names);
     this.#isSource = data.isSource;
   }

@@ -1,6 +1,6 @@
 import type { Document } from './document.js';
 import type { FormFile } from './form-encoding.js';
-import { typeSet } from './tree/names.js';
+import { isControl } from './tree/names.js';
 
 export interface Control {
   readonly node: number;
@@ -9,8 +9,6 @@ export interface Control {
   readonly type: string;
 }
 
-const isControl = typeSet('button input select textarea');
-const isTablePart = typeSet('table tbody tfoot thead tr');
 const FLOAT = /^-?(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const DAY = String.raw`\d{4,}-\d\d-\d\d`;
 const TIME = String.raw`\d\d:\d\d(?::\d\d(?:\.\d{1,3})?)?`;
@@ -28,7 +26,6 @@ const SHAPES = new Map([
 export function controlsOf(document: Document, form: number): Control[] {
   const controls: Control[] = [];
   const id = document.attribute(form, 'id');
-  const end = reachOf(document, form);
   let isIdTaken = false;
   for (let node = 1; node < form && id; node++) isIdTaken ||= document.attribute(node, 'id') === id;
   for (let node = 1; node < document.size; node++) {
@@ -36,7 +33,8 @@ export function controlsOf(document: Document, form: number): Control[] {
     if (isInert && !(node < form && form < document.end(node))) node = document.end(node) - 1;
     else if (isControl(document.type(node))) {
       const owner = document.attribute(node, 'form');
-      const belongs = owner === undefined ? form < node && node < end : owner !== '' && owner === id && !isIdTaken;
+      const belongs =
+        owner === undefined ? formAround(document, node) === form : owner !== '' && owner === id && !isIdTaken;
       if (!belongs || isDisabled(document, node)) continue;
       controls.push({ node, name: document.attribute(node, 'name') ?? '', type: typeOf(document, node) });
     }
@@ -44,14 +42,13 @@ export function controlsOf(document: Document, form: number): Control[] {
   return controls;
 }
 
-/** The parser closes a form that starts between the rows of a table at once, yet the controls after it are its own. */
-function reachOf(document: Document, form: number): number {
-  if (document.end(form) > form + 1 || !isTablePart(document.type(document.parent(form)))) return document.end(form);
-  let table = form;
-  while (table > 0 && document.name(table) !== 'table') table = document.parent(table);
-  let end = form + 1;
-  while (end < document.end(table) && document.name(end) !== 'form') end++;
-  return end;
+/** The form that the parser had open when it met a control, or else the nearest one around it. */
+export function formAround(document: Document, node: number): number | undefined {
+  for (let outer = node; outer > 0; outer = document.parent(outer)) {
+    const form = document.name(outer) === 'form' ? outer : document.formOwners?.get(outer);
+    if (form !== undefined) return form;
+  }
+  return undefined;
 }
 
 function isDisabled(document: Document, control: number): boolean {

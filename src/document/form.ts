@@ -5,7 +5,7 @@ import { resolveUrl } from '../url/resolve.js';
 import { encodingNamed } from './charset.js';
 import { selectCss } from './css/select.js';
 import type { Document } from './document.js';
-import { type Control, controlsOf, has, valuesOf } from './form-controls.js';
+import { type Control, controlsOf, formAround, has, valuesOf } from './form-controls.js';
 import { encodeEntries, type Entry, type FormFile, outputEncoding, urlEncoded } from './form-encoding.js';
 import { encodings } from './libraries.js';
 import { readableText } from './readable-text.js';
@@ -88,7 +88,8 @@ export function submission(
 }
 
 function formAt(document: Document, node: number): number {
-  for (let outer = node; outer > 0; outer = document.parent(outer)) if (document.name(outer) === 'form') return outer;
+  const around = formAround(document, node);
+  if (around !== undefined) return around;
   for (let inner = node; inner < document.end(node); inner++) if (document.name(inner) === 'form') return inner;
   throw new PageError('bad-form', `the selected <${document.name(node)}> is no form, is in none and holds none.`);
 }

@@ -29,5 +29,9 @@ export const FORM_CASES: Record<string, [html: string, query: string]> = {
   'a button with no value': ['<form><input type=submit name=a></form>', 'a=Submit'],
   'an image button': ['<form><input type=image name=map></form>', 'map.x=0&map.y=0'],
   'a form between table rows': ['<table><form><input type=hidden name=a><tr><td><input name=b></tr></form></table><input name=c>', 'a=&b='],
+  'a form that a <div> closes': ['<div><form><input name=a></div><input name=b></form><input name=c>', 'a=&b='],
+  'a form that a cell closes, and nothing ends': ['<table><tr><td><form><td><input name=a></table><form><input name=b>', 'a=&b='],
+  'a form closed early, in a page for the full parser': ['</><div><form></div><input name=a></form><input name=b>', 'a='],
+  'a control that a table pushes out': ['<table><form><input name=a><tr><td></form><input name=b></table>', 'a='],
   'accept-charset': ['<form accept-charset="none gb2312"><input name=书 value=😀><input type=hidden name=_charset_></form>', '%CA%E9=%26%23128512%3B&_charset_=GBK'],
 };

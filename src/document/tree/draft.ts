@@ -10,7 +10,7 @@ import {
   TYPE,
 } from './layout.js';
 import { MAX_ATTRIBUTES, MAX_NODES, tooManyAttributes, tooManyNodes } from './limits.js';
-import { Names } from './names.js';
+import { isControl, Names } from './names.js';
 
 // A draft node's cells. The document is node 0 and is nobody's child or sibling, so 0 also means "none".
 const CELLS = 8;
@@ -42,6 +42,7 @@ export class Draft {
   /** Attributes that later tags added to an element, as ranges of `spans`. */
   readonly #added = new Map<number, number[]>();
   #addedSpans = 0;
+  #formOwners: Map<number, number> | undefined;
 
   /** Starts a new document in the same memory. */
   reset(): this {
@@ -50,6 +51,7 @@ export class Draft {
     this.names = new Names();
     this.spansEnd = this.#count = this.#ownedSpans = this.#addedSpans = 0;
     this.#added.clear();
+    this.#formOwners = undefined;
     this.create(DOCUMENT, 0, 0);
     return this;
   }
@@ -97,6 +99,13 @@ export class Draft {
     this.#addedSpans += to - from;
     if (this.#addedSpans > MAX_ATTRIBUTES * ATTRIBUTE_CELLS) throw tooManyAttributes();
     this.#ownedSpans += to - from;
+  }
+
+  /** Gives `form` the controls that were made from the node `from` on, wherever in the tree they are. */
+  giveControls(form: number, from = form): void {
+    for (let node = from; node < this.#count; node++) {
+      if (isControl(this.type(node))) (this.#formOwners ??= new Map()).set(node, form);
+    }
   }
 
   type(node: number): number {
@@ -154,6 +163,7 @@ export class Draft {
     let span = (this.#count + 1) * NODE_CELLS;
     const cells = new Int32Array(span + this.#ownedSpans);
     const anyAdded = this.#added.size > 0;
+    const places = this.#formOwners && new Int32Array(this.#count);
     let count = 0;
     let parent = -1;
     let afterText = false;
@@ -169,6 +179,7 @@ export class Draft {
         cells[out + END] = count;
         cells[out + SPANS] = span;
       }
+      if (places !== undefined) places[node] = count - 1;
       afterText = isText;
       span = this.#copySpans(nodes[at + SPANS_FROM]!, nodes[at + SPANS_TO]!, cells, span);
       if (anyAdded) span = this.#copyAdded(node, cells, span);
@@ -189,7 +200,8 @@ export class Draft {
       node = nodes[at + NEXT]!;
     }
     cells[count * NODE_CELLS + SPANS] = span;
-    const tree = { kind, cells, nodeCount: count, names: this.names.own, bytes, isSource };
+    const formOwners = places && new Map([...this.#formOwners!].map(([node, form]) => [places[node]!, places[form]!]));
+    const tree = { kind, cells, nodeCount: count, names: this.names.own, bytes, isSource, formOwners };
     this.reset();
     return tree;
   }

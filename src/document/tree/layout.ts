@@ -16,6 +16,8 @@ export interface TreeData {
   readonly bytes: Uint8Array<ArrayBuffer> | undefined;
   /** Whether the spans hold source, with character references and carriage returns still in it. */
   readonly isSource: boolean;
+  /** The forms of controls, where bad nesting may have left a control outside its form. */
+  readonly formOwners: ReadonlyMap<number, number> | undefined;
 }
 
 export const NODE_CELLS = 4;

@@ -78,3 +78,5 @@ export const isVoid = typeSet(
   'area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr',
 );
 export const holdsRawText = typeSet('iframe noembed noframes plaintext script style xmp');
+
+export const isControl = typeSet('button input select textarea');

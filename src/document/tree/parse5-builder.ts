@@ -15,7 +15,15 @@ export function buildWithParse5(html: string, draft: Draft): TreeData {
   checkRepairable(html.length);
   const writer = new StringWriter(draft.reset(), html.length);
   const noscripts = new Map<number, string>();
-  parse5().parse(html, { treeAdapter: draftAdapter(draft, writer, noscripts) });
+  const treeAdapter = draftAdapter(draft, writer, noscripts);
+  const createElement = treeAdapter.createElement.bind(treeAdapter);
+  treeAdapter.createElement = (...parts) => {
+    const element = createElement(...parts);
+    if (parser.formElement !== null) draft.giveControls(parser.formElement.node, element.node);
+    return element;
+  };
+  const parser = new (parse5().Parser)({ treeAdapter });
+  parser.tokenizer.write(html, true);
   for (const [noscript, source] of noscripts) {
     const options = { treeAdapter: draftAdapter(draft, writer), scriptingEnabled: false };
     const context = handleOf(draft.create(draft.names.add('div'), 0, 0), 'div');

@@ -166,7 +166,7 @@ function endTag(context: Context): void {
 
     case Rule.Form: {
       const { form } = context;
-      context.form = -1;
+      context.endForm();
       if (form < 0 || open.find(type, boundsScope) < 0) return;
       // What is open inside a form stays open.
       closeImplied(context);

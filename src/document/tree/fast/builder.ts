@@ -27,6 +27,7 @@ export function buildFast(bytes: Buffer, start: number, draft: Draft): boolean {
   try {
     const context = new Context(draft, scanner, draft.create(HTML, 0, 0), 'page');
     readBody(context, readHead(context));
+    context.endForm();
     return true;
   } catch (error) {
     if (error === UNSURE) return false;

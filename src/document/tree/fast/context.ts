@@ -54,6 +54,12 @@ export class Context {
     return node;
   }
 
+  /** Ends the form. If other tags have closed its element, it still owns the controls that came since. */
+  endForm(): void {
+    if (this.form >= 0 && this.open.indexOf(this.form) < 0) this.draft.giveControls(this.form);
+    this.form = -1;
+  }
+
   /** Opens an element whose tag was left out. */
   imply(type: number): void {
     const node = this.draft.create(type, 0, 0);
