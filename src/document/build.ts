@@ -6,8 +6,12 @@ import { buildFast } from './tree/fast/builder.js';
 import type { TreeData } from './tree/layout.js';
 import { buildWithParse5 } from './tree/parse5-builder.js';
 import { buildXml } from './tree/xml-builder.js';
+import { xhtmlAsHtml } from './xhtml.js';
 
 export type { TreeData };
+
+/** The rules that a body is parsed by. */
+export type Syntax = 'html' | 'xhtml' | 'xml';
 
 const BARE_TABLE_PART = /^(?:\s|<!--(?:(?!-->)[^])*-->)*<(?:tr|td|th|tbody|thead|tfoot)[\s>]/i;
 const UNLIKE_ASCII = new Set(['utf-16le', 'utf-16be', 'iso-2022-jp', 'replacement']);
@@ -16,13 +20,15 @@ const UNLIKE_ASCII = new Set(['utf-16le', 'utf-16be', 'iso-2022-jp', 'replacemen
 const draft = new Draft();
 
 /** Parses a body. Throws a PageError if it is past a limit. */
-export function buildTree(body: Uint8Array, encoding: string, kind: 'html' | 'xml'): TreeData {
+export function buildTree(body: Uint8Array, encoding: string, syntax: Syntax): TreeData {
   const original = asBuffer(body);
-  if (kind === 'xml') return buildXml(decodeText(original, encoding), draft);
-  const bytes = withTableAround(toUtf8(original, encoding));
+  if (syntax === 'xml') return buildXml(decodeText(original, encoding), draft);
+  const bytes = withTableAround(
+    syntax === 'xhtml' ? Buffer.from(xhtmlAsHtml(decodeText(original, encoding))) : toUtf8(original, encoding),
+  );
   if (!buildFast(bytes, utf8Start(bytes), draft)) return buildWithParse5(decodeText(bytes, 'utf-8'), draft);
   // A small Buffer is a view of a shared pool, which must not be transferred.
-  return draft.finish({ kind, bytes: bytes === original ? undefined : new Uint8Array(bytes), isSource: true });
+  return draft.finish({ kind: 'html', bytes: bytes === original ? undefined : new Uint8Array(bytes), isSource: true });
 }
 
 /** What `postMessage` can move, and need not copy. */

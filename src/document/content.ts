@@ -1,5 +1,6 @@
 import { usageError } from '../model/errors.js';
 import type { Response } from '../model/response.js';
+import type { Syntax } from './build.js';
 import { decodeText, encodingInHtml, encodingInXml, encodingNamed, encodingOfBom, guessEncoding } from './charset.js';
 
 export type ContentKind = 'html' | 'xml' | 'json' | 'text' | 'binary';
@@ -7,6 +8,7 @@ export type ContentKind = 'html' | 'xml' | 'json' | 'text' | 'binary';
 /** What a response's body is, and how to read it. */
 export interface Content {
   readonly kind: ContentKind;
+  readonly syntax: Syntax;
   /** The Encoding Standard's name, in lower case. */
   readonly encoding: string;
   /** Decodes the body on the first call. */
@@ -34,7 +36,8 @@ export function contentOf(response: Response, encodingOverride?: string): Conten
   const kind = kindOf(contentType, startOf(body, given));
   const encoding = given ?? encodingInBody(body, kind);
   let text: string | undefined;
-  return { kind, encoding, text: () => (text ??= decodeText(body, encoding)) };
+  const syntax = kind === 'xml' ? kind : contentType.toLowerCase().includes('xhtml+xml') ? 'xhtml' : 'html';
+  return { kind, syntax, encoding, text: () => (text ??= decodeText(body, encoding)) };
 }
 
 /** The standard's name for the `encoding` option. Throws a usage error if there is none. */

@@ -22,7 +22,7 @@ export function responseOf(body: string | Buffer, headers: Record<string, string
 }
 
 export function documentOf(response: Response): Document {
-  const { encoding, kind } = contentOf(response);
-  const tree = buildTree(response.body, encoding, kind === 'xml' ? 'xml' : 'html');
+  const { encoding, syntax } = contentOf(response);
+  const tree = buildTree(response.body, encoding, syntax);
   return new Document(tree, response.body, { url: response.url, encoding });
 }
