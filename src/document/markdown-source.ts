@@ -24,15 +24,16 @@ const SECTION_CLASS = /^(?:section|(?:ref|simple)?sect\d?|sectionbody)$/;
 const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /**
- * The page as well-formed markup with absolute URLs, and with nothing that cannot be main text. Starting from our tree
+ * What is inside `root`, as a page of well-formed markup with absolute URLs, and with nothing that cannot be main text. Starting from our tree
  * spares Readability a second HTML parser, and most of a page's bytes.
  */
-export function readableMarkup(document: Document): string {
+export function readableMarkup(document: Document, root = 0): string {
+  const end = document.end(root);
   let [head, body, elements] = ['', '', 0];
   const open: { end: number; tag: string }[] = [];
-  for (let node = 1; node <= document.size; node++) {
+  for (let node = root + 1; node <= end; node++) {
     while (open.length > 0 && open.at(-1)!.end <= node) body += open.pop()!.tag;
-    if (node === document.size) break;
+    if (node === end) break;
     if (document.isText(node)) body += escape(document.text(node));
     if (!document.isElement(node)) continue;
     const name = document.name(node);
@@ -63,6 +64,7 @@ function isLeftOut(document: Document, node: number, name: string): boolean {
   if (name === 'footer' && document.name(document.parent(node)) === 'body') return true;
   // A button in a heading is an accordion's title.
   if (name === 'button' && HEADING.test(document.name(document.parent(node)))) return false;
+  if (document.findAttribute(node, 'hidden') >= 0) return true;
   const isPermalink = name === 'a' && document.end(node) === node + 2 && /^[¶#§]$/.test(document.text(node));
   return isPermalink || LEFT_OUT.has(name) || document.attribute(node, 'role') === 'navigation';
 }

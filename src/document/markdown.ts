@@ -13,6 +13,8 @@ const smallDom = onFirstUse<new () => { parse(markup: string, url: string): neve
 
 /** Readability takes a shorter text for a failure, and widens its search. Its own 500 is a long text in Chinese. */
 const SHORTEST_ARTICLE = 140;
+/** A text up to this long may be only the preface or the footer of a list of links. */
+const LONGEST_PREFACE = 500;
 
 /**
  * A page's main text as Markdown, under its title: headings, lists, tables, code, and links and images with absolute
@@ -25,9 +27,31 @@ export function markdownOf(document: Document): string {
   const options = { charThreshold: SHORTEST_ARTICLE, keepClasses: true, disableJSONLD: true };
   const article = new (readability().Readability)(page, options).parse();
   const title = escapeMarkdown(titleOf(document, article?.title ?? ''));
+  const listing = listingOf(document, article?.textContent?.replaceAll(/\s+/g, ' ').trim().length ?? 0);
+  const content = listing === undefined ? (article?.content ?? '') : readableMarkup(document, listing);
   // Readability turns an <h1> into an <h2>, and does not always notice that it is the title.
-  const text = `\n${toMarkdown(article?.content ?? '')}\n\n`.replace(`\n## ${title}\n\n`, '\n').trim();
+  const heading = `\n${listing === undefined ? '##' : '#'} ${title}\n\n`;
+  const text = `\n${toMarkdown(content)}\n\n`.replace(heading, '\n').trim();
   return (title === '' ? text : `# ${title}\n\n${text}`).trim();
+}
+
+/**
+ * The main part of an index or a table of contents. Readability takes its links for navigation, and gives whatever
+ * prose it finds beside them.
+ */
+function listingOf(document: Document, articleLength: number): number | undefined {
+  if (articleLength > LONGEST_PREFACE) return undefined;
+  const [contents] = selectCss(document, 0, '.toc');
+  const main = selectCss(document, 0, 'main, [role=main]')[0]?.node ?? (contents && document.parent(contents.node));
+  if (main === undefined) return undefined;
+  const { length } = readableText(document, main);
+  let linked = 0;
+  for (let node = main; node < document.end(main); node++) {
+    if (document.name(node) !== 'a') continue;
+    linked += readableText(document, node).length;
+    node = document.end(node) - 1;
+  }
+  return length > articleLength * 2 && linked * 5 > length ? main : undefined;
 }
 
 /** A heading that `<title>` repeats is the title without the site's name, unless it is the site's name. */

@@ -47,3 +47,12 @@ test('copes with pages that hold little, or too much', () => {
   expect(markdownOf(documentOf(`${'<div>'.repeat(3000)}<o:p a"b=1>${PROSE}`))).toBe(PROSE);
   expect(() => markdownOf(documentOf('<br>'.repeat(100_001)))).toThrow('limit of 100000');
 });
+
+test.each(['<main>%</main>', '<div role=main>%</div>', '<div>%</div>'])('keeps a table of contents in %s', (frame) => {
+  const list = `<div class=toc><dl>${'<dt><a href=/a>One more chapter</a>'.repeat(60)}</dl></div>`;
+  const html = `<title>Guide</title><a href=/>Home</a>${frame.replace('%', `<h1>Guide</h1><p>${PROSE}</p>${list}`)}`;
+  const markdown = markdownOf(documentOf(html));
+  expect(markdown.match(/^# Guide|Home/gm)).toEqual(['# Guide']);
+  expect(markdown).toContain(PROSE);
+  expect(markdown.match(/One more chapter/g)).toHaveLength(60);
+});
