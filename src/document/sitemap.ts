@@ -20,9 +20,12 @@ export interface Sitemap {
   /** Further sitemaps, from an index or a robots.txt. */
   sitemaps: SitemapEntry[];
   pages: SitemapEntry[];
+  /** Set if the file stops before its end. The entries are then those before the cut. */
+  cut?: PageError;
 }
 
 const COMMENT_OR_ROOT = /<!--[^]*?(?:-->|$)|<(?:[\w.-]{1,50}:)?(?:urlset|sitemapindex|rss|feed|RDF)(?:\s[^<>]*|\/)?>/gi;
+const ROOT_END = /<\/(?:[\w.-]{1,50}:)?(?:urlset|sitemapindex|rss|feed|RDF)\s*>/i;
 /** The children that hold an entry's date, the best first. */
 const DATES = ['lastmod', 'updated', 'modified', 'pubdate', 'published', 'date'];
 
@@ -43,7 +46,11 @@ export function readSitemap(body: Uint8Array, url: string, { maxBytes }: { maxBy
   }
   for (const { 0: tag, index } of text.matchAll(COMMENT_OR_ROOT)) {
     // What stands before the root may be a script's warnings. What follows the last tag may be half a URL.
-    if (!tag.startsWith('<!--')) return readXml(text.slice(index, text.lastIndexOf('>') + 1), url);
+    if (tag.startsWith('<!--')) continue;
+    const sitemap = readXml(text.slice(index, text.lastIndexOf('>') + 1), url);
+    if (tag.endsWith('/>') || ROOT_END.test(text)) return sitemap;
+    const entries = sitemap.pages.length + sitemap.sitemaps.length;
+    return { ...sitemap, cut: new PageError('cut-sitemap', `the sitemap stops before its end, at entry ${entries}`) };
   }
   const pages = entriesIn(lines.filter((line) => /^https?:\/\//i.test(line)));
   if (pages.length > 0) return { sitemaps: [], pages };

@@ -19,7 +19,6 @@ test.each(
     "a script's warning first": `\ufeff\n<br><b>Warning</b>: oops<?xml version="1.0"?>${URLSET}`,
     'a comment that names a root': `<!-- no <feed> here -->${URLSET}`,
     'a bare ampersand': URLSET.replace('&amp;', '&'),
-    'a cut end': URLSET.replace('</urlset>', '<url><loc>http://a.test/hal'),
     'prefixes, CDATA and extensions': `<s:urlset><s:url><i:loc>/picture</i:loc><s:loc>\n<![CDATA[${A}]]> </s:loc></s:url>
       <s:url><s:loc>/b#top</s:loc></s:url><s:url><s:loc>file:///etc/hosts</s:loc></s:url><s:url/></s:urlset>`,
     text: `\ufeff${A}\r\n\r\n# more\r\n ${B} `,
@@ -31,6 +30,15 @@ test.each(
 )('reads a sitemap: %s', (_name, body) => {
   expect(read(body)).toEqual({ sitemaps: [], pages: [{ url: A }, { url: B }] });
 });
+
+test.each(['', '<url><loc>http://a.test/hal', '<url><loc><![CDATA[http://a.test/hal', '<b>Fatal error</b>'])(
+  'a sitemap that stops at %j gives what came before, and says so',
+  (end) => {
+    const { pages, cut } = read(URLSET.replace('</urlset>', end));
+    expect(pages).toEqual([{ url: A }, { url: B }]);
+    expect(cut).toMatchObject({ code: 'cut-sitemap', message: expect.stringContaining('entry 2') });
+  },
+);
 
 test('reads an index, and dates', () => {
   const index = `<sitemapindex><sitemap><loc>/1.xml</loc><lastmod> 2001-06-01 </lastmod></sitemap>
