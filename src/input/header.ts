@@ -22,6 +22,9 @@ interface SplitLine extends Line {
   readonly filled: number;
 }
 
+/** A separator and a last cell, unlike those of `/Paris,_Texas`, `/a,b.html`, `/a,b/c`, `;id=1` and `/@1.5,2.5`. */
+const LAST_CELL = /(?:(?<!\d)[,;|]|[,;|](?!-?\d))(?!_|%20)[^,;|/?&=]*(?<!\.[a-z]{3,4})$/;
+
 const isUrl = (cell: string): boolean => /^https?:\/\//i.test(cell);
 
 /** Looks at the first lines, taking none, for the row that names the columns. A plain list of URLs has none. */
@@ -45,7 +48,23 @@ export async function findHeader(lines: Lines, file: string, wanted: string | un
   }
   const hasWiderHeader = seen.some((line) => line.filled > 1 && !line.cells.some(isUrl));
   if (named !== undefined && (isList || !hasWiderHeader)) return named;
-  return isList && wanted === undefined ? undefined : headerByContent(seen, file, wanted);
+  if (!isList || wanted !== undefined) return headerByContent(seen, file, wanted);
+  if (!(await allEndInCells(lines))) return undefined;
+  const advice = 'Add one, such as "url,name", or just "url" if each whole line is a URL';
+  throw usageError(`${file}, line ${seen.at(-1)!.number}: there seem to be columns but no header. ${advice}.`);
+}
+
+/** One URL may hold a comma. When every one ends in a comma and a word, the file is a table. */
+async function allEndInCells(lines: Lines): Promise<boolean> {
+  let found = false;
+  for (let ahead = 0; ahead < MAX_LINES_ABOVE_DATA; ahead++) {
+    const text = (await lines.peek(ahead))?.text.trim();
+    if (text === undefined) break;
+    if (!isUrl(text)) continue;
+    if (!LAST_CELL.test(text)) return false;
+    found = true;
+  }
+  return found;
 }
 
 /** With no telling name, the URL column is the one that holds URLs, and the header is the row above them. */

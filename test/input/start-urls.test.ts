@@ -82,6 +82,22 @@ test('reports columns in a list, and an endless line', async () => {
   expect(problems).toEqual([/not an HTTP URL/, /needs a header/, /long/].map((part) => expect.stringMatching(part)));
 });
 
+test.each([',Name', ';书店', '|a|b', ',,', '?id=1,Name'])(
+  'asks for a header when every URL ends in %j',
+  async (end) => {
+    const text = `http://a.test/x${end}\n\nhttp://b.test/y${end}\n`;
+    await expect(read(text)).rejects.toThrow('line 1: there seem to be columns but no header');
+    expect((await read(`url\n${text}`)).rows).toHaveLength(2);
+  },
+);
+
+test.each(['Paris,_Texas', 'a,b.html', 'a,b/c', 'a;id=1', '@1.5,-2.5', '?ids=1,2'])(
+  '%j is part of a URL',
+  async (end) => {
+    expect((await read(`http://a.test/${end}`)).rows).toEqual([{ url: `http://a.test/${end}` }]);
+  },
+);
+
 test('asks rather than guess the column', async () => {
   const text = 'home,logo\nhttp://a.test/,http://a.test/a.png';
   await expect(read(text)).rejects.toThrow('cannot tell which column');
