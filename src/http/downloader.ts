@@ -25,6 +25,7 @@ import { retries } from './middleware/retries.js';
 import { robots } from './middleware/robots.js';
 import { Gate } from './politeness/gate.js';
 import { RobotsFiles } from './politeness/robots-files.js';
+import { findChromium } from './render/find-browser.js';
 import type { Renderer, RendererParts } from './render/renderer.js';
 
 /** Turns requests into responses for a whole crawl: the middleware, in their order, around the client. */
@@ -41,6 +42,8 @@ export class Downloader {
 
   constructor(settings: FetchSettings, context: FetchContext) {
     checkSettings(settings);
+    // No page of such a crawl could succeed, so it ends before it fetches one or touches an output.
+    if (settings.render) findChromium(settings.browser?.executablePath);
     setMaxListeners(0, this.#closing.signal);
     const { scope, notes, log } = context;
     const { builtIns = {}, middleware = [] } = settings;

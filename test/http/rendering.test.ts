@@ -8,6 +8,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { crawl, defineSpider, request } from 'crawlpipe';
 import { findBrowser } from '#src/http/render/find-browser';
 import { startNode } from '../support/command.js';
+import { crawled, titles } from '../support/crawling.js';
 import { scratch } from '../support/scratch.js';
 import { after, inTurn, redirect, send, serve } from '../support/site.js';
 import { listen, open, silence } from './support.js';
@@ -37,17 +38,25 @@ function browsersOf(parent: number): number[] {
 }
 
 test('a missing browser is named, with what to do', async () => {
-  const web = open((await serve({ '/': 'home' })).origin, { render: true, browser: { executablePath: '/no/chrome' } });
-  expect(await web.failure()).toMatchObject({
+  const web = open((await serve({ '/': 'home' })).origin, { browser: { executablePath: '/no/chrome' } });
+  expect(await web.failure('/', { render: true })).toMatchObject({
     code: 'browser-missing',
     message: expect.stringMatching(/\/no\/chrome.*apt install chromium/),
   });
 });
 
+test('a crawl that renders every page does not start without a browser', async () => {
+  const site = await serve({ '/': 'home' });
+  const { error } = await crawled(titles(site.origin), { render: true, browser: { executablePath: '/no/chrome' } });
+  expect(error).toMatchObject({ code: 'browser-missing', message: expect.stringContaining('apt install chromium') });
+  expect(site.hits('/')).toEqual([]);
+});
+
 test('only HTML pages that reach the spider need a browser', async () => {
   const site = await serve({ '/': 'home', '/data': send(200, { 'content-type': 'application/json' }, '{}') });
-  const web = open(site.origin, { render: true, browser: { executablePath: '/no/chrome' } });
-  expect([await web.text('/data'), (await web.fetch('/missing')).status]).toEqual(['{}', 404]);
+  const web = open(site.origin, { browser: { executablePath: '/no/chrome' } });
+  const render = { render: true };
+  expect([await web.text('/data', render), (await web.fetch('/missing', render)).status]).toEqual(['{}', 404]);
   for (const fields of [{ render: false }, { source: 'media' }, { source: 'sitemap' }])
     expect(await web.text('/', fields)).toBe('home');
 });

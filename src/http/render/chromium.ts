@@ -1,6 +1,6 @@
 import type { Browser, BrowserServer } from 'playwright-core';
 import { messageOf, PageError } from '../../model/errors.js';
-import { findBrowser } from './find-browser.js';
+import { findChromium } from './find-browser.js';
 
 const GRACE_MS = 5000;
 const START_LIMIT_MS = 60_000;
@@ -32,10 +32,7 @@ export class Chromium {
 
   /** It is started as a server because only that form of Playwright can kill a browser that hangs. */
   static async start(executable: string | undefined): Promise<Chromium> {
-    const { chromium } = await import('playwright-core').catch((cause: unknown) => {
-      throw new PageError('browser-missing', 'rendering needs a package: npm install playwright-core', { cause });
-    });
-    const executablePath = findBrowser(executable, chromium.executablePath());
+    const { chromium, executablePath } = findChromium(executable);
     let server: BrowserServer | undefined;
     try {
       server = await chromium.launchServer({

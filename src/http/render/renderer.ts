@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { BrowserContext, Page } from 'playwright-core';
-import { PageError } from '../../model/errors.js';
+import { PageError, toPageError } from '../../model/errors.js';
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Next } from '../../model/middleware.js';
 import { suggest } from '../../model/options.js';
@@ -61,7 +61,7 @@ export class Renderer {
   render(request: Request, options: RenderOptions, document: Response): Promise<Response> {
     const { settings, context, download } = this.#parts;
     return this.#tabs(async () => {
-      const chromium = await this.#running();
+      const chromium = await this.#running().catch((error) => Promise.reject(toPageError(error, 'browser-missing')));
       const traffic = new Traffic(request, document, {
         context,
         download,
