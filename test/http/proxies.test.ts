@@ -26,9 +26,9 @@ function join(
   socket.on('close', () => onward.destroy());
 }
 
-async function httpProxy(login?: string) {
+async function httpProxy(login?: string, tls?: https.ServerOptions) {
   const asked: string[] = [];
-  const server = http.createServer((request, response) => {
+  const server = (tls ? https.createServer(tls) : http.createServer()).on('request', (request, response) => {
     const { 'proxy-authorization': given, ...headers } = request.headers;
     if (given !== login) return void response.writeHead(407).end();
     asked.push(request.url!);
@@ -42,6 +42,7 @@ async function httpProxy(login?: string) {
     const [host, port] = url!.split(':');
     join(socket, host, Number(port), 'HTTP/1.1 200 OK\r\n\r\n', 'HTTP/1.1 502 No\r\n\r\n');
   });
+  if (tls) return { asked, url: `https://127.0.0.1:${await listen(server)}` };
   return { asked, url: `http://127.0.0.3:${await listen(server, '127.0.0.3')}` };
 }
 
@@ -162,4 +163,16 @@ test('no_proxy takes domains, ports, addresses and ranges', () => {
   expect(direct.filter(choose)).toEqual([]);
   expect(['https://ax.test/', 'http://y.test/'].map(choose)).toEqual(['http://a:1/', 'socks5://b:2']);
   expect(environmentProxy({})).toBeUndefined();
+});
+
+test('an HTTPS proxy carries both schemes, and its own certificate is verified', async () => {
+  const tls = certificate();
+  const proxy = await httpProxy(LOGIN, tls);
+  const site = await serve({ '/': 'plain' });
+  const port = await listen(https.createServer(tls, (_request, response) => response.end('secret')));
+  const web = open(site.origin, { proxy: withLogin(proxy.url), ca: tls.cert, obeyRobots: false });
+  expect([await web.text(), await web.text(`https://127.0.0.1:${port}/`)]).toEqual(['plain', 'secret']);
+  expect(proxy.asked).toEqual([`${site.origin}/`, `127.0.0.1:${port}`]);
+  const wary = open(site.origin, { proxy: withLogin(proxy.url), obeyRobots: false });
+  expect(await wary.failure()).toMatchObject({ code: 'proxy', message: expect.stringContaining('certificate') });
 });
