@@ -13,6 +13,15 @@ export interface RenderOptions {
   action?: string;
 }
 
+/** What a request gave before it returned to the queue, and must not give twice. */
+export interface Earlier {
+  /** How many items of its callback, and of its errback, were delivered. */
+  readonly callback: number;
+  readonly errback: number;
+  /** Whether it has been counted as a page. */
+  readonly counted: boolean;
+}
+
 /** Everything that a request consists of. All but `url` have defaults. */
 export interface RequestFields {
   /** Absolute, as the URL standard serialises it, without a fragment. */
@@ -45,8 +54,8 @@ export interface RequestFields {
   referrer?: string | undefined;
   /** How many earlier tries have failed. */
   attempt?: number | undefined;
-  /** How many of this page's items an earlier run already delivered. */
-  delivered?: number | undefined;
+  /** What has come of this request already, if it was cut short or failed, and is now made again. */
+  earlier?: Earlier | undefined;
   /** Overrides the crawl's `maxBodyBytes`. */
   maxBodyBytes?: number | undefined;
   /** Streams a 2xx body to this path instead of keeping it in memory. */
@@ -84,7 +93,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
   readonly depth: number;
   readonly referrer: string | undefined;
   readonly attempt: number;
-  readonly delivered: number;
+  readonly earlier: Earlier | undefined;
   readonly maxBodyBytes: number | undefined;
   readonly saveTo: string | undefined;
   readonly timeWhole: boolean | undefined;
@@ -109,7 +118,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
     this.depth = fields.depth ?? 0;
     this.referrer = fields.referrer;
     this.attempt = fields.attempt ?? 0;
-    this.delivered = fields.delivered ?? 0;
+    this.earlier = fields.earlier;
     this.maxBodyBytes = fields.maxBodyBytes;
     this.saveTo = fields.saveTo;
     this.timeWhole = fields.timeWhole;

@@ -1,5 +1,6 @@
 import type { Frontier } from '../frontier/frontier.js';
 import { type Failure, hideCredentials, type PageError } from '../model/errors.js';
+import type { Request } from '../model/request.js';
 import { addCount, addCounts, type Counts } from '../model/stats.js';
 import type { Fingerprint, Outcome, Pace, Store } from '../model/store.js';
 import { createSeenSet } from '../seen/create.js';
@@ -103,10 +104,10 @@ export class Ledger {
   }
 
   #outcomeOf(visit: Visit): Outcome {
-    const { counts, error, delivered } = visit;
+    const { counts, error } = visit;
     // What returns to the queue is what left it: a stage that rewrote the request will do so again.
     const request = visit.lease?.request ?? visit.request;
-    if (visit.postponed) return { kind: 'again', request: request.with({ delivered }), delayMs: 0 };
+    if (visit.postponed) return { kind: 'again', request: remainderOf(visit, request, false), delayMs: 0 };
 
     const response = visit.response ?? error?.response;
     if (response !== undefined) {
@@ -117,7 +118,7 @@ export class Ledger {
       addCount(counts, 'retries');
       return { kind: 'again', request: request.with({ attempt: request.attempt + 1 }), delayMs: error.retryInMs };
     }
-    if (visit.isPage) addCount(counts, 'pages');
+    if (visit.isPage && !request.earlier?.counted) addCount(counts, 'pages');
     if (error === undefined) return DONE;
 
     this.#noteTrouble(visit, error);
@@ -136,7 +137,7 @@ export class Ledger {
       status: response?.status,
     };
     this.fail(failure, counts);
-    return { kind: 'failed', request: request.with({ attempt: 0, delivered }), failure };
+    return { kind: 'failed', request: remainderOf(visit, request, visit.isPage).with({ attempt: 0 }), failure };
   }
 
   #noteTrouble({ url }: Visit, error: PageError): void {
@@ -144,4 +145,13 @@ export class Ledger {
     else if (error.code !== 'duplicate' && error.code !== 'filtered')
       (this.unfetched ??= { url, error, count: 0 }).count++;
   }
+}
+
+/** `request`, noting what this visit gave so that the next one gives only the rest. */
+function remainderOf({ madeBy, delivered }: Visit, request: Request, counted: boolean): Request {
+  if (delivered === 0 && !counted) return request;
+  const earlier = { callback: 0, errback: 0, counted: false, ...request.earlier };
+  earlier[madeBy] += delivered;
+  earlier.counted ||= counted;
+  return request.with({ earlier });
 }

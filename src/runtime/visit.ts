@@ -5,8 +5,7 @@ import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import type { Counts } from '../model/stats.js';
 import type { Lease } from '../model/store.js';
-import { Page } from '../spider/page.js';
-import type { SpiderArgs } from '../spider/page.js';
+import { Page, type SpiderArgs } from '../spider/page.js';
 
 /**
  * The chunk that travels between stages: one request, and all that comes of it. A visit that has failed or was dropped
@@ -46,8 +45,10 @@ export class Visit {
   readonly counts: Counts = {};
   /** @internal The keys that its items have claimed. */
   claims: Set<string> | undefined = undefined;
-  /** @internal How many of its items have gone to the sinks, counting earlier runs. */
-  delivered: number;
+  /** @internal What made its items. */
+  madeBy: 'callback' | 'errback' = 'callback';
+  /** @internal How many of them have gone to the sinks in this run. */
+  delivered = 0;
   /** @internal `maxItems` cut it short, so it returns to the queue. */
   postponed = false;
   /** @internal The bytes that it holds in the window, once its host's slot is free again. */
@@ -66,7 +67,6 @@ export class Visit {
     this.owner = owner;
     this.request = request;
     this.lease = lease;
-    this.delivered = request.delivered;
   }
 
   /** The final URL once it is fetched, and the request's before. */

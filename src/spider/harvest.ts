@@ -66,18 +66,11 @@ export class Harvest {
 
   #takeRequest(request: Request): void {
     checkNames(this.#spider, request);
-    const isLinked = request.referrer !== undefined && request !== this.#page.request;
-    this.requests.push(
-      isLinked
-        ? request
-        : request.with({
-            source: 'follow',
-            depth: this.#page.depth + 1,
-            referrer: this.#page.url,
-            attempt: 0,
-            delivered: 0,
-          }),
-    );
+    const page = this.#page;
+    // A copy of the page's own request must not inherit its history.
+    const fresh = request.attempt > 0 || request.earlier ? request.with({ attempt: 0, earlier: undefined }) : request;
+    const isLinked = request.referrer !== undefined && request !== page.request;
+    this.requests.push(isLinked ? fresh : fresh.with({ source: 'follow', depth: page.depth + 1, referrer: page.url }));
   }
 }
 

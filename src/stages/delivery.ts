@@ -111,10 +111,13 @@ export class Delivery extends CrawlStream {
 
   #parcelOf(chunk: unknown): Parcel {
     if (!(chunk instanceof Visit)) return { visit: undefined, id: this.#newId(), items: [{ place: '0', item: chunk }] };
-    const { lease, delivered } = chunk;
-    const items = chunk.items.map((item, index) => ({ place: String(index), item }));
+    const { lease } = chunk;
+    const earlier = lease?.request.earlier;
+    const rest = earlier === undefined ? chunk.items : chunk.items.slice(earlier[chunk.madeBy]);
+    const first = earlier === undefined ? 0 : earlier.callback + earlier.errback;
+    const items = rest.map((item, index) => ({ place: String(first + index), item }));
     const id = lease === undefined ? this.#newId() : `${this.crawl.ledger.job?.runId}-${lease.id}`;
-    return { visit: chunk, id, items: delivered === 0 ? items : items.slice(delivered) };
+    return { visit: chunk, id, items };
   }
 
   #newId(): string {
@@ -129,13 +132,15 @@ export class Delivery extends CrawlStream {
     if (room === items.length) return;
     parcel.items = items.slice(0, room);
     visit.postponed = true;
-    if (room === 0) visit.failures.length = 0;
+    if (room > 0) return;
+    visit.failures.length = 0;
+    for (const name of Object.keys(visit.counts)) delete visit.counts[name];
   }
 
   #settle({ visit, items, refused }: Parcel): void {
     if (visit === undefined) return;
     const { ledger, events } = this.crawl;
-    visit.delivered += items.length;
+    visit.delivered = items.length;
     if (items.length > 0) ledger.count('items', items.length - (refused?.size ?? 0), visit);
     for (const { place, item } of items) {
       if (refused?.has(place)) continue;

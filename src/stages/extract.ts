@@ -59,6 +59,7 @@ function keep({ harvest, thrown }: Scraped, visit: Visit, scraper: Scraper, craw
     return extractFrom(visit, scraper, crawl);
   }
   if (harvest.requests.length > 0 && visit.lease === undefined) throw noFrontier(`The callback for ${visit.url}`);
+  if (visit.error !== undefined) visit.madeBy = 'errback';
   visit.items = harvest.items;
   visit.requests = harvest.requests;
   for (const failure of harvest.failures) visit.failures.push(failure);

@@ -5,7 +5,7 @@ type Rare = { -readonly [Key in keyof RequestFields]?: unknown };
 type Encoded = [url: string, referrer: string | null, depth: number, source: RequestSource, rules: number, rare?: Rare];
 
 const PLAIN = new Request({ url: '' });
-const NUMBERS = ['priority', 'retries', 'attempt', 'delivered', 'maxBodyBytes'] as const;
+const NUMBERS = ['priority', 'retries', 'attempt', 'maxBodyBytes'] as const;
 
 /** One line of JSON. It is a fresh string, so it keeps no page's text alive. Jobs store it: mind their formats. */
 export function encodeRequest(request: Request): string {
