@@ -6,6 +6,9 @@ import type { Page } from './page.js';
 import { Signal } from './signals.js';
 import { checkNames, type Spider, type SpiderMiddleware } from './spider.js';
 
+/** A page's output is held until its callback ends, so an endless one would otherwise use up the memory. */
+const MOST_VALUES = 2_000_000;
+
 /** What came out of one page. It is filled as the callback yields, so it keeps what came before a throw. */
 export class Harvest {
   readonly items: object[] = [];
@@ -14,8 +17,10 @@ export class Harvest {
   signal: Signal | undefined;
   readonly #spider: Spider<unknown>;
   readonly #page: Page;
+  readonly #teardown: AbortSignal | undefined;
 
-  constructor(spider: Spider<unknown>, page: Page) {
+  constructor(spider: Spider<unknown>, page: Page, teardown: AbortSignal | undefined) {
+    this.#teardown = teardown;
     this.#spider = spider;
     this.#page = page;
   }
@@ -40,11 +45,17 @@ export class Harvest {
   async #gatherLater(result: unknown): Promise<void> {
     for await (const value of valuesOf(result)) {
       this.#take(value);
-      if (this.signal !== undefined) return;
+      if (this.signal !== undefined || this.#teardown?.aborted) return;
     }
   }
 
   #take(value: unknown): void {
+    if (this.items.length + this.requests.length > MOST_VALUES) {
+      throw new RangeError(
+        `A callback gave over ${MOST_VALUES.toLocaleString('en')} items and requests for one page. ` +
+          'Spread them over several pages; an endless list of URLs belongs in startUrls.',
+      );
+    }
     if (value instanceof Request) this.#takeRequest(value as Request);
     else if (value instanceof Signal) this.signal = value;
     else if (isPlainObject(value)) this.items.push({ ...value });

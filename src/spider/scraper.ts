@@ -28,8 +28,8 @@ export class Scraper {
    * Gives the page to its callback, or with an `error` to its errback. The result is a promise only if the spider's
    * code needs one.
    */
-  scrape(page: Page, followRules: boolean, error?: PageError): Scraped | Promise<Scraped> {
-    const harvest = new Harvest(this.spider, page);
+  scrape(page: Page, followRules: boolean, error?: PageError, teardown?: AbortSignal): Scraped | Promise<Scraped> {
+    const harvest = new Harvest(this.spider, page, teardown);
     const { schema, middleware } = this.spider;
     const finish = (thrown?: { error: unknown }): Scraped | Promise<Scraped> => {
       if (schema === undefined) return { harvest, thrown };

@@ -40,7 +40,8 @@ function extractFrom(visit: Visit, scraper: Scraper, crawl: Crawl): Promise<void
   if (error === undefined && request.source === 'sitemap') return readSitemap(visit, scraper, crawl);
   if (error !== undefined && request.errback === undefined) return;
 
-  const scraped = scraper.scrape(visit.page, error === undefined && request.followRules && lease !== undefined, error);
+  const followRules = error === undefined && request.followRules && lease !== undefined;
+  const scraped = scraper.scrape(visit.page, followRules, error, crawl.signal);
   return scraped instanceof Promise
     ? scraped.then((done) => keep(done, visit, scraper, crawl))
     : keep(scraped, visit, scraper, crawl);
