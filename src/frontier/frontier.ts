@@ -128,6 +128,8 @@ export class Frontier {
     this.#state = 'closed';
     clearTimeout(this.#timer);
     this.#starts.close();
+    // The source may not give them a second time.
+    this.#queueStarts();
   }
 
   #send(settlement: Settlement): void {
@@ -192,6 +194,10 @@ export class Frontier {
     if (this.#starts.exhausted || this.#stopReason !== undefined) return;
     const wanted = slotsAreIdle ? Math.max(READ_AHEAD, Math.min(FAR_READ_AHEAD, this.#options.maxPages)) : READ_AHEAD;
     if (this.progress.queued >= wanted || this.#sent - this.#committed > this.#window) return;
+    this.#queueStarts();
+  }
+
+  #queueStarts(): void {
     // One at a time, because a request's place in the list must not depend on how the list was cut into batches.
     const counts: Counts = {};
     const { intake } = this.#options;

@@ -12,7 +12,7 @@ import { type CrawlHandle, type CrawlOptions, mergeOptions, type Settings } from
 import type { Spider } from '../spider/spider.js';
 import { Pool } from '../threads/pool.js';
 import { Scope } from '../url/scope.js';
-import { abortError, unlessAborted } from './abort.js';
+import { abortError } from './abort.js';
 import { Events } from './events.js';
 import { Ledger } from './ledger.js';
 import { startRequest } from './starts.js';
@@ -52,7 +52,6 @@ export class Crawl implements CrawlHandle {
   #downloader: Downloader | undefined;
   #pool: Pool | undefined;
   #teardown: Promise<void> | undefined;
-  #announced: Promise<void> | undefined;
   #added = 0;
 
   constructor(spider: Spider<unknown> | undefined, ...options: readonly (CrawlOptions | undefined)[]) {
@@ -139,11 +138,6 @@ export class Crawl implements CrawlHandle {
 
   fail(failure: Failure): void {
     this.ledger.fail(failure);
-  }
-
-  /** Tells the listeners of the start, if nobody has. */
-  announceStart(): Promise<void> {
-    return (this.#announced ??= unlessAborted(this.events.announce('start', this), this.signal));
   }
 
   /** A member has finished. The last one to do so ends the crawl, and is told if it is an error. */

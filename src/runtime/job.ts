@@ -9,7 +9,7 @@ import type { Spider } from '../spider/spider.js';
 import { unlessAborted } from './abort.js';
 import type { Crawl } from './crawl.js';
 import { fetchAccepted } from './fetching.js';
-import { startRequests } from './starts.js';
+import { checkStarts, startRequests } from './starts.js';
 import { Visit } from './visit.js';
 
 /** The stream at the head of a pipeline. */
@@ -44,16 +44,28 @@ export async function startJob(crawl: Crawl, spider: Spider<unknown>, head: Head
 
   // A finished job is emptied only once its outputs have agreed to a new run.
   if (!state.finished) crawl.notes.load(state.notes);
+  crawl.resumed = !state.finished && (state.queued > 0 || Object.keys(state.counts).length > 0);
+  checkStarts(spider, crawl.scope, crawl.resumed);
   await head.openStages();
   if (state.finished) state = await store.restart(randomBytes(8).toString('hex'));
-  crawl.resumed = state.queued > 0 || Object.keys(state.counts).length > 0;
   crawl.signal.throwIfAborted();
 
   const frontier = attachFrontier(crawl, spider, store, state, head, end);
   await crawl.ledger.flush();
-  await runSetup(crawl, spider);
-  await crawl.announceStart();
+  await begin(crawl);
   frontier.start();
+}
+
+/** Starts a pipeline that is fed by hand, and so has no frontier. */
+export async function startUnqueued(crawl: Crawl, openStages: () => Promise<void>): Promise<void> {
+  const { job, maxPages, maxItems } = crawl.settings;
+  if (job !== undefined || maxPages < Infinity || maxItems < Infinity) {
+    throw usageError(
+      "The spider's settings have job, maxPages or maxItems, which need a frontier. Start the pipeline with frontier(urls).",
+    );
+  }
+  await openStages();
+  await begin(crawl);
 }
 
 async function makeStore(crawl: Crawl): Promise<Store> {
@@ -113,8 +125,14 @@ function visitFor(crawl: Crawl, lease: Lease): Visit {
   return visit;
 }
 
-async function runSetup(crawl: Crawl, spider: Spider<unknown>): Promise<void> {
-  if (spider.setup === undefined) return;
+async function begin(crawl: Crawl): Promise<void> {
+  await runSetup(crawl);
+  await unlessAborted(crawl.events.announce('start', crawl), crawl.signal);
+}
+
+async function runSetup(crawl: Crawl): Promise<void> {
+  const { spider } = crawl;
+  if (spider?.setup === undefined) return;
   try {
     await unlessAborted(
       spider.setup({ fetch: (target) => fetchAccepted(crawl, target), args: crawl.settings.args }),

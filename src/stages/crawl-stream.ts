@@ -1,6 +1,7 @@
 import { Duplex, type DuplexOptions } from 'node:stream';
 import { usageError } from '../model/errors.js';
 import { Crawl, type Member } from '../runtime/crawl.js';
+import { startUnqueued } from '../runtime/job.js';
 import { Visit } from '../runtime/visit.js';
 import type { CrawlOptions } from '../spider/options.js';
 import type { Spider } from '../spider/spider.js';
@@ -133,8 +134,9 @@ export abstract class CrawlStream extends Duplex implements Member {
 
   async #connect(chunk: unknown): Promise<void> {
     if (this.#crawl === undefined) {
-      const openAll = this.assemble(chunk instanceof Visit ? (chunk.owner as Crawl) : undefined);
-      this.crawl.starting = Promise.all([this.crawl.starting, openAll().then(() => this.crawl.announceStart())]);
+      const existing = chunk instanceof Visit ? (chunk.owner as Crawl) : undefined;
+      const openAll = this.assemble(existing);
+      this.crawl.starting = existing ? Promise.all([existing.starting, openAll()]) : startUnqueued(this.crawl, openAll);
     }
     await this.crawl.starting;
   }

@@ -70,14 +70,20 @@ class Head extends CrawlStream implements FrontierStream {
         'A job needs a pipeline of streams that leads to items(), branch() or a sink, with no async function or compose() before it.',
       );
     }
-    crawl.starting = startJob(crawl, this.#spider, {
-      openStages,
-      emit: (visit) => {
-        visit.passedOn = true;
-        this.push(visit);
+    // URLs that were given alone take the place of the spider's own, and may name its callbacks.
+    const { startUrls, sitemapUrls } = this.#spider;
+    crawl.starting = startJob(
+      crawl,
+      { ...this.#spider, ...crawl.spider, startUrls, sitemapUrls },
+      {
+        openStages,
+        emit: (visit) => {
+          visit.passedOn = true;
+          this.push(visit);
+        },
+        end: () => void this.finish().catch((error: unknown) => this.destroy(error as Error)),
       },
-      end: () => void this.finish().catch((error: unknown) => this.destroy(error as Error)),
-    });
+    );
     await crawl.starting;
   }
 }

@@ -40,3 +40,12 @@ describe('retrying failures', () => {
     expect(second.stats).toMatchObject({ pages: 3, items: 4, failed: 0 });
   });
 });
+
+test('start URLs that an earlier crawl used up are an error, unless the job has them all', async () => {
+  const site = await serve({ '*': page('any') });
+  const spider = titles([], { startUrls: [site.url('/a'), site.url('/b')].values() });
+  const job = scratch()('job');
+  expect((await crawled(spider, { job, maxPages: 1 })).stats.pages).toBe(1);
+  expect((await crawled(spider, { job })).stats.pages).toBe(2);
+  expect((await crawled(spider)).error.message).toMatch(/can be read only once/);
+});
