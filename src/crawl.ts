@@ -44,6 +44,9 @@ export function crawl<T = Item>(source: Source<T>, options: CrawlOptions<NoInfer
   const reader: ItemReader = new ItemReader(sinks.flatMap(partsOf), () =>
     [...stages, reader].reduce<Readable>((from, to) => from.pipe(to), head),
   );
+  // Until the crawl has started, the two ends do not know of each other.
+  head.on('error', (error) => reader.destroy(error));
+  reader.once('close', () => head.destroy());
   return reader as ItemStream<T>;
 }
 

@@ -69,6 +69,10 @@ export function usageError(message: string, options?: ErrorOptions): CrawlError 
   return new CrawlError('usage', message, options);
 }
 
+export function usedUp(stream: string): CrawlError {
+  return usageError(`${stream} has ended, or is in use elsewhere. A stream serves once: make a new one for each use.`);
+}
+
 /** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

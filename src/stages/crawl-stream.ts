@@ -1,5 +1,5 @@
 import { Duplex, type DuplexOptions } from 'node:stream';
-import { usageError } from '../model/errors.js';
+import { usageError, usedUp } from '../model/errors.js';
 import { Crawl, type Member } from '../runtime/crawl.js';
 import { startUnqueued } from '../runtime/job.js';
 import { Visit } from '../runtime/visit.js';
@@ -17,6 +17,8 @@ export interface Contribution {
   name: string;
   spider?: Spider<unknown> | undefined;
   options?: CrawlOptions | undefined;
+  /** Whether it works on visits, or is where they end. A stage of visits after such an end starts another crawl. */
+  role?: 'visits' | 'end';
 }
 
 /**
@@ -27,6 +29,8 @@ export abstract class CrawlStream extends Duplex implements Member {
   readonly name: string;
   /** Whether its reader has asked for a chunk and got none. */
   starved = false;
+  /** Whether it has been given plain items, which no visit accounts for. */
+  takesItems = false;
   readonly #contribution: Contribution;
   #crawl: Crawl | undefined;
   #opening: Promise<void> | undefined;
@@ -38,6 +42,10 @@ export abstract class CrawlStream extends Duplex implements Member {
     super({ objectMode: true, ...options });
     this.name = contribution.name;
     this.#contribution = contribution;
+    // Node would wait for ever for a stream that has ended to take more.
+    this.on('pipe', (source) => {
+      if (!this.writable) source.destroy(usedUp(`The stream "${this.name}"`));
+    });
   }
 
   /** Whether it holds work that its buffers do not show. */
@@ -61,10 +69,11 @@ export abstract class CrawlStream extends Duplex implements Member {
 
   override _write(chunk: unknown, _encoding: string, done: Done): void {
     if (chunk instanceof Visit) {
-      if (chunk.settled) return done(heldBack(this.name, chunk));
+      if (chunk.settled || !chunk.passedOn) return done(heldBack(this.name, chunk));
       chunk.stage = this.name;
       chunk.passedOn = false;
-    }
+    } else if ((chunk as Partial<Visit>).owner instanceof Crawl) return done(copied(this.name));
+    else this.takesItems = this.#contribution.role !== 'visits';
     if (this.#ready) return this.accept(chunk, done);
     this.#connect(chunk).then(() => this.accept(chunk, done), done);
   }
@@ -106,16 +115,21 @@ export abstract class CrawlStream extends Duplex implements Member {
    * them all.
    */
   protected assemble(existing?: Crawl): () => Promise<void> {
-    const joining = chainFrom(this).filter(
-      (stream) => stream instanceof CrawlStream && stream.#crawl === undefined,
-    ) as CrawlStream[];
+    const ours = chainFrom(this).filter((stream) => stream instanceof CrawlStream);
+    const roles = ours.map((stream) => stream.#contribution.role);
+    const nextCrawl = roles.includes('end') ? roles.indexOf('visits', roles.indexOf('end')) : -1;
+    const joining = ours
+      .slice(0, nextCrawl < 0 ? undefined : nextCrawl)
+      .filter((stream) => stream.#crawl === undefined);
     const spider = joining.map((stream) => stream.#contribution.spider).find(Boolean);
-    const crawl = existing ?? new Crawl(spider, this.#contribution.options);
+    // A frontier's options are the crawl's own. Those of a stage are laid over them.
+    const own = this.name === 'frontier' ? this.#contribution.options : undefined;
+    const crawl = existing ?? new Crawl(spider, own);
     for (const stream of joining) {
       stream.#crawl = crawl;
       crawl.members.add(stream);
       const { options } = stream.#contribution;
-      if (options === undefined || (stream === this && existing === undefined)) continue;
+      if (options === undefined || (stream === this && own !== undefined)) continue;
       if (crawl.isFetching && stream.name === 'fetcher' && Object.keys(options).length > 0) {
         throw usageError(
           "fetcher()'s options came too late, because it is not piped to directly. Give them to frontier().",
@@ -144,7 +158,14 @@ export abstract class CrawlStream extends Duplex implements Member {
 
 function heldBack(name: string, visit: Visit): Error {
   return usageError(
-    `${visit.url} reached ${name} after it was taken for finished: a stream before that stage called back first and ` +
+    `${visit.url} reached ${name} after it was taken for finished, or by another stage: a stream before that stage called back first and ` +
       'passed the page on later, or passed it on twice. Push a page before calling back, and use branch() to fan out.',
+  );
+}
+
+function copied(name: string): Error {
+  return usageError(
+    `${name} was given a copy of a visit. Up to items() or a sink, a stream must pass on the very visits that it ` +
+      'gets. A Transform of plain items goes inside eachItem().',
   );
 }

@@ -36,7 +36,7 @@ export class Delivery extends CrawlStream {
   #unwarned = MEDIA;
 
   constructor(name: string, branches: readonly OutletParts[], options: SideOptions = { readable: false }) {
-    super({ name }, options);
+    super({ name, role: 'end' }, options);
     const paths = branches.flatMap(({ driver }) => driver?.path ?? []);
     const twice = paths.find((path, index) => paths.indexOf(path) !== index);
     if (twice !== undefined) throw usageError(`Two sinks write to ${twice}.`);

@@ -20,6 +20,7 @@ export function extract(spider: Spider<unknown>): Duplex {
   const scraper = new Scraper(spider);
   return new Stage({
     name: 'extract',
+    role: 'visits',
     spider,
     limit: visitsAtOnce,
     work(chunk, crawl, pass) {

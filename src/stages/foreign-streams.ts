@@ -20,8 +20,19 @@ export function watchForeignStreams(head: CrawlStream, crawl: Crawl): boolean {
   const carriers = end < 0 ? chain : chain.slice(0, end + 1);
   const timers = [setTimeout(() => refuseIfUnread(chain.at(-1)!, crawl), UNREAD_GRACE_MS)];
   if (end < 0 || !carriers.every((stream) => stream instanceof CrawlStream)) timers.push(sweep(carriers, crawl));
+  // `pipe()` passes no error on, so the crawl would wait for ever for a stream that has died.
+  for (const stream of carriers.filter((one) => !(one instanceof CrawlStream) && isOnlyWay(one, chain))) {
+    stream.once?.('close', () => {
+      if (!stream.writableFinished) void crawl.abort(stream.errored ?? undefined);
+    });
+  }
   head.once('close', () => timers.forEach(clearTimeout));
   return end >= 0;
+}
+
+/** A stream beside the main line, such as a log, may close without harm. */
+function isOnlyWay(stream: AnyStream, chain: readonly AnyStream[]): boolean {
+  return chain.slice(0, chain.indexOf(stream)).every((earlier) => pipesOf(earlier).length === 1);
 }
 
 function sweep(carriers: readonly AnyStream[], crawl: Crawl): NodeJS.Timeout {
@@ -43,6 +54,8 @@ function sweep(carriers: readonly AnyStream[], crawl: Crawl): NodeJS.Timeout {
 /** Our own streams mark the visits that they hold. One that is iterated has a reader who may still be at work. */
 function isIdle(stream: AnyStream): boolean {
   if (!(stream instanceof CrawlStream)) return isEmpty(stream);
+  // A stream of the user's made these of a visit, which is not done until they are stored.
+  if (stream.takesItems && stream.busy) return false;
   if (stream instanceof Delivery) return stream.writableLength === 0;
   const readerIsDone = stream.readableFlowing === true || stream.starved;
   return stream.writableLength === 0 && stream.readableLength === 0 && readerIsDone;

@@ -97,6 +97,7 @@ export interface VisitLogic extends Contribution, Pick<StageLogic, 'open'> {
 export function visitStage(logic: VisitLogic): Duplex {
   return new Stage({
     ...logic,
+    role: 'visits',
     limit: visitsAtOnce,
     work(chunk, crawl, pass) {
       const visit = toVisit(chunk, crawl, logic.name);

@@ -1,11 +1,13 @@
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { branch, decode, dedupe, extract, fetcher, frontier, parse, request } from 'crawlpipe';
-import { describe, expect, test } from 'vitest';
+import { Readable, Transform } from 'node:stream';
+import { finished, pipeline } from 'node:stream/promises';
+import { branch, crawl, decode, dedupe, extract, fetcher, frontier, parse, request } from 'crawlpipe';
+import { describe, expect, test, vi } from 'vitest';
 import { collector, crawled, titles } from '../support/crawling.js';
-import { page, serve } from '../support/site.js';
+import { page, serve, tree } from '../support/site.js';
 
 const middle = (spider) => [dedupe(), fetcher(), decode(), parse(), extract(spider)];
+const mapping = (transform) => new Transform({ objectMode: true, transform });
+const piped = (...streams) => streams.reduce((from, to) => from.pipe(to));
 
 describe("a spider's other parts", () => {
   test.each([
@@ -36,4 +38,60 @@ describe("a spider's other parts", () => {
     await crawled(spider, { headers: { authorization: 'Bearer key' } });
     expect(site.hits('/login')[0].headers.authorization).toBe('Bearer key');
   });
+});
+
+test("one crawl's items can be the URLs of another pipeline", async () => {
+  const site = await serve({ '*': page('any') });
+  const toUrl = mapping((item, _encoding, done) => done(null, site.url(`/${item.title}`)));
+  const sink = collector();
+  await pipeline(crawl(titles(site.url())), toUrl, ...middle({ parse: ({ url }) => ({ url }) }), branch(sink));
+  expect(sink.items).toEqual([{ url: site.url('/any') }]);
+});
+
+describe('what cannot work says so', () => {
+  test('a sink at the end of a second pipeline', async () => {
+    const spider = titles((await serve(tree(3))).url('/0'));
+    const sink = branch(collector());
+    await pipeline(frontier(spider), ...middle(spider), sink);
+    await expect(pipeline(frontier(spider), ...middle(spider), sink)).rejects.toThrow(/serves once/);
+  });
+
+  test('visits piped to two sinks', async () => {
+    const spider = titles((await serve(tree(3))).url('/0'));
+    const visits = piped(frontier(spider), ...middle(spider));
+    const sinks = [branch(collector()), branch(collector())].map((sink) => finished(visits.pipe(sink)));
+    await expect(Promise.all(sinks)).rejects.toThrow(/use branch\(\) to fan out/);
+  });
+
+  test('a Transform of items outside eachItem()', async () => {
+    const spider = titles((await serve(tree(3))).url('/0'));
+    const stamp = mapping((item, _encoding, done) => done(null, { ...item, stamped: true }));
+    await expect(pipeline(frontier(spider), ...middle(spider), stamp, branch(collector()))).rejects.toThrow(
+      /inside eachItem/,
+    );
+  });
+
+  test('a stream that fails in a chain of pipe()', async () => {
+    const spider = titles((await serve(tree(3))).url('/0'));
+    const broken = mapping((_visit, _encoding, done) => done(new Error('broken'))).on('error', () => {});
+    await expect(finished(piped(frontier(spider), broken, ...middle(spider), branch(collector())))).rejects.toThrow(
+      'broken',
+    );
+  });
+
+  test('a setting that crawl() finds wrong only as it starts', async () => {
+    const site = await serve({});
+    await expect(crawl(site.url(), { allowedDomains: ['a b'] }).toArray()).rejects.toThrow(/not a domain/);
+  });
+});
+
+test('crawl() that is destroyed right after its first read leaves no timer', async () => {
+  const site = await serve(tree(3));
+  const intervals = vi.spyOn(globalThis, 'setInterval');
+  const reader = crawl(titles(site.url('/0')));
+  reader.read();
+  await finished(reader.destroy()).catch(() => {});
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  expect([intervals.mock.calls.length, site.log]).toEqual([0, []]);
+  intervals.mockRestore();
 });
