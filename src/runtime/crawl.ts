@@ -48,10 +48,13 @@ export class Crawl implements CrawlHandle {
   reason: EndReason | undefined;
   readonly #controller = new AbortController();
   readonly #startedAt = performance.now();
+  /** Follows the user's signal without a listener on it, since any number of crawls may share that. */
+  readonly #userSignal: AbortSignal | undefined;
   readonly #onSignal = (): void => void this.abort(abortError(this.settings.signal?.reason));
   #downloader: Downloader | undefined;
   #pool: Pool | undefined;
   #teardown: Promise<void> | undefined;
+  #hasEnded = false;
   #added = 0;
 
   constructor(spider: Spider<unknown> | undefined, ...options: readonly (CrawlOptions | undefined)[]) {
@@ -67,8 +70,9 @@ export class Crawl implements CrawlHandle {
       (host) => this.downloader.paceOf(host),
     );
     setMaxListeners(0, this.signal);
-    if (this.settings.signal?.aborted) queueMicrotask(this.#onSignal);
-    else this.settings.signal?.addEventListener('abort', this.#onSignal);
+    this.#userSignal = this.settings.signal && AbortSignal.any([this.settings.signal]);
+    if (this.#userSignal?.aborted) queueMicrotask(this.#onSignal);
+    else this.#userSignal?.addEventListener('abort', this.#onSignal);
   }
 
   /** Fires when the crawl is torn down. */
@@ -150,7 +154,7 @@ export class Crawl implements CrawlHandle {
     this.members.delete(member);
     await this.close();
     const stats = this.stats();
-    await this.events.announce('end', stats);
+    await this.#announceEnd(stats);
     const verdict = verdictOn(stats, this.settings.minItems, this.ledger.thrown, this.ledger.unfetched);
     return verdict && Object.assign(verdict, { stats });
   }
@@ -171,7 +175,7 @@ export class Crawl implements CrawlHandle {
 
   /** Closes connections, threads and the store. */
   async close(): Promise<void> {
-    this.settings.signal?.removeEventListener('abort', this.#onSignal);
+    this.#userSignal?.removeEventListener('abort', this.#onSignal);
     const parts = [this.#downloader, this.#pool, this.store];
     this.#downloader = this.#pool = this.store = undefined;
     await Promise.all(parts.map(async (part) => part?.close()));
@@ -188,7 +192,13 @@ export class Crawl implements CrawlHandle {
     await quietly(this.close());
     const stats = this.stats();
     if (error instanceof CrawlError) error.stats = stats;
-    await quietly(this.events.announce('end', stats));
+    await quietly(this.#announceEnd(stats));
+  }
+
+  async #announceEnd(stats: Stats): Promise<void> {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    await this.events.announce('end', stats);
   }
 }
 

@@ -104,11 +104,10 @@ export class Outlet {
   /** `flushed` says that every position that was saved has reached the store. */
   async close(flushed: boolean): Promise<void> {
     const { steps, driver } = this.#parts;
-    try {
-      for (const step of steps) await step.close();
-    } finally {
-      if (this.#isOpen) await this.#ask(() => driver?.close?.(flushed && this.#position === undefined));
-    }
+    const errors: unknown[] = [];
+    for (const step of steps) await step.close().catch((error: unknown) => errors.push(error));
+    if (this.#isOpen) await this.#ask(() => driver?.close?.(flushed && this.#position === undefined));
+    if (errors.length > 0) throw errors[0];
   }
 
   #context(): SinkContext {

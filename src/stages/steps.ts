@@ -5,6 +5,7 @@ import { CrawlError, messageOf, usageError } from '../model/errors.js';
 import { Dropped, type ItemFunction, type ItemProcessor } from '../model/item-stage.js';
 import { describeKind } from '../model/json.js';
 import { checkOptions, is } from '../model/options.js';
+import { unlessAborted } from '../runtime/abort.js';
 import type { Crawl } from '../runtime/crawl.js';
 import type { StageContext } from '../runtime/item-context.js';
 import { transformProcessor } from './transform-processor.js';
@@ -48,10 +49,17 @@ export function toStep(given: unknown): Step {
 }
 
 /** Opens a step as the next item stage of a crawl. */
-export function openStep(step: Step, { itemStages }: Crawl): Promise<void> {
+export async function openStep(step: Step, { itemStages, signal }: Crawl): Promise<void> {
   const ordinal = itemStages.filter((name) => name === step.name).length;
   itemStages.push(step.name);
-  return step.open(ordinal);
+  const opening = step.open(ordinal);
+  try {
+    await unlessAborted(opening, signal);
+  } catch (error) {
+    // The teardown does not wait for it, so it is closed whenever it has opened.
+    opening.then(() => step.close()).catch(() => {});
+    throw error;
+  }
 }
 
 function processorStep(processor: ItemProcessor): Step {

@@ -1,7 +1,9 @@
 import type { Transform } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { usageError } from '../model/errors.js';
+import { usageError, usedUp } from '../model/errors.js';
 import type { ItemProcessor } from '../model/item-stage.js';
+
+const taken = new WeakSet<Transform>();
 
 /**
  * Drives a user's Transform one item at a time: what it pushes before it calls back belongs to that item. Anything
@@ -33,7 +35,10 @@ export function transformProcessor(stream: Transform): ItemProcessor {
   return {
     name: stream.constructor.name === 'Transform' ? 'transform' : stream.constructor.name,
     open() {
+      if (taken.has(stream) || !stream.writable) throw usedUp('A Transform among the item stages');
+      taken.add(stream);
       stream.on('readable', collect).on('error', fail);
+      stream.once('close', () => onFailure?.(new Error('it was closed in the middle of an item')));
     },
     process: (item) =>
       new Promise((resolve, reject) => {

@@ -1,9 +1,11 @@
 import { Duplex, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { messageOf, usageError } from '../model/errors.js';
+import { messageOf, usageError, usedUp } from '../model/errors.js';
 import type { Row, SinkDriver } from '../model/sink.js';
 import { toJson } from '../model/to-json.js';
 import { unlessAborted } from '../runtime/abort.js';
+
+type Refused = { row: Row<unknown>; message: string }[];
 
 /** Makes a sink of any Writable. One that is not in object mode is given JSON Lines. */
 export function writableDriver(stream: Writable): SinkDriver<unknown> {
@@ -27,35 +29,48 @@ export function writableDriver(stream: Writable): SinkDriver<unknown> {
   }
 
   // An error before the crawl opens its sinks is kept for the first write.
-  stream.on('error', fail);
+  if (!isStandard) stream.on('error', fail);
   return {
     name: stream === process.stdout ? 'stdout' : 'stream',
-    open(context) {
-      signal = context.signal;
+    check() {
       if (failure !== undefined) throw failure;
+      if (stream.writableEnded || stream.destroyed) throw usedUp('A Writable among the sinks');
       if (stream instanceof Duplex && '_transform' in stream && stream.readableFlowing === null) {
         throw usageError('A branch ends in a Transform that nothing reads. End it with a sink or a Writable.');
       }
     },
+    open(context) {
+      signal = context.signal;
+      // Any number of crawls may share a standard stream.
+      if (isStandard)
+        stream.setMaxListeners(stream.getMaxListeners() && stream.getMaxListeners() + 1).on('error', fail);
+      else stream.once('close', () => onFailure?.(new Error('it was closed in the middle of a write')));
+    },
     async write(rows) {
-      const refused: { row: Row<unknown>; message: string }[] = [];
-      const chunks = stream.writableObjectMode
-        ? rows.map(({ item }) => item)
-        : [rows.map((row) => lineOf(row, refused)).join('')];
+      const refused: Refused = [];
+      const chunks = stream.writableObjectMode ? rows.map(({ item }) => item) : chunksOf(rows, refused);
       await unlessAborted(writeAll(chunks), signal);
       return { refused };
     },
     async close() {
       if (isStandard && failure === undefined) stream.off('error', fail);
-      if (isStandard) return;
+      if (isStandard) return void stream.setMaxListeners(Math.max(0, stream.getMaxListeners() - 1));
       if (failure !== undefined) throw failure;
       if (signal.aborted && stream.writableLength > 0) return void stream.destroy();
-      await finished(stream.end(), { readable: false });
+      const ending = finished(stream.end(), { readable: false });
+      // What it has taken is flushed even in a teardown, but a teardown ends a wait that has begun.
+      await (signal.aborted ? ending : unlessAborted(ending, signal));
     },
   };
 }
 
-function lineOf(row: Row<unknown>, refused: { row: Row<unknown>; message: string }[]): string {
+/** Text and bytes that a stage made go out as they are. */
+function chunksOf(rows: readonly Row<unknown>[], refused: Refused): (string | Uint8Array)[] {
+  const parts = rows.map((row) => (row.item instanceof Uint8Array ? row.item : lineOf(row, refused)));
+  return parts.every((part) => typeof part === 'string') ? [parts.join('')] : parts;
+}
+
+function lineOf(row: Row<unknown>, refused: Refused): string {
   try {
     return typeof row.item === 'string' ? row.item : `${toJson(row.item)}\n`;
   } catch (error) {

@@ -1,6 +1,8 @@
+import { getEventListeners } from 'node:events';
+import { Transform, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
-import { crawled, titles } from '../support/crawling.js';
+import { collector, crawled, titles } from '../support/crawling.js';
 import { page, serve } from '../support/site.js';
 
 describe('an endless callback', () => {
@@ -34,4 +36,78 @@ describe('an endless callback', () => {
     const { stats } = await crawled(titles(site.url(), { parse: forever }), { maxItems: 3 });
     expect(stats).toMatchObject({ items: 3, reason: 'max-items' });
   });
+});
+
+const home = async () => titles((await serve({ '/': page('home') })).url());
+
+describe('a signal ends the wait for', () => {
+  test("a stage's open, and the stage is closed later", async () => {
+    const controller = new AbortController();
+    let opened;
+    const open = () => new Promise((resolve) => ((opened = resolve), controller.abort()));
+    const stage = { open, process: () => true, close: vi.fn() };
+    const { error } = await crawled(await home(), { itemStages: [stage], signal: controller.signal });
+    expect(error.name).toBe('AbortError');
+    opened();
+    await vi.waitFor(() => expect(stage.close).toHaveBeenCalledOnce());
+  });
+
+  test("a Writable's final", async () => {
+    const controller = new AbortController();
+    const sink = Object.assign(collector(), { _final: () => void setImmediate(() => controller.abort()) });
+    const { error } = await crawled(await home(), { sinks: [sink], signal: controller.signal });
+    expect(error.name).toBe('AbortError');
+  });
+});
+
+describe.each([
+  ['Writable', (write) => ({ sinks: [new Writable({ objectMode: true, write })] })],
+  ['Transform', (transform) => ({ itemStages: [new Transform({ objectMode: true, transform })] })],
+])('a %s of your own', (_name, optionsWith) => {
+  test('that closes itself without calling back fails the crawl', async () => {
+    const options = optionsWith(function () {
+      this.destroy();
+    });
+    expect((await crawled(await home(), options)).error.message).toMatch(/closed in the middle/);
+  });
+
+  test('is refused by a second crawl', async () => {
+    const options = optionsWith((_item, _encoding, done) => done());
+    expect((await crawled(await home(), options)).error).toBeUndefined();
+    expect((await crawled(await home(), options)).error.message).toMatch(/serves once/);
+  });
+});
+
+test('bytes that a Transform makes reach a Writable as they are', async () => {
+  const toRow = new Transform({
+    writableObjectMode: true,
+    transform: (item, _encoding, done) => done(null, `${item.title};`),
+  });
+  let text = '';
+  const sink = new Writable({ write: (bytes, _encoding, done) => ((text += bytes), done()) });
+  await crawled(await home(), { sinks: [[toRow, sink]] });
+  expect(text).toBe('home;');
+});
+
+test("a stage whose close throws keeps none of its branch's others open", async () => {
+  const first = { process: () => true, close: () => Promise.reject(new Error('stuck')) };
+  const second = { process: () => true, close: vi.fn() };
+  const { error } = await crawled(await home(), { sinks: [[first, second, collector()]] });
+  expect([error.code, second.close.mock.calls.length]).toEqual(['stage-failed', 1]);
+});
+
+test('an end listener that throws is called once', async () => {
+  const end = vi.fn(() => Promise.reject(new Error('late')));
+  expect((await crawled(await home(), { on: { end } })).error.code).toBe('listener-failed');
+  expect(end).toHaveBeenCalledOnce();
+});
+
+test('crawls pile no listeners on a shared signal, or on stdout', async () => {
+  const { signal } = new AbortController();
+  const counts = () => [getEventListeners(signal, 'abort').length, process.stdout.listenerCount('error')];
+  const before = counts();
+  const start = () => expect(counts()[0]).toBe(0);
+  expect((await crawled(await home(), { signal, on: { start } })).error).toBeUndefined();
+  expect((await crawled(['no url'], { sinks: [process.stdout] })).error.code).toBe('usage');
+  expect(counts()).toEqual(before);
 });
