@@ -72,7 +72,7 @@ export abstract class CrawlStream extends Duplex implements Member {
       if (chunk.settled || !chunk.passedOn) return done(heldBack(this.name, chunk));
       chunk.stage = this.name;
       chunk.passedOn = false;
-    } else if ((chunk as Partial<Visit>).owner instanceof Crawl) return done(copied(this.name));
+    } else if ((chunk as Partial<Visit> | undefined)?.owner instanceof Crawl) return done(copied(this.name));
     else this.takesItems = this.#contribution.role !== 'visits';
     if (this.#ready) return this.accept(chunk, done);
     this.#connect(chunk).then(() => this.accept(chunk, done), done);
