@@ -23,6 +23,7 @@ export interface FrontierOptions {
   progress: Progress;
   concurrency: number;
   maxPages: number;
+  maxItems: number;
   maxDepth: number;
   /** Whether a page keeps its slot until its links are queued, so that they can be next. */
   keepsOrder: boolean;
@@ -209,12 +210,20 @@ export class Frontier {
   async #endIfDone(end: Leased['end']): Promise<void> {
     if (this.#stopReason !== undefined) return this.#end(this.#stopReason);
     if (end === 'max-pages' || end === 'max-items') return this.#end(end);
-    if (end === undefined || !this.#starts.exhausted) return;
+    if (end === undefined) return;
+    if (!this.#starts.exhausted) return this.#endIfAtLimit();
     // Whatever the listeners added last time was seen before, or there would have been a lease since.
     if (this.#wasIdle) return this.#end('finished');
     this.#wasIdle = true;
     await this.#options.onIdle();
     this.wake();
+  }
+
+  /** The store names a limit only when something waits, and a source such as stdin may never give more. */
+  #endIfAtLimit(): void {
+    const { pages = 0, items = 0 } = this.progress.counts;
+    if (pages >= this.#options.maxPages) this.#end('max-pages');
+    else if (items >= this.#options.maxItems) this.#end('max-items');
   }
 
   #end(reason: EndReason): void {

@@ -91,7 +91,7 @@ function attachFrontier(
   onEnd: (reason: EndReason) => void,
 ): Frontier {
   const { scope, log, notes, events } = crawl;
-  const { maxDepth, stripParams, concurrency, maxPages, order, args } = crawl.settings;
+  const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, args } = crawl.settings;
   const frontier = new Frontier({
     store,
     notes,
@@ -106,6 +106,7 @@ function attachFrontier(
     progress: state,
     concurrency,
     maxPages,
+    maxItems,
     maxDepth,
     keepsOrder: order === 'dfs' || concurrency === 1,
     onLease: (lease) => head.emit(visitFor(crawl, lease)),

@@ -111,3 +111,15 @@ test('crawls pile no listeners on a shared signal, or on stdout', async () => {
   expect((await crawled(['no url'], { sinks: [process.stdout] })).error.code).toBe('usage');
   expect(counts()).toEqual(before);
 });
+
+test.each([
+  [{ maxPages: 1 }, 'max-pages'],
+  [{ maxItems: 1 }, 'max-items'],
+])('%o ends a crawl whose source of start URLs stays open', async (limit, reason) => {
+  const site = await serve({ '/': page('home') });
+  async function* startUrls() {
+    yield site.url();
+    await new Promise(() => {});
+  }
+  expect((await crawled(titles([], { startUrls }), limit)).stats).toMatchObject({ pages: 1, reason });
+});
