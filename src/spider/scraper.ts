@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import type { PageError } from '../model/errors.js';
 import { Harvest, throughMiddleware } from './harvest.js';
 import type { Page } from './page.js';
@@ -61,6 +62,23 @@ export class Scraper {
     const { callback, errback, source } = page.request;
     if (followRules && this.spider.rules?.length) yield this.#rules.requestsFrom(page);
     const name = error ? errback : (callback ?? (source === 'rule' ? undefined : 'parse'));
-    if (name !== undefined) yield callbackOf(this.spider, name)?.call(this.spider.callbacks, page, error as PageError);
+    if (name === undefined) return;
+    yield withReturned(callbackOf(this.spider, name)?.call(this.spider.callbacks, page, error as PageError));
   }
+}
+
+/** A loop never sees what a generator returns, so `return page.retry()` would lose the page in silence. */
+function withReturned(result: unknown): unknown {
+  if (!types.isGeneratorObject(result)) return result;
+  return Symbol.asyncIterator in result ? thenReturnedLater(result as unknown as AsyncGenerator) : thenReturned(result);
+}
+
+function* thenReturned(values: Generator): Generator {
+  const last: unknown = yield* values;
+  if (typeof last === 'object') yield last;
+}
+
+async function* thenReturnedLater(values: AsyncGenerator): AsyncGenerator {
+  const last: unknown = yield* values;
+  if (typeof last === 'object') yield last;
 }

@@ -123,3 +123,19 @@ test.each([
   }
   expect((await crawled(titles([], { startUrls }), limit)).stats).toMatchObject({ pages: 1, reason });
 });
+
+test.each(
+  Object.entries({
+    *generator(from) {
+      yield { title: 'yielded' };
+      return [{ title: 'returned' }, from.stop('enough')];
+    },
+    async *asyncGenerator(from) {
+      yield { title: 'yielded' };
+      return [{ title: 'returned' }, from.stop('enough')];
+    },
+  }),
+)('what a generator returns is not lost: %s', async (_name, parse) => {
+  const { titles: given, stats } = await crawled({ ...(await home()), parse });
+  expect([given, stats.reason]).toEqual([['yielded', 'returned'], 'enough']);
+});
