@@ -81,6 +81,10 @@ export class Crawl implements CrawlHandle {
   }
 
   get downloader(): Downloader {
+    return this.#downloader ?? this.openDownloader();
+  }
+
+  openDownloader(): Downloader {
     return (this.#downloader ??= new Downloader(this.settings, {
       scope: this.scope,
       notes: this.notes,

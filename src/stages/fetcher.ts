@@ -19,7 +19,7 @@ import { visitStage } from './stage.js';
 export function fetcher(options: FetchOptions = {}): Duplex {
   checkOptions('fetcher()', options, FETCH_CHECKS);
   // Making the downloader checks its settings, which must happen before a sink further down empties its file.
-  return visitStage({ name: 'fetcher', options, open: async (crawl) => void crawl.downloader, advance: fetchVisit });
+  return visitStage({ name: 'fetcher', options, open: (crawl) => void crawl.openDownloader(), advance: fetchVisit });
 }
 
 async function fetchVisit(visit: Visit, crawl: Crawl): Promise<void> {
