@@ -61,6 +61,12 @@ test('XML goes by its declaration', () => {
   expect(rootSelector(documentOf(response)).text()).toBe('中');
 });
 
+test('a charset inside another, quoted parameter does not count', () => {
+  expect(contentOf(responseOf(ZHONG, { 'content-type': 'text/html;a=";charset=big5";charset=gbk' })).encoding).toBe(
+    'gbk',
+  );
+});
+
 test('the override beats the header, but not a known encoding', () => {
   const response = responseOf(ZHONG, { 'content-type': 'text/html; charset=utf-8' });
   expect(contentOf(response, 'GBK').text()).toContain('中');
@@ -73,7 +79,8 @@ test.each([
   ['application/xhtml+xml', '<?xml version="1.0"?><html/>', 'html'],
   ['text/plain, text/html', '<p>', 'html'],
   ['text/html', '%PDF-1.4 <title>x</title>', 'binary'],
-  ['text/html', '{00 01 02 03}<title>x</title>', 'binary'],
+  ['text/html', '{00 01 02 FF}<title>x</title>', 'binary'],
+  ['text/html', '{00 00 00 1A}<!DOCTYPE html>', 'html'],
   ['text/html', '<?xml version="1.0"?>\n<rss version="2.0">', 'xml'],
   ['application/atom+xml', '<a/>', 'xml'],
   ['application/ld+json', '[]', 'json'],
