@@ -11,13 +11,14 @@ const MAX_CODINGS = 5;
 const MAX_RATIO = 1032;
 const unzstd = (zlib as { zstdDecompressSync?: Decode }).zstdDecompressSync;
 
-export const ACCEPT_ENCODING = unzstd ? 'gzip, deflate, br, zstd' : 'gzip, deflate, br';
+export const HAS_ZSTD = unzstd !== undefined && isSound(unzstd);
+export const ACCEPT_ENCODING = HAS_ZSTD ? 'gzip, deflate, br, zstd' : 'gzip, deflate, br';
 
 const DECODERS: Readonly<Record<Coding, Decode>> = {
   gzip: gunzip,
   deflate: (body, options) => (hasZlibWrapper(body) ? zlib.inflateSync : zlib.inflateRawSync)(body, options),
   br: zlib.brotliDecompressSync,
-  zstd: unzstd ?? missingZstd,
+  zstd: HAS_ZSTD ? unzstd! : missingZstd,
 };
 
 /** Undoes the codings of a `Content-Encoding` header. A stream that is cut, corrupt or too large is a PageError. */
@@ -53,7 +54,20 @@ export function hasZlibWrapper(start: Buffer): boolean {
 }
 
 export function missingZstd(): never {
-  throw new Error('this version of Node has no zstd; it came with Node 22.15');
+  throw new Error('this version of Node has no zstd that reads whole bodies; use the latest Node');
+}
+
+/** Node's first zstd stops after one frame and takes a cut frame for a whole one, both without an error. */
+function isSound(decode: Decode): boolean {
+  const frame = Buffer.from('28b52ffd200109000061', 'hex');
+  const lengthOf = (body: Buffer): number | undefined => {
+    try {
+      return decode(body, { maxOutputLength: 64 }).length;
+    } catch {
+      return undefined;
+    }
+  };
+  return lengthOf(Buffer.concat([frame, frame])) === 2 && lengthOf(frame.subarray(0, -1)) === undefined;
 }
 
 function gunzip(body: Buffer, { maxOutputLength }: { maxOutputLength: number }): Buffer {

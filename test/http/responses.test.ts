@@ -5,7 +5,7 @@ import zlib, { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { mendHead } from '#src/http/client/mend-head';
-import { unpack } from '#src/http/unpack';
+import { HAS_ZSTD, unpack } from '#src/http/unpack';
 import { scratch } from '../support/scratch.js';
 import { inTurn, redirect, send, serve } from '../support/site.js';
 import { hangUp, open, raw, silence } from './support.js';
@@ -41,7 +41,25 @@ describe('content codings', () => {
   test('zstd is offered only where it can be undone', async () => {
     const site = await serve({ '/': 'home' });
     await open(site.origin, { headers: { 'Accept-Encoding': 'gzip, zstd' } }).fetch();
-    expect(site.hits('/')[0].headers['accept-encoding'].includes('zstd')).toBe('zstdCompressSync' in zlib);
+    expect(site.hits('/')[0].headers['accept-encoding'].includes('zstd')).toBe(HAS_ZSTD);
+  });
+
+  test.runIf(HAS_ZSTD)('zstd is undone whole, or fails', async () => {
+    const packed = zlib.zstdCompressSync(TEXT);
+    const frames = Buffer.concat([zlib.zstdCompressSync(TEXT.slice(0, 99)), zlib.zstdCompressSync(TEXT.slice(99))]);
+    const cut = packed.subarray(0, -5);
+    const site = await serve({ '/': coded('zstd', packed), '/two': coded('zstd', frames), '/cut': coded('zstd', cut) });
+    const web = open(site.origin);
+    const path = scratch();
+    for (const url of ['/', '/two']) {
+      expect(await web.text(url)).toBe(TEXT);
+      await web.fetch(url, { saveTo: path('body') });
+      expect(readFileSync(path('body'), 'utf8')).toBe(TEXT);
+    }
+    for (const saveTo of [undefined, path('cut')]) {
+      expect(await web.failure('/cut', { saveTo })).toMatchObject({ code: 'cut-body' });
+    }
+    expect(await web.failure('/', { maxBodyBytes: TEXT.length - 1 })).toMatchObject({ code: 'body-too-large' });
   });
 
   test('gzip may lack its trailer, but not have a wrong checksum', () => {
@@ -79,6 +97,8 @@ describe('sloppy heads', () => {
       'a length and chunks',
       `${OK}Content-Length: 9\r\nTransfer-Encoding: chunked\r\nX-A: 1 2\r\n\r\n4\r\nbody\r\n0\r\n\r\n`,
     ],
+    ['padded chunk sizes', `${OK}Transfer-Encoding: chunked\r\nX-A: 1 2\r\n\r\n04  \r\nbody\r\n0 \r\n\r\n`],
+    ['chunks with bare line feeds', `${OK}Transfer-Encoding: chunked\r\nX-A: 1 2\r\n\r\n1;a\nb\n3\nody\n0\nX: y\n\n`],
     ['an untidy status line', '\r\n\r\nhttp/1.1  200\r\nX-A: 1 2\r\n\r\nbody'],
     ['interim answers', `HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Hints\r\nX-A: 0\r\n\r\n${OK}X-A: 1 2\r\n\r\nbody`],
     ['a large head', `${OK}X-Pad: ${'a'.repeat(100_000)}\r\nX-A: 1 2\r\n\r\nbody`],
@@ -95,7 +115,8 @@ describe('sloppy heads', () => {
   test('a head that arrives byte by byte is mended too', async () => {
     const site = await serve({
       async '/'({ socket }) {
-        for (const byte of 'HTTP/1.1 200 OK\nA\n\r\nbody') await sleep(1, socket.write(byte));
+        for (const byte of 'HTTP/1.1 200 OK\nA\nTransfer-Encoding: chunked\n\r\n4 \r\nbody\n0\n\n')
+          await sleep(1, socket.write(byte));
         socket.end();
       },
     });
@@ -132,6 +153,14 @@ describe('sloppy heads', () => {
     const { headers } = await open((await serve({ '/': raw(OK, lines) })).origin).fetch();
     expect({ ...headers }).toEqual({ a: '1, 2', 'set-cookie': ['a=1', 'b=2'], constructor: 'c' });
   });
+});
+
+test('a redirect is followed although its body never ends', async () => {
+  const site = await serve({
+    '/': (_request, response) => void response.writeHead(302, { location: '/next' }).write('Moved'),
+    '/next': 'there',
+  });
+  expect(await open(site.origin).text()).toBe('there');
 });
 
 test('no answer, however odd, crashes or hangs', async () => {

@@ -57,8 +57,9 @@ export class Client {
       } finally {
         this.#gate.leave(host);
       }
-      if (exchange.isSloppy && !mends) host.isSloppy = true;
-      else if (!exchange.isStale || !canRepeat) break;
+      host.isSloppy ||= exchange.isSloppy && !mends;
+      const mayPassAgain = exchange.isSloppy ? !mends : exchange.isStale && canRepeat;
+      if (!mayPassAgain || exchange.file !== undefined) break;
     }
 
     const { status, headers, failure, file } = exchange;

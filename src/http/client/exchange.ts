@@ -9,6 +9,8 @@ import type { Connection } from './connections.js';
 
 const NO_HEADERS: ResponseHeaders = {};
 const NO_BODY = Buffer.alloc(0);
+/** A redirect's body is read only so that its connection can be kept, which is not worth a long wait. */
+const REDIRECT_BODY_MS = 500;
 const { nodeTiming } = performance;
 
 export interface ExchangeLimits {
@@ -32,7 +34,7 @@ export class Exchange implements Latency {
   failure: PageError | undefined;
   /** Whether the connection can carry another request. */
   isClean = false;
-  /** The head was refused by the parser, and might pass once mended. */
+  /** The head or a chunk's frame was refused by the parser, and might pass once mended. */
   isSloppy = false;
   /** The server had closed a kept connection just as it was used again. */
   isStale = false;
@@ -79,6 +81,8 @@ export class Exchange implements Latency {
     this.status = status;
     this.headers = readHeaders(raw);
     const { saveTo, method } = this.#request;
+    if (status < 400 && !isBodyNeeded(this.#request, status))
+      setTimeout(() => this.fail(undefined), REDIRECT_BODY_MS).unref();
     const hasBody = method !== 'HEAD' && status !== 204 && status !== 304;
     if (hasBody && Number(this.headers['content-length']) > this.#limits.maxBytes) this.#overflow();
     else if (saveTo !== undefined && status < 300) this.#open(saveTo, resume);
@@ -108,8 +112,12 @@ export class Exchange implements Latency {
 
   onError(error: Error): void {
     if (this.#isOver) return;
-    if (this.status !== 0) return this.#loseBody(cutBody(error));
     const failure = networkFailure(error);
+    if (this.status !== 0) {
+      const isChunked = this.headers['transfer-encoding'] !== undefined;
+      this.isSloppy = isChunked && failure.code === 'bad-response' && !failure.message.includes('EOF');
+      return this.#loseBody(cutBody(error));
+    }
     // undici refuses an unasked `100 Continue` with a socket error.
     const isInterim = this.#hasBegun && codeOf(error) === 'UND_ERR_SOCKET' && error.message === 'bad response';
     this.isSloppy = failure.code === 'bad-response' || isInterim;

@@ -3,6 +3,7 @@ import { Duplex } from 'node:stream';
 import { PageError } from '../../model/errors.js';
 import { HEAD_TOO_LARGE, MAX_HEAD_BYTES } from '../failures.js';
 import { HEADER_NAME, trimBlanks } from '../header-text.js';
+import { ChunkMender } from './mend-chunks.js';
 
 const STATUS_LINE = /^.{0,4}?HTTP(?:\/(\d(?:\.\d)?))?[ \t]+(\d{3})(?!\d)/i;
 
@@ -39,11 +40,12 @@ function framing(codings: readonly string[], lengths: readonly string[]): string
   return [...distinct].map((length) => `content-length: ${length}`);
 }
 
-/** A socket whose response heads arrive mended. Bodies pass untouched. */
+/** A socket whose response heads and chunk framing arrive mended. */
 export class MendingSocket extends Duplex {
   readonly #socket: Socket;
   /** The head so far, or `undefined` within a body. */
   #head: string | undefined = '';
+  #chunks: ChunkMender | undefined;
 
   constructor(socket: Socket) {
     super({ allowHalfOpen: false });
@@ -98,8 +100,10 @@ export class MendingSocket extends Duplex {
       const isInterim = head.startsWith('1', 'HTTP/1.1 '.length);
       chunk = chunk.subarray(blankLine.lastIndex - before);
       this.#head = isInterim ? '' : undefined;
+      this.#chunks = head.endsWith('\ntransfer-encoding: chunked\r\n\r\n') ? new ChunkMender() : undefined;
       if (!isInterim) this.push(head, 'latin1');
     }
+    chunk = this.#chunks?.mend(chunk) ?? chunk;
     if (chunk.length > 0 && !this.push(chunk)) this.#socket.pause();
   }
 }

@@ -4,10 +4,20 @@ import type { Transform } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
 import zlib from 'node:zlib';
 import { bodyTooLarge } from '../failures.js';
-import { type Coding, codingsToUndo, gzipDataStart, hasZlibWrapper, missingZstd, unpackFailure } from '../unpack.js';
+import {
+  type Coding,
+  codingsToUndo,
+  gzipDataStart,
+  HAS_ZSTD,
+  hasZlibWrapper,
+  missingZstd,
+  unpackFailure,
+} from '../unpack.js';
 import { unsaved } from './exchange.js';
 
-const createUnzstd = (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress ?? missingZstd;
+const createUnzstd = HAS_ZSTD
+  ? (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress!
+  : missingZstd;
 
 /** Completes the file that a body was streamed to, and undoes its codings in constant memory. A failure removes it. */
 export async function finishFile(file: WriteStream, codings: string | undefined, maxBytes: number): Promise<void> {
