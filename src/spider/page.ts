@@ -118,9 +118,9 @@ export class Page<Data = PageData> {
   /** @internal Text that is served as another type is read as HTML when it is queried; binary data is empty. */
   get document(): Document {
     if (this.#document !== undefined) return this.#document;
-    const { kind, encoding } = this.content;
+    const { kind, syntax, encoding } = this.content;
     const body = kind === 'binary' ? Buffer.alloc(0) : this.body;
-    const tree = buildTree(body, encoding, kind === 'xml' ? 'xml' : 'html');
+    const tree = buildTree(body, encoding, syntax);
     return (this.#document = new Document(tree, body, { url: this.url, encoding }));
   }
 

@@ -65,9 +65,9 @@ export class Sitemaps {
     response: Response,
     maxBytes: number,
     fallback: string | undefined,
-  ): Promise<Request[]> {
+  ): Promise<{ requests: Request[]; cut: Sitemap['cut'] }> {
     const referrer = response.url;
-    const { sitemaps, pages } = await this.#read(asked, response, maxBytes);
+    const { sitemaps, pages, cut } = await this.#read(asked, response, maxBytes);
     const isRecent = ({ lastmod }: { lastmod?: Date }): boolean =>
       lastmod === undefined || lastmod.getTime() >= this.#sinceMs;
     const children = sitemaps.filter(
@@ -80,7 +80,7 @@ export class Sitemaps {
       const { callback = fallback, errback } = rule;
       requests.push(new Request({ url, referrer, callback, errback, source: 'rule', followRules: true }));
     }
-    return requests;
+    return { requests, cut };
   }
 
   async #read(asked: Request, response: Response, maxBytes: number): Promise<Sitemap> {

@@ -73,7 +73,9 @@ function keep({ harvest, thrown }: Scraped, visit: Visit, scraper: Scraper, craw
 async function readSitemap(visit: Visit, { spider, sitemaps }: Scraper, crawl: Crawl): Promise<void> {
   try {
     const fallback = callbackOf(spider, 'parse') && 'parse';
-    visit.requests = await sitemaps.requestsFrom(visit.request, visit.response!, crawl.settings.maxBodyBytes, fallback);
+    const read = await sitemaps.requestsFrom(visit.request, visit.response!, crawl.settings.maxBodyBytes, fallback);
+    visit.requests = read.requests;
+    visit.error = read.cut;
   } catch (error) {
     visit.error = toPageError(error, 'bad-sitemap');
   }

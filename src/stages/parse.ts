@@ -19,12 +19,12 @@ export function parse(options: Pick<CrawlOptions, 'threads'> = {}): Duplex {
     advance(visit, { pool, settings }) {
       const { response } = visit;
       if (!visit.isPage || response === undefined) return;
-      const { kind, encoding } = (visit.content ??= contentOf(response, settings.encoding));
+      const { kind, syntax, encoding } = (visit.content ??= contentOf(response, settings.encoding));
       if (kind !== 'html' && kind !== 'xml') return;
       const attach = (tree: ResultOf<'build'>): void => {
         visit.document = new Document(tree, response.body, { url: response.url, encoding });
       };
-      const tree = pool.run('build', response.body, encoding, kind);
+      const tree = pool.run('build', response.body, encoding, syntax);
       return tree instanceof Promise ? tree.then(attach) : attach(tree);
     },
   });

@@ -1,11 +1,11 @@
-import { buildTree, transferablesOf } from '../document/build.js';
+import { buildTree, type Syntax, transferablesOf } from '../document/build.js';
 import { unpack } from '../http/unpack.js';
 import { toPageError } from '../model/errors.js';
 
 /** The work that may run on any thread: pure functions of some bytes and a few plain values. */
 export const TASKS = {
   unpack: (bytes: Buffer, codings: string, maxBytes: number) => unpack(bytes, codings, maxBytes),
-  build: (bytes: Buffer, encoding: string, kind: 'html' | 'xml') => buildTree(bytes, encoding, kind),
+  build: (bytes: Buffer, encoding: string, syntax: Syntax) => buildTree(bytes, encoding, syntax),
 };
 
 export type TaskName = keyof typeof TASKS;
