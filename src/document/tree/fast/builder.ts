@@ -20,10 +20,7 @@ const enum Stage {
 export function buildFast(bytes: Buffer, start: number, draft: Draft): boolean {
   // What becomes of a NUL depends on where it stands.
   if (bytes.includes(0)) return false;
-  const source = bytes.toString('latin1');
-  // This vanishes, and the tokenizer does not say so.
-  if (source.includes('</>')) return false;
-  const scanner = new Scanner(bytes, source, start, draft.reset());
+  const scanner = new Scanner(bytes, bytes.toString('latin1'), start, draft.reset());
   try {
     const context = new Context(draft, scanner, draft.create(HTML, 0, 0), 'page');
     readBody(context, readHead(context));

@@ -1,4 +1,3 @@
-import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
 import type { Draft } from '../draft.js';
 import { FIRST_ELEMENT } from '../layout.js';
 import { isLetter, lowerAscii, WELL_KNOWN } from '../names.js';
@@ -14,9 +13,22 @@ export const enum Token {
   End,
 }
 
-const SPACE = new Uint8Array(256);
-for (const byte of Buffer.from('\t\n\f\r ')) SPACE[byte] = 1;
-const OPEN_QUOTE = /=\s*(?:"[^"]*|'[^']*)$/;
+const enum Byte {
+  Bang = 0x21,
+  DoubleQuote = 0x22,
+  SingleQuote = 0x27,
+  Slash = 0x2f,
+  Less = 0x3c,
+  Equals = 0x3d,
+  Greater = 0x3e,
+  Question = 0x3f,
+}
+
+const SPACE = byteSet('\t\n\f\r ');
+const ENDS_TAG_NAME = byteSet('\t\n\f\r />');
+const ENDS_ATTRIBUTE_NAME = byteSet('\t\n\f\r />=');
+const ENDS_BARE_VALUE = byteSet('\t\n\f\r >');
+const COMMENT_END = /--!?>/g;
 const SPACE_REFERENCE = /&(?:#0*(?:9|1[023]|32)(?!\d)|#x0*(?:[9acd]|20)(?![\da-f])|tab;|newline;)/iy;
 
 // A trie of the well-known names, in either case, gives a tag's type while its bytes are read. State 0 is a dead end.
@@ -33,11 +45,17 @@ for (const [index, name] of WELL_KNOWN.entries()) {
   TYPE_IN_STATE[state] = FIRST_ELEMENT + index;
 }
 
+function byteSet(characters: string): Uint8Array {
+  const set = new Uint8Array(256);
+  for (const byte of Buffer.from(characters)) set[byte] = 1;
+  return set;
+}
+
 /**
- * Pulls the standard's tokens out of htmlparser2's tokenizer, one at a time and as offsets only. Attributes go straight
- * into the draft's spans. `source` is the UTF-8 bytes read as latin1, so that its offsets are theirs.
+ * Splits UTF-8 bytes into the standard's tokens, giving only offsets. Attributes go straight into the draft's spans.
+ * `source` is the same bytes read as latin1, for the engine's fast searches; the scanner stops where it ends.
  */
-export class Scanner implements TokenizerCallbacks {
+export class Scanner {
   /** Where the text, comment or doctype lies. */
   start = 0;
   end = 0;
@@ -50,15 +68,7 @@ export class Scanner implements TokenizerCallbacks {
   readonly source: string;
   readonly #bytes: Buffer;
   readonly #draft: Draft;
-  readonly #tokenizer: Tokenizer = new Tokenizer({ decodeEntities: false }, this);
-  /** Where the tokenizer's input starts in `source`. */
-  #base = 0;
-  /** Where the last token ended. */
   #at: number;
-  #isSeated = false;
-  #token = Token.End;
-  #valueStart = 0;
-  #valueEnd = 0;
 
   constructor(bytes: Buffer, source: string, at: number, draft: Draft) {
     this.#bytes = bytes;
@@ -68,22 +78,33 @@ export class Scanner implements TokenizerCallbacks {
   }
 
   next(): Token {
-    this.#token = Token.End;
-    if (this.#isSeated) this.#tokenizer.resume();
-    else {
-      this.#isSeated = true;
-      this.#base = this.#at;
-      this.#tokenizer.reset();
-      this.#tokenizer.write(this.source.slice(this.#at));
+    const bytes = this.#bytes;
+    const { length } = this.source;
+    const start = this.#at;
+    if (start >= length) return Token.End;
+    if (bytes[start] === Byte.Less && start + 1 < length) {
+      const second = bytes[start + 1]!;
+      if (isLetter(second)) return this.#tag(start + 1) ? Token.StartTag : Token.End;
+      if (second === Byte.Slash) {
+        if (start + 2 === length || bytes[start + 2] === Byte.Greater) unsure();
+        if (!isLetter(bytes[start + 2]!)) return this.#upToGreater(start + 2, Token.Comment);
+        return this.#tag(start + 2) ? Token.EndTag : Token.End;
+      }
+      if (second === Byte.Bang) return this.#declaration(start + 2);
+      if (second === Byte.Question) return this.#upToGreater(start + 1, Token.Comment);
     }
-    return this.#token === Token.End ? this.#rest() : this.#token;
+    let end = start;
+    do end = this.source.indexOf('<', end + 1);
+    while (end >= 0 && !(end + 1 < length && startsMarkup(bytes[end + 1]!)));
+    this.start = start;
+    this.#at = this.end = end < 0 ? length : end;
+    return Token.Text;
   }
 
   /** Reads the content of the element just opened, which holds no tags, and passes its end tag. */
   readRawText(): void {
     const start = this.#at;
-    const end = rawTextEnd(this.source, start, this.#draft.names.nameOf(this.type));
-    this.#skipTo(end);
+    const end = (this.#at = rawTextEnd(this.source, start, this.#draft.names.nameOf(this.type)));
     this.next();
     this.start = start;
     this.end = end;
@@ -97,8 +118,8 @@ export class Scanner implements TokenizerCallbacks {
   /** A line break straight after `<pre>` or `<textarea>` is not content. */
   skipLineBreak(): void {
     this.#refuseSpaceReference(this.#at);
-    if (this.source[this.#at] === '\r') this.#skipTo(this.#at + 1);
-    if (this.source[this.#at] === '\n') this.#skipTo(this.#at + 1);
+    if (this.source[this.#at] === '\r') this.#at++;
+    if (this.source[this.#at] === '\n') this.#at++;
   }
 
   /** Where the white space that the text starts with ends. */
@@ -125,114 +146,85 @@ export class Scanner implements TokenizerCallbacks {
     if (SPACE_REFERENCE.test(this.source)) unsure();
   }
 
-  // The rest is the tokenizer's side. Its offsets are relative to `#base`.
-
-  /** Which elements hold raw text depends on the tree, so the tokenizer is told that none does. */
-  isInForeignContext(): boolean {
-    return true;
-  }
-
-  ontext(_start: number, end: number): void {
-    const stop = this.#base + end;
-    // Text is reported at every `<`, also at one that starts no markup.
-    if (stop + 1 >= this.source.length || !startsMarkup(this.#bytes[stop + 1]!)) return;
-    this.#emit(Token.Text, this.#at, stop, stop);
-  }
-
-  onopentagname(start: number, end: number): void {
-    this.#readName(this.#base + start, this.#base + end);
-    this.attributesFrom = this.#draft.spansEnd;
-  }
-
-  onattribname(start: number, end: number): void {
-    this.#draft.addSpan(this.#base + start, this.#base + end);
-    this.#valueStart = this.#valueEnd = 0;
-  }
-
-  onattribdata(start: number, end: number): void {
-    this.#valueStart = this.#base + start;
-    this.#valueEnd = this.#base + end;
-  }
-
-  onattribend(): void {
-    this.#draft.addSpan(this.#valueStart, this.#valueEnd);
-  }
-
-  onopentagend(end: number, selfClosing = false): void {
-    this.selfClosing = selfClosing;
-    this.attributesTo = this.#draft.spansEnd;
-    this.#emit(Token.StartTag, 0, 0, this.#base + end + 1);
-  }
-
-  onselfclosingtag(end: number): void {
-    this.onopentagend(end, this.source[this.#base + end - 1] === '/');
-  }
-
-  onclosetag(start: number, end: number): void {
-    const nameEnd = this.#base + end;
-    const tagEnd = this.source[nameEnd] === '>' ? nameEnd : this.source.indexOf('>', nameEnd);
-    // The tokenizer ends the tag at the first `>`, and the standard does not if that one is in quotes.
-    if (tagEnd !== nameEnd && (tagEnd < 0 || OPEN_QUOTE.test(this.source.slice(nameEnd, tagEnd)))) unsure();
-    this.#readName(this.#base + start, nameEnd);
-    this.#emit(Token.EndTag, 0, 0, tagEnd + 1);
-  }
-
-  oncomment(start: number, end: number, endOffset: number): void {
-    const opening = this.source.startsWith('<!', this.#at) && !this.source.startsWith('--', this.#at + 2);
-    const from = opening ? this.#at + 2 : this.#base + start;
-    // In `--!->` it loses count of the dashes.
-    if (endOffset > 0 && this.source.slice(from, this.#base + end).includes('--!-')) unsure();
-    this.#emit(Token.Comment, from, Math.max(from, this.#base + end - endOffset), this.#base + end + 1);
-  }
-
-  /** In HTML this is a comment, which ends at the first `>`. */
-  oncdata(_start: number, end: number): void {
-    const last = this.#base + end;
-    if (this.source.indexOf('>', this.#at) !== last) unsure();
-    this.#emit(Token.Comment, this.#at + 2, last, last + 1);
-  }
-
-  ondeclaration(start: number, end: number): void {
-    this.#emit(Token.Doctype, this.#base + start, this.#base + end, this.#base + end + 1);
-  }
-
-  onattribentity(): void {}
-  ontextentity(): void {}
-  onprocessinginstruction(): void {}
-  onend(): void {}
-
-  #emit(token: Token, start: number, end: number, next: number): void {
-    this.#token = token;
-    this.start = start;
-    this.end = end;
-    this.#at = next;
-    this.#tokenizer.pause();
-  }
-
-  #skipTo(at: number): void {
-    this.#at = at;
-    this.#isSeated = false;
-  }
-
-  /** What the input ends in: nothing, text, or a tag that is cut off and counts for nothing. */
-  #rest(): Token {
-    const { source } = this;
-    const start = this.#at;
-    if (start >= source.length || /^<\/?[a-z]/i.test(source.slice(start, start + 3))) return Token.End;
-    if (/<[a-z/!?]/i.test(source.slice(start))) unsure();
-    this.#emit(Token.Text, start, source.length, source.length);
-    return Token.Text;
-  }
-
-  #readName(start: number, end: number): void {
+  /** Returns false if the input ends inside the tag, which then counts for nothing. */
+  #tag(start: number): boolean {
     const bytes = this.#bytes;
+    const { length } = this.source;
+    let at = start;
     let state = 1;
-    for (let at = start; at < end; at++) state = bytes[at]! < 0x80 ? TRIE[(state << 7) | bytes[at]!]! : 0;
-    this.type = TYPE_IN_STATE[state]! || this.#draft.names.add(lowerAscii(bytes.toString('utf8', start, end)));
+    for (; at < length; at++) {
+      const byte = bytes[at]!;
+      if (ENDS_TAG_NAME[byte] === 1) break;
+      state = byte < 0x80 ? TRIE[(state << 7) | byte]! : 0;
+    }
+    this.type = TYPE_IN_STATE[state]! || this.#draft.names.add(lowerAscii(bytes.toString('utf8', start, at)));
+    this.attributesFrom = this.#draft.spansEnd;
+    this.selfClosing = false;
+    while (at < length) {
+      const byte = bytes[at]!;
+      if (byte === Byte.Greater) break;
+      this.selfClosing = byte === Byte.Slash;
+      at = ENDS_TAG_NAME[byte] === 1 ? at + 1 : this.#attribute(at);
+    }
+    this.attributesTo = this.#draft.spansEnd;
+    this.#at = at + 1;
+    return at < length;
+  }
+
+  /** Returns where the attribute ends. */
+  #attribute(start: number): number {
+    const bytes = this.#bytes;
+    const draft = this.#draft;
+    const { length } = this.source;
+    let at = start + 1;
+    while (at < length && ENDS_ATTRIBUTE_NAME[bytes[at]!] === 0) at++;
+    draft.addSpan(start, at);
+    while (at < length && SPACE[bytes[at]!] === 1) at++;
+    if (at === length || bytes[at] !== Byte.Equals) {
+      draft.addSpan(at, at);
+      return at;
+    }
+    do at++;
+    while (at < length && SPACE[bytes[at]!] === 1);
+    const quote = at < length ? bytes[at]! : 0;
+    if (quote === Byte.DoubleQuote || quote === Byte.SingleQuote) {
+      const end = this.source.indexOf(quote === Byte.DoubleQuote ? '"' : "'", at + 1);
+      draft.addSpan(at + 1, end);
+      return end < 0 ? length : end + 1;
+    }
+    const valueStart = at;
+    while (at < length && ENDS_BARE_VALUE[bytes[at]!] === 0) at++;
+    draft.addSpan(valueStart, at);
+    return at;
+  }
+
+  /** What follows `<!`. */
+  #declaration(start: number): Token {
+    const { source } = this;
+    if (!source.startsWith('--', start)) {
+      return this.#upToGreater(start, /^doctype/i.test(source.slice(start, start + 7)) ? Token.Doctype : Token.Comment);
+    }
+    this.start = this.end = start + 2;
+    if (source[this.start] === '>' || source.startsWith('->', this.start)) {
+      this.#at = source.indexOf('>', start) + 1;
+      return Token.Comment;
+    }
+    COMMENT_END.lastIndex = this.start;
+    this.end = (COMMENT_END.exec(source) ?? unsure()).index;
+    this.#at = COMMENT_END.lastIndex;
+    return Token.Comment;
+  }
+
+  #upToGreater(start: number, token: Token): Token {
+    const end = this.source.indexOf('>', start);
+    this.start = start;
+    this.end = end < 0 ? this.source.length : end;
+    this.#at = this.end + 1;
+    return token;
   }
 }
 
 /** Whether this byte after `<` makes it more than text. */
 function startsMarkup(byte: number): boolean {
-  return isLetter(byte) || byte === 0x2f || byte === 0x21 || byte === 0x3f;
+  return isLetter(byte) || byte === Byte.Slash || byte === Byte.Bang || byte === Byte.Question;
 }
