@@ -30,7 +30,14 @@ export type { Branch, CrawlHandle, CrawlOptions, ItemStep, Listeners } from './s
 export type { Page, PageData, SpiderArgs } from './spider/page.js';
 export { request, type RequestOptions } from './spider/request.js';
 export type { Rule } from './spider/rules.js';
-export { type Callback, defineSpider, isSpider, type Setup, type Spider, type SpiderMiddleware } from './spider/spider.js';
+export {
+  type Callback,
+  defineSpider,
+  isSpider,
+  type Setup,
+  type Spider,
+  type SpiderMiddleware,
+} from './spider/spider.js';
 export { branch, defineSink, type Sink } from './stages/branch.js';
 export { decode } from './stages/decode.js';
 export { dedupe } from './stages/dedupe.js';

@@ -25,7 +25,8 @@ export function globalRegex(pattern: RegExp | string): RegExp {
   // Without `u`, \p{Script=Han} silently matches the letter p; with it, harmless escapes such as \- are errors.
   const needsUnicode = /\\p\{/i.test(source);
   try {
-    if (!/[uv]/.test(flags) && (isText || needsUnicode)) return new RegExp(isText ? forAllScripts(source) : source, `${allFlags}u`);
+    if (!/[uv]/.test(flags) && (isText || needsUnicode))
+      return new RegExp(isText ? forAllScripts(source) : source, `${allFlags}u`);
   } catch (error) {
     if (needsUnicode) throw badRegex(error);
   }

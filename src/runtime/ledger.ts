@@ -1,6 +1,7 @@
 import type { Frontier } from '../frontier/frontier.js';
 import { type Failure, hideCredentials, type PageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
+import { Roster } from '../model/roster.js';
 import { addCount, addCounts, type Counts } from '../model/stats.js';
 import type { Fingerprint, Outcome, Pace, Store } from '../model/store.js';
 import { createSeenSet } from '../seen/create.js';
@@ -23,7 +24,7 @@ export interface Job {
 export class Ledger {
   job: Job | undefined;
   /** Visits that have been made and not settled. */
-  readonly open = new Set<Visit>();
+  readonly open = new Roster<Visit>();
   thrown: Trouble | undefined;
   unfetched: Trouble | undefined;
   readonly #settings: () => Settings;

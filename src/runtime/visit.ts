@@ -59,6 +59,8 @@ export class Visit {
   passedOn = false;
   /** @internal */
   settled = false;
+  /** @internal */
+  rosterIndex = -1;
   /** @internal The crawl that it belongs to, for a stage that meets that crawl through it. */
   readonly owner: { readonly settings: { readonly args: SpiderArgs } };
 

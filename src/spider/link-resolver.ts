@@ -33,11 +33,12 @@ export class LinkResolver {
 
     const urls: string[] = [];
     for (const href of hrefs) {
-      const known = href.charCodeAt(0) === SLASH ? inSite : inFolder;
-      let url = known.get(href);
+      // An absolute link has next to nothing to resolve, so it would only crowd the others out.
+      const known = isHttp(href) ? undefined : href.charCodeAt(0) === SLASH ? inSite : inFolder;
+      let url = known?.get(href);
       if (url === undefined) {
         url = this.#resolve(href, document);
-        if (!dependsOnPage(href)) {
+        if (known !== undefined && !dependsOnPage(href)) {
           known.set(href, url);
           this.#remembered++;
         }

@@ -4,8 +4,10 @@ import { messageOf, PageError } from '../model/errors.js';
 import { type Answer, type ArgumentsOf, type Batch, type ResultOf, runTask, type TaskName } from './tasks.js';
 
 /** A thread costs about as much to start as this much work costs to do. */
-const START_AFTER_BYTES = 2 ** 20;
+const START_AFTER_BYTES = 512 * 2 ** 10;
 const BATCH_BYTES = 128 * 2 ** 10;
+/** A body holds its host's slot until it is unpacked, so one batch must not take all the slots at once. */
+const BATCH_JOBS = 12;
 /** With this much waiting for each thread, the main thread does the next job itself rather than stand idle. */
 const BACKLOG_BYTES = 2 * 2 ** 20;
 /** A job this large would hold up the event loop, so it always waits for a thread. */
@@ -50,7 +52,7 @@ export class Pool {
     return new Promise<unknown>((resolve, reject) => {
       if (this.#gathered.push({ name, bytes, args, resolve, reject }) === 1) setImmediate(() => this.#flush());
       this.#gatheredBytes += bytes.length;
-      if (this.#gatheredBytes >= BATCH_BYTES) this.#flush();
+      if (this.#gatheredBytes >= BATCH_BYTES || this.#gathered.length >= BATCH_JOBS) this.#flush();
     }) as Promise<ResultOf<Name>>;
   }
 

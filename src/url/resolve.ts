@@ -5,8 +5,12 @@ const require = createRequire(import.meta.url);
 
 /** A path, with or without a query, in which the URL parser would change nothing: no scheme, host or dot segment. */
 const PLAIN_PATH = /^(?!\/\/)(?![^?]*(?:^|\/)\.)[\w/~,;=&+.-]+(?:\?[\w/~,;=&+.%:?-]*)?$/;
+/** The same for a whole URL: a host that is plainly a lower-case domain, with no port and no punycode to check. */
+const PLAIN_URL = /^https?:\/\/(?:(?!xn--)[a-z\d-]+\.)+[a-z]+(?:\/(?!\.)[\w~,;=&+.:-]*)+(?:\?[\w/~,;=&+.%:?-]*)?$/;
 /** The same for every encoding: printable ASCII, and the white space that the parser removes. */
 const ASCII = /^[\t\n\r -~]*$/;
+/** The regex keeps a place for each segment. */
+const LONGEST_PLAIN = 2000;
 const QUERY_ESCAPES = ' "#\'<>';
 const ENCODED_AS_UTF8 = new Set(['utf-8', 'utf-16le', 'utf-16be', 'replacement']);
 
@@ -18,6 +22,7 @@ const ENCODED_AS_UTF8 = new Set(['utf-8', 'utf-16le', 'utf-16be', 'replacement']
  * resolveUrl('../b?q=中', 'https://example.com/a/', 'gbk'); // 'https://example.com/b?q=%D6%D0'
  */
 export function resolveUrl(href: string, base: string, encoding = 'utf-8'): string | undefined {
+  if (href.length < LONGEST_PLAIN && PLAIN_URL.test(href)) return href;
   if (PLAIN_PATH.test(href) && isHttp(base)) {
     const path = pathStart(base);
     const afterPath = base.search(/[?#]|$/);

@@ -30,3 +30,22 @@ test.each([
 ])('%j on a %s page', (href, encoding, url) => {
   expect(resolveUrl(href, 'http://h/', encoding)).toBe(url);
 });
+
+test('an absolute URL is passed as it is only where the parser would change nothing', () => {
+  const host = fc.string({
+    unit: fc.constantFrom('a', 'B', '1', '.', '.com', '-', 'xn--', '0x', ':80', '@'),
+    maxLength: 4,
+  });
+  const rest = fc.string({
+    unit: fc.constantFrom('/', 'a', '.', '..', '%2e', '?', "'", ' ', ':', '^', '#', '\\'),
+    maxLength: 5,
+  });
+  fc.assert(
+    fc.property(host, rest, (name, path) => {
+      for (const href of [`http://${name}${path}`, `https://${name}.org/${path}`]) {
+        expect(resolveUrl(href, 'http://h/')).toBe(URL.parse(href, 'http://h/')?.href);
+      }
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+});

@@ -1,10 +1,11 @@
+import { Roster } from '../../model/roster.js';
 import { closed } from '../failures.js';
 import { MAX_TIMER_MS } from '../politeness/gate.js';
 import type { Exchange } from './exchange.js';
 
 /** Ends the exchanges that overrun, with one timer for them all. A new exchange never has the earliest deadline. */
 export class Deadlines {
-  readonly #open = new Set<Exchange>();
+  readonly #open = new Roster<Exchange>();
   #timer: NodeJS.Timeout | undefined;
 
   watch(exchange: Exchange): void {
