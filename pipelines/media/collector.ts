@@ -1,4 +1,5 @@
-import { copyFile, stat, writeFile } from 'node:fs/promises';
+import { statSync } from 'node:fs';
+import { copyFile, writeFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import QuickLRU from 'quick-lru';
 import { type Item, type ItemContext, messageOf, PageError } from '../../src/index.js';
@@ -106,7 +107,7 @@ export class Collector {
 
   async #find(wanted: Wanted): Outcome {
     for (const [path, hash] of this.#placesOf(wanted)) {
-      const found = await this.#folder.find(path);
+      const found = this.#folder.find(path);
       if (found === undefined || found.mtimeMs < this.#freshSince) continue;
       const file = this.#folder.locate(path);
       if (!(await this.#kind.reuse(file, hash))) continue;
@@ -130,7 +131,7 @@ export class Collector {
   #add(wanted: Wanted, copyOf: string | undefined): Outcome {
     return this.#folder.withDraft(async (draft) => {
       await (copyOf === undefined ? this.#download(wanted, draft) : copyFile(this.#folder.locate(copyOf), draft));
-      const { size } = await stat(draft).catch(() => ({ size: 0 }));
+      const size = statSync(draft, { throwIfNoEntry: false })?.size ?? 0;
       if (size === 0) throw new PageError('empty', 'the answer was empty');
       const prepared = await this.#kind.prepare(draft, wanted);
       if (prepared === undefined) return undefined;

@@ -1,6 +1,6 @@
 import { createHash, hash, randomUUID } from 'node:crypto';
-import type { Stats } from 'node:fs';
-import { mkdir, open, opendir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdirSync, renameSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { mkdir, open, opendir, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
@@ -9,7 +9,10 @@ const DRAFT = /^\.crawlpipe-(\w+)-(\d+)-[\w-]+\.part/;
 const ABANDONED_MS = 60 * 60_000;
 const READ_BYTES = 256 * 1024;
 
-/** A store on disk. A file is written as a hidden draft and then renamed, so no reader or crash sees half of one. */
+/**
+ * A store on disk. A file is written as a hidden draft and then renamed, so no reader or crash sees half of one.
+ * Short calls are synchronous: in the thread pool they would wait behind images, and cost more than their work.
+ */
 export class Folder {
   readonly root: string;
   readonly #machine = hash('sha1', hostname()).slice(0, 8);
@@ -33,9 +36,13 @@ export class Folder {
   }
 
   /** `undefined` unless a file with content is there. A power cut can leave an empty one. */
-  async find(path: string): Promise<Stats | undefined> {
-    const found = await stat(this.locate(path)).catch(() => undefined);
-    return found?.isFile() && found.size > 0 ? found : undefined;
+  find(path: string): Stats | undefined {
+    try {
+      const found = statSync(this.locate(path), { throwIfNoEntry: false });
+      return found?.isFile() && found.size > 0 ? found : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   /** Lends `use` the name of a draft, and removes whatever is left under it. */
@@ -50,16 +57,18 @@ export class Folder {
 
   async publish(draft: string, path: string): Promise<void> {
     const target = this.locate(path);
-    await rename(draft, target).catch(async () => {
-      await mkdir(dirname(target), { recursive: true });
-      await rename(draft, target);
-    });
+    try {
+      renameSync(draft, target);
+    } catch {
+      mkdirSync(dirname(target), { recursive: true });
+      renameSync(draft, target);
+    }
     this.#published.add(draft);
   }
 
   write(path: string, bytes: Uint8Array): Promise<void> {
     return this.withDraft(async (draft) => {
-      await writeFile(draft, bytes);
+      writeFileSync(draft, bytes);
       await this.publish(draft, path);
     });
   }

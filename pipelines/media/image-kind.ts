@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { PageError } from '../../src/index.js';
@@ -44,7 +44,7 @@ export class ImageKind implements MediaKind {
     return this.#withPicture(file, async (original) => {
       const isConverted = !this.#options.keepFormat && !original.isPlainJpeg;
       const picture = isConverted ? await toJpeg(original) : original;
-      if (isConverted) await writeFile(file, picture.bytes);
+      if (isConverted) writeFileSync(file, picture.bytes);
       else if (this.#thumbs.length === 0) await checkWhole(picture);
       await this.#writeThumbs(picture, this.#thumbs, hash);
       return { extension: picture.extension, checksum: createHash('md5').update(picture.bytes).digest('hex') };
@@ -53,7 +53,7 @@ export class ImageKind implements MediaKind {
 
   /** A stored image is held to today's minimum size, and gets the thumbnails that it lacks without a download. */
   async reuse(file: string, hash: string): Promise<boolean> {
-    const found = await Promise.all(this.#thumbs.map(({ name }) => this.#folder.find(thumbPath(name, hash))));
+    const found = this.#thumbs.map(({ name }) => this.#folder.find(thumbPath(name, hash)));
     const missing = this.#thumbs.filter((_, index) => found[index] === undefined);
     if (missing.length === 0 && !this.#options.minWidth && !this.#options.minHeight) return true;
     try {
@@ -73,7 +73,7 @@ export class ImageKind implements MediaKind {
     const { minWidth = 0, minHeight = 0, maxPixels = 100_000_000 } = this.#options;
     return this.#limit(async () => {
       // From bytes, because an SVG that is read from a path may draw the files beside it.
-      const picture = await readPicture(await readFile(file));
+      const picture = await readPicture(readFileSync(file));
       const { width, height } = picture;
       if (width * height > maxPixels) {
         throw new PageError(

@@ -52,6 +52,7 @@ export class Frontier {
   /** Settlements given to the committer, and those of them that are in the store. */
   #sent = 0;
   #committed = 0;
+  #entriesOnTheWay = 0;
   #lastCommit: Promise<void> | undefined;
   #stopReason: EndReason | undefined;
   #state: 'new' | 'waiting' | 'stepping' | 'step-again' | 'closed' = 'new';
@@ -135,6 +136,7 @@ export class Frontier {
 
   #send(settlement: Settlement): void {
     this.#sent++;
+    this.#entriesOnTheWay += settlement.entries.length;
     const commit = this.#committer.add(settlement);
     if (commit !== this.#lastCommit) commit.catch((error: unknown) => this.#options.onError(error));
     this.#lastCommit = commit;
@@ -143,7 +145,8 @@ export class Frontier {
   #onCommit(result: Committed, settlements: readonly Settlement[]): void {
     this.progress = result;
     this.#committed += settlements.length;
-    for (const { lease } of settlements) {
+    for (const { lease, entries } of settlements) {
+      this.#entriesOnTheWay -= entries.length;
       if (lease === undefined) continue;
       this.unsettled--;
       if (!this.#is('closed')) this.#levels?.leave(lease);
@@ -194,8 +197,7 @@ export class Frontier {
   #readStarts(slotsAreIdle: boolean): void {
     if (this.#starts.exhausted || this.#stopReason !== undefined) return;
     const wanted = slotsAreIdle ? Math.max(READ_AHEAD, Math.min(FAR_READ_AHEAD, this.#options.maxPages)) : READ_AHEAD;
-    if (this.progress.queued >= wanted || this.#sent - this.#committed > this.#window) return;
-    this.#queueStarts();
+    if (this.progress.queued + this.#entriesOnTheWay < wanted) this.#queueStarts();
   }
 
   #queueStarts(): void {

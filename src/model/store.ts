@@ -169,7 +169,8 @@ export interface Store {
 
   /**
    * Claims a redirect's final URL in the seen set, or an item's unique value in an exact set of its own.
-   * True if it is new, or if a request with this lease's id claimed it before. A claim survives a crash.
+   * True if it is new, or if a request with this lease's id claimed it before. A claim survives a crash once the next
+   * `admit` or `commit` has resolved, so rows are written only after `admit`.
    */
   claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean>;
   /**

@@ -66,6 +66,11 @@ export class Ledger {
     );
   }
 
+  /** Makes a visit's claims outlive a crash. Else another page could win them then, and store its rows a second time. */
+  async saveClaims(visit: Visit | undefined): Promise<void> {
+    if (visit?.claims !== undefined && visit.lease !== undefined) await this.job!.store.admit(visit.lease, 0);
+  }
+
   /** Frees the visit's slot at its host, if it still holds one. */
   release(visit: Visit): void {
     if (visit.heldBytes !== undefined) return;
@@ -108,7 +113,9 @@ export class Ledger {
     const { counts, error } = visit;
     // What returns to the queue is what left it: a stage that rewrote the request will do so again.
     const request = visit.lease?.request ?? visit.request;
-    if (visit.postponed) return { kind: 'again', request: remainderOf(visit, request, false), delayMs: 0 };
+    const countsAsPage = visit.isPage && (visit.postponed ? visit.delivered > 0 : error?.retryInMs === undefined);
+    if (countsAsPage && !request.earlier?.counted) addCount(counts, 'pages');
+    if (visit.postponed) return { kind: 'again', request: remainderOf(visit, request, countsAsPage), delayMs: 0 };
 
     const response = visit.response ?? error?.response;
     if (response !== undefined) {
@@ -119,7 +126,6 @@ export class Ledger {
       addCount(counts, 'retries');
       return { kind: 'again', request: request.with({ attempt: request.attempt + 1 }), delayMs: error.retryInMs };
     }
-    if (visit.isPage && !request.earlier?.counted) addCount(counts, 'pages');
     if (error === undefined) return DONE;
 
     this.#noteTrouble(visit, error);

@@ -96,7 +96,7 @@ export class Delivery extends CrawlStream {
 
   async #deliver(parcels: readonly Parcel[]): Promise<void> {
     const { ledger, settings, store } = this.crawl;
-    if (settings.maxItems < Infinity || store?.shared) await Promise.all(parcels.map((parcel) => this.#admit(parcel)));
+    if (settings.maxItems < Infinity || store?.durable) await Promise.all(parcels.map((parcel) => this.#admit(parcel)));
     const full = parcels.filter(({ items }) => items.length > 0);
     if (full.length > 0)
       await allDone(

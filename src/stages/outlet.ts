@@ -80,6 +80,7 @@ export class Outlet {
         Promise.all(parcels.map((parcel, index) => this.#applySteps(parcel, lists[index]!))),
         signal,
       );
+    if (steps.length > 0) await Promise.all(parcels.map(async ({ visit }) => this.#crawl.ledger.saveClaims(visit)));
     // A step whose downloads were cut off has passed on items that are not whole.
     signal.throwIfAborted();
 

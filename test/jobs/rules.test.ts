@@ -101,7 +101,7 @@ test('start URLs are read lazily, and each is fetched once over all runs', async
       },
     });
   await go({ maxPages: 20 }, spider(Infinity));
-  expect(read).toBeLessThan(200_000);
+  expect(read).toBeLessThan(3000);
   await go({ maxPages: 50 }, spider(Infinity));
   expect(written()).toEqual(numbers(50));
   expect(site.targets()).toHaveLength(50);

@@ -15,6 +15,8 @@ import { Deadlines } from './deadlines.js';
 import type { Dialer } from './dialer.js';
 import { Exchange, isBodyNeeded } from './exchange.js';
 
+/** Hosts take turns, so a broad crawl reuses a connection only if many are kept. By default all stay under 1,024. */
+const IDLE_PER_SLOT = 6;
 const MIN_IDLE_CONNECTIONS = 64;
 
 /** The end of the middleware: sends one request as it stands, at its host's pace, and reads one whole answer. */
@@ -30,7 +32,7 @@ export class Client {
     this.#settings = settings;
     this.#context = context;
     this.#gate = gate;
-    this.#connections = new Connections(dialer, Math.max(MIN_IDLE_CONNECTIONS, settings.concurrency));
+    this.#connections = new Connections(dialer, Math.max(MIN_IDLE_CONNECTIONS, IDLE_PER_SLOT * settings.concurrency));
   }
 
   async send(request: Request): Promise<Response> {
