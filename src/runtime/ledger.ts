@@ -23,7 +23,7 @@ export interface Job {
 /** Accounts for every visit: what it claimed, how it ended, and what that adds to the counts. */
 export class Ledger {
   job: Job | undefined;
-  /** Visits that have been made and not settled. */
+  /** @internal Visits that have been made and not settled. */
   readonly open = new Roster<Visit>();
   thrown: Trouble | undefined;
   unfetched: Trouble | undefined;
