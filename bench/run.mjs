@@ -83,7 +83,8 @@ async function compareOn(site, entrants, flags) {
 async function benchmark(flags) {
   const entrants = flags.crawlers.flatMap((crawler) => {
     const label = CRAWLERS[crawler].label();
-    if (label === undefined) console.error(`${crawler} is not installed, and is left out.`);
+    if (label === undefined)
+      console.error(`${crawler} is not installed (for redis: REDIS_URL is not set), and is left out.`);
     return label === undefined ? [] : { crawler, label, ours: CRAWLERS[crawler].ours ?? false };
   });
   const machine = describeMachine();

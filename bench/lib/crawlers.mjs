@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { measure } from './measure.mjs';
 import { CLI, inBench, inWork } from './paths.mjs';
@@ -28,6 +29,12 @@ export const CRAWLERS = {
   crawl: ours('crawl()', script('ours/crawl.mjs')),
   pipeline: ours('by hand', script('ours/pipeline.mjs')),
   cli: ours('no code', commandLine),
+  job: ours('with a job', script('ours/job.mjs')),
+  redis: {
+    ours: true,
+    label: () => process.env.REDIS_URL && 'crawlpipe, on Redis',
+    command: (jobFile) => [...script('ours/job.mjs')(jobFile), `${process.env.REDIS_URL}/bench-${randomUUID()}`],
+  },
   'node-crawler': peer('node-crawler', 'crawler', 'peers/node-crawler.mjs'),
   crawlee: peer('Crawlee (Cheerio)', '@crawlee/cheerio', 'peers/crawlee.mjs'),
   scrapy: {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, PageError } from '../model/errors.js';
 import type { ResponseHeaders } from '../model/response.js';
@@ -19,7 +19,10 @@ export interface Cached {
   body: Buffer;
 }
 
-/** A folder of responses, one file each. Several processes may use it at once. */
+/**
+ * A folder of responses, one file each. Several processes may use it at once. Its calls are synchronous, since trips
+ * to the thread pool cost several times as much as reading or writing a page.
+ */
 export class CacheFolder {
   readonly #dir: string;
 
@@ -27,21 +30,24 @@ export class CacheFolder {
     this.#dir = dir;
   }
 
-  static async open(dir: string): Promise<CacheFolder> {
+  static open(dir: string): CacheFolder {
     const marker = join(dir, FORMAT_FILE);
-    const format = await readFile(marker, 'utf8')
-      .then(Number, () => writeWhole(marker, [`${FORMAT}\n`]).then(() => FORMAT))
-      .catch((cause: unknown) => {
-        throw new PageError('cache', `the cache in ${dir} cannot be used: ${messageOf(cause)}`, { cause });
-      });
+    let format: number;
+    try {
+      if (!existsSync(marker)) writeWhole(marker, Buffer.from(`${FORMAT}\n`));
+      format = Number(readFileSync(marker, 'utf8'));
+    } catch (cause) {
+      throw new PageError('cache', `the cache in ${dir} cannot be used: ${messageOf(cause)}`, { cause });
+    }
     if (format <= FORMAT) return new CacheFolder(dir);
     throw new PageError('cache', `the cache in ${dir} is from a newer crawlpipe: upgrade, or use another folder`);
   }
 
   /** A file that is missing or damaged is a miss. */
-  async read(id: string): Promise<Cached | undefined> {
+  read(id: string): Cached | undefined {
+    if (!existsSync(this.#pathOf(id))) return undefined;
     try {
-      const file = await readFile(this.#pathOf(id));
+      const file = readFileSync(this.#pathOf(id));
       const end = file.indexOf('\n');
       const { bytes, ...head } = JSON.parse(file.toString('utf8', 0, end)) as Omit<Cached, 'body'> & { bytes: number };
       const body = file.subarray(end + 1);
@@ -51,12 +57,12 @@ export class CacheFolder {
     }
   }
 
-  write(id: string, { body, ...head }: Cached): Promise<void> {
-    return writeWhole(this.#pathOf(id), [`${JSON.stringify({ ...head, bytes: body.length })}\n`, body]);
-  }
-
-  remove(id: string): Promise<void> {
-    return rm(this.#pathOf(id), { force: true });
+  /** `undefined` removes the entry. */
+  write(id: string, cached: Cached | undefined): void {
+    if (cached === undefined) return rmSync(this.#pathOf(id), { force: true });
+    const { body, ...head } = cached;
+    const line = Buffer.from(`${JSON.stringify({ ...head, bytes: body.length })}\n`);
+    writeWhole(this.#pathOf(id), Buffer.concat([line, body]));
   }
 
   #pathOf(id: string): string {
@@ -65,14 +71,14 @@ export class CacheFolder {
 }
 
 /** A reader sees all of the file or none of it. Only its owner may, since it holds pages from behind logins. */
-async function writeWhole(path: string, parts: readonly (string | Buffer)[]): Promise<void> {
+function writeWhole(path: string, bytes: Buffer): void {
   const draft = `${path}.${randomUUID()}.tmp`;
-  await mkdir(dirname(path), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true });
   try {
-    await writeFile(draft, parts, { mode: 0o600 });
-    await rename(draft, path);
+    writeFileSync(draft, bytes, { mode: 0o600 });
+    renameSync(draft, path);
   } catch (error) {
-    await rm(draft, { force: true });
+    rmSync(draft, { force: true });
     throw error;
   }
 }

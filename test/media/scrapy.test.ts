@@ -5,11 +5,13 @@ import { files, images } from 'crawlpipe/pipelines';
 import { expect, test } from 'vitest';
 import { parseLines } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
+import { available } from '../support/servers.js';
 import { page, serve } from '../support/site.js';
 import { bytes, crawlItems, filesIn, JPEG, plain } from './support.js';
 
 const PYTHON = '/usr/bin/python3';
-const hasScrapy = spawnSync(PYTHON, ['-c', 'import scrapy, PIL']).status === 0;
+const isInstalled = spawnSync(PYTHON, ['-c', 'import scrapy, PIL']).status === 0;
+const hasScrapy = available(isInstalled, 'Scrapy', "install Debian's python3-scrapy and python3-pil");
 
 const SPIDER = `
 import json, sys, scrapy

@@ -11,27 +11,31 @@ import type { FetchContext } from '../context.js';
 import { isPassingStatus } from './retries.js';
 
 /** Answers from a folder: with whatever it has (`replay`), or by the rules of RFC 9111 (`revalidate`). */
-export async function cache({ dir, policy = 'replay' }: CacheOptions, context: FetchContext): Promise<Middleware> {
-  const folder = await CacheFolder.open(dir);
+export function cache({ dir, policy = 'replay' }: CacheOptions, context: FetchContext): Middleware {
+  const folder = CacheFolder.open(dir);
   let hasWarned = false;
 
   /** A full disk costs the cache, not the page. */
-  function warn(error: unknown): void {
-    if (!hasWarned) context.log.warn(`cannot write to the cache in ${dir}: ${messageOf(error)}`);
-    hasWarned = true;
+  function keep(id: string, cached: Cached | undefined): void {
+    try {
+      folder.write(id, cached);
+    } catch (error) {
+      if (!hasWarned) context.log.warn(`cannot write to the cache in ${dir}: ${messageOf(error)}`);
+      hasWarned = true;
+    }
   }
 
   async function replay(request: Request, next: Next, id: string): Promise<Response> {
-    const cached = mustAsk(request) ? undefined : await folder.read(id);
+    const cached = mustAsk(request) ? undefined : folder.read(id);
     context.count(cached ? 'cache/hits' : 'cache/misses');
     if (cached) return toResponse(request, cached);
     const response = await next(request);
-    if (isKeepable(response)) await folder.write(id, toCached(request, response)).catch(warn);
+    if (isKeepable(response)) keep(id, toCached(request, response));
     return response;
   }
 
   async function revalidate(request: Request, next: Next, id: string): Promise<Response> {
-    const found = request.attempt > 0 ? undefined : await folder.read(id);
+    const found = request.attempt > 0 ? undefined : folder.read(id);
     const cached = found && found.variant === variantOf(request, found.headers) ? found : undefined;
     if (cached && !mustAsk(request) && isFresh(request, cached)) {
       context.count('cache/hits');
@@ -45,7 +49,7 @@ export async function cache({ dir, policy = 'replay' }: CacheOptions, context: F
     // Cookies were meant for the moment that they were sent: set again later, they would undo a newer session.
     const { 'set-cookie': _cookies, ...headers } = response.headers;
     const entry = { ...toCached(request, response), headers };
-    await (policyOf(request, entry).storable() ? folder.write(id, entry) : folder.remove(id)).catch(warn);
+    keep(id, policyOf(request, entry).storable() ? entry : undefined);
     return response;
   }
 
