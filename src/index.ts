@@ -1,30 +1,18 @@
 // TypeScript loads no @types package unasked, and without this one every stream and Buffer below would be `any`.
 /// <reference types="node" preserve="true" />
+
+// Crawling
 export { defineConfig } from './config.js';
-export { type Selector, selector, type SelectorList, type SelectorOptions } from './document/selector.js';
-export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
-export type { FetchOptions } from './model/fetch-options.js';
-export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';
-export type { Json } from './model/json.js';
-export { type Logger, printable } from './model/logger.js';
-export type { Middleware, Next } from './model/middleware.js';
-export { checkOptions, is } from './model/options.js';
-export { Request } from './model/request.js';
-export { Response } from './model/response.js';
-export type { Item, Receipt, Row, SinkContext, SinkDriver } from './model/sink.js';
-export type { Stats } from './model/stats.js';
-export type { JobStatus } from './model/store.js';
-export { jobStatus } from './frontier/stores/open.js';
-export { createSeenSet } from './seen/create.js';
-export type { SeenSet } from './seen/seen-set.js';
-export { readStartUrls, type StartUrlOptions } from './input/start-urls.js';
-export { type DateOptions, parseDate } from './values/parse-date.js';
-export { type NumberOptions, parseNumber } from './values/parse-number.js';
 export { crawl, run } from './crawl.js';
-export type { Link } from './document/links.js';
-export { toJson } from './model/to-json.js';
+export { jobStatus } from './frontier/stores/open.js';
 export { fetchPage, openSession, pageOf, runCallback, type SavedPage, type Session } from './runtime/session.js';
-export type { Visit } from './runtime/visit.js';
+
+// Spiders and pages
+export type { FormFields, FormFile } from './document/form.js';
+export type { Link } from './document/links.js';
+export { type Selector, selector, type SelectorList, type SelectorOptions } from './document/selector.js';
+export type { XPathOptions } from './document/xpath/parse.js';
+export { readStartUrls, type StartUrlOptions } from './input/start-urls.js';
 export { linkExtractor, type LinkOptions } from './spider/link-extractor.js';
 export type { Branch, CrawlHandle, CrawlOptions, ItemStep, Listeners } from './spider/options.js';
 export type { Page, PageData, SpiderArgs } from './spider/page.js';
@@ -38,6 +26,11 @@ export {
   type Spider,
   type SpiderMiddleware,
 } from './spider/spider.js';
+export { type DateOptions, parseDate } from './values/parse-date.js';
+export { type NumberOptions, parseNumber } from './values/parse-number.js';
+
+// Streams
+export type { Visit } from './runtime/visit.js';
 export { branch, defineSink, type Sink } from './stages/branch.js';
 export { decode } from './stages/decode.js';
 export { dedupe } from './stages/dedupe.js';
@@ -48,5 +41,20 @@ export { frontier } from './stages/frontier.js';
 export { items, type ItemStream } from './stages/items.js';
 export { parse } from './stages/parse.js';
 export { toJsonLines } from './stages/to-json-lines.js';
-export type { XPathOptions } from './document/xpath/parse.js';
-export type { FormFields, FormFile } from './document/form.js';
+
+// For middleware, item stages and sinks of your own
+export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
+export type { FetchOptions } from './model/fetch-options.js';
+export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';
+export type { Json } from './model/json.js';
+export { type Logger, printable } from './model/logger.js';
+export type { Middleware, Next } from './model/middleware.js';
+export { checkOptions, is } from './model/options.js';
+export { Request } from './model/request.js';
+export { Response } from './model/response.js';
+export type { Item, Receipt, Row, SinkContext, SinkDriver } from './model/sink.js';
+export type { Stats } from './model/stats.js';
+export type { JobStatus } from './model/store.js';
+export { toJson } from './model/to-json.js';
+export { createSeenSet } from './seen/create.js';
+export type { SeenSet } from './seen/seen-set.js';
