@@ -2,6 +2,7 @@ import type { Notebook } from '../model/notebook.js';
 import type { Request } from '../model/request.js';
 import { addCount, type Counts, type EndReason, type Stats } from '../model/stats.js';
 import type { Committed, Lease, Leased, Outcome, Pace, Progress, Settlement, Store } from '../model/store.js';
+import { MAX_TIMER_MS } from '../model/timers.js';
 import { Committer } from './committer.js';
 import type { Intake } from './intake.js';
 import { Levels } from './levels.js';
@@ -13,7 +14,6 @@ const WINDOW_BYTES = 48 * 2 ** 20;
 const READ_AHEAD = 1000;
 /** …or this many, while download slots stand idle because all that waits is for busy hosts. */
 const FAR_READ_AHEAD = 100_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface FrontierOptions {
   store: Store;

@@ -1,4 +1,6 @@
-const GENERATION_SIZE = 25_000;
+import { Recent } from '../model/recent.js';
+
+const REMEMBERED = 25_000;
 const MOST_REPEATED = 10;
 
 /** What is remembered of a request that went into the store. */
@@ -14,40 +16,29 @@ export interface Sighting {
  * and the store. It is only ever a subset of the store's seen set.
  */
 export class RecentRequests {
-  #young = new Map<string, Sighting>();
-  #old = new Map<string, Sighting>();
+  #sightings = new Recent<Sighting>(REMEMBERED);
   /** Sorted by count. A sighting stays here after its generation has gone. */
   #top: Sighting[] = [];
 
   /** Counts a repeat of `key` and returns its first sighting, if it is remembered. */
   repeat(key: string): Sighting | undefined {
-    let sighting = this.#young.get(key);
-    if (sighting === undefined) {
-      sighting = this.#old.get(key);
-      if (sighting === undefined) return undefined;
-      this.#keep(key, sighting);
-    }
+    const sighting = this.#sightings.get(key);
+    if (sighting === undefined) return undefined;
     sighting.count++;
     if (this.#top.length < MOST_REPEATED || sighting.count > this.#top.at(-1)!.count) this.#rank(sighting);
     return sighting;
   }
 
   add(key: string, url: string, purpose: string): void {
-    this.#keep(key, this.#top.find((sighting) => sighting.url === key) ?? { url, purpose, count: 1 });
+    this.#sightings.set(key, this.#top.find((sighting) => sighting.url === key) ?? { url, purpose, count: 1 });
   }
 
   forget(): void {
-    this.#young.clear();
-    this.#old.clear();
+    this.#sightings = new Recent(REMEMBERED);
   }
 
   mostRepeated(): { url: string; count: number }[] {
     return this.#top.map(({ url, count }) => ({ url, count }));
-  }
-
-  #keep(key: string, sighting: Sighting): void {
-    if (this.#young.size >= GENERATION_SIZE) [this.#old, this.#young] = [this.#young, new Map<string, Sighting>()];
-    this.#young.set(key, sighting);
   }
 
   #rank(sighting: Sighting): void {

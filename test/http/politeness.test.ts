@@ -2,7 +2,7 @@ import http from 'node:http';
 import { describe, expect, test, vi } from 'vitest';
 import { retryAfterMs } from '#src/http/politeness/retry-after';
 import { Throttle } from '#src/http/politeness/throttle';
-import { Recent } from '#src/http/recent';
+import { Recent } from '#src/model/recent';
 import { after, inTurn, redirect, send, serve } from '../support/site.js';
 import { listen, open } from './support.js';
 

@@ -1,6 +1,7 @@
 import type { Selector as Token } from 'css-what';
 import { usageError } from '../../model/errors.js';
 import { describeKind } from '../../model/json.js';
+import { Recent } from '../../model/recent.js';
 import type { Document } from '../document.js';
 import { stepsOf } from './compile.js';
 import { badSelector, parseGroup, SelectorFault } from './parse.js';
@@ -22,7 +23,7 @@ interface Path {
 }
 
 const MAX_CACHED = 1000;
-const caches = { html: new Map<string, Path[]>(), xml: new Map<string, Path[]>() };
+const caches = { html: new Recent<Path[]>(MAX_CACHED), xml: new Recent<Path[]>(MAX_CACHED) };
 
 /** What a CSS query finds from `scope`, in document order. As in Scrapy, it may match `scope` itself. */
 export function selectCss(document: Document, scope: number, query: string): Match[] {
@@ -48,7 +49,6 @@ function compiled(query: string, isXml: boolean): Path[] {
   } catch (error) {
     throw badSelector(query, error);
   }
-  if (cache.size === MAX_CACHED) cache.delete(cache.keys().next().value!);
   cache.set(query, paths);
   return paths;
 }

@@ -1,7 +1,7 @@
-import QuickLRU from 'quick-lru';
+import { Recent } from '../../model/recent.js';
 import { globalRegex } from '../regex.js';
 
-const patterns = new QuickLRU<string, RegExp>({ maxSize: 200 });
+const patterns = new Recent<RegExp>(200);
 
 /** A global regex for a pattern of `re:test()`, which matches what it matches in Scrapy. */
 export function patternOf(source: string, flags: string): RegExp {

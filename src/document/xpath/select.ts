@@ -1,4 +1,4 @@
-import QuickLRU from 'quick-lru';
+import { Recent } from '../../model/recent.js';
 import { usageError } from '../../model/errors.js';
 import { describeKind } from '../../model/json.js';
 import { type Check, type Checks, checkOptions, is } from '../../model/options.js';
@@ -23,7 +23,7 @@ const CHECKS: Checks<XPathOptions> = {
 const MAX_CACHED_LENGTH = 20_000;
 const SHOWN_AROUND_FAULT = 60;
 
-const caches = [false, true].map(() => new QuickLRU<string, Evaluate>({ maxSize: 500 }));
+const caches = [false, true].map(() => new Recent<Evaluate>(500));
 
 /** Gives `add` each result of a query from a node or an attribute, in document order. */
 export function selectXPath(

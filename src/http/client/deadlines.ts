@@ -1,6 +1,6 @@
 import { Roster } from '../../model/roster.js';
 import { closed } from '../failures.js';
-import { MAX_TIMER_MS } from '../politeness/gate.js';
+import { MAX_TIMER_MS } from '../../model/timers.js';
 import type { Exchange } from './exchange.js';
 
 /** Ends the exchanges that overrun, with one timer for them all. A new exchange never has the earliest deadline. */

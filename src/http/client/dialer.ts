@@ -5,7 +5,7 @@ import { PageError } from '../../model/errors.js';
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Scope } from '../../url/scope.js';
 import { networkFailure } from '../failures.js';
-import { Recent } from '../recent.js';
+import { Recent } from '../../model/recent.js';
 import { isPrivateAddress, isPrivateName, privateAddress, withoutBrackets } from './addresses.js';
 import { Resolver } from './resolver.js';
 

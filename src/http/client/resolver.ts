@@ -1,6 +1,6 @@
 import dns, { type LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
-import { Recent } from '../recent.js';
+import { Recent } from '../../model/recent.js';
 import { isPrivateAddress, privateAddress } from './addresses.js';
 
 /** The system's resolver does not tell a record's own lifetime. */

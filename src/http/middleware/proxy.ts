@@ -5,7 +5,7 @@ import type { Middleware, Next } from '../../model/middleware.js';
 import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { environmentProxy, proxyUrl } from '../proxy-urls.js';
-import { Recent } from '../recent.js';
+import { Recent } from '../../model/recent.js';
 
 /** How long a proxy that failed is passed over. */
 const REST_MS = 30_000;

@@ -1,11 +1,11 @@
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Pace } from '../../model/store.js';
+import { MAX_TIMER_MS } from '../../model/timers.js';
 import { closed } from '../failures.js';
-import { Recent } from '../recent.js';
+import { Recent } from '../../model/recent.js';
 import { Throttle } from './throttle.js';
 
 const REMEMBERED_HOSTS = 10_000;
-export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 interface Waiter {
   readonly isSpaced: boolean;

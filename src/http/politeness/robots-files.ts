@@ -3,7 +3,7 @@ import type { Logger } from '../../model/logger.js';
 import type { Next } from '../../model/middleware.js';
 import { Request } from '../../model/request.js';
 import { hostOf, originOf, pathStart } from '../../url/parts.js';
-import { Recent } from '../recent.js';
+import { Recent } from '../../model/recent.js';
 import type { Gate } from './gate.js';
 import { productToken, RobotsTxt } from './robots-txt.js';
 

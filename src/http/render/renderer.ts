@@ -10,7 +10,7 @@ import type { Dialer } from '../client/dialer.js';
 import type { FetchContext } from '../context.js';
 import type { CookieJars } from '../cookie-jars.js';
 import { bodyTooLarge, closed } from '../failures.js';
-import { MAX_TIMER_MS } from '../politeness/gate.js';
+import { MAX_TIMER_MS } from '../../model/timers.js';
 import { Chromium, firstLine } from './chromium.js';
 import { parsed, settle, WATCH_SCRIPTS } from './settle.js';
 import { shareCookies } from './shared-cookies.js';
