@@ -9,7 +9,7 @@ import { Levels } from './levels.js';
 import { StartReader } from './start-reader.js';
 
 const MIN_WINDOW = 256;
-const WINDOW_BYTES = 48 * 2 ** 20;
+const WINDOW_BYTES = 24 * 2 ** 20;
 /** Start URLs are read until this many requests wait… */
 const READ_AHEAD = 1000;
 /** …or this many, while download slots stand idle because all that waits is for busy hosts. */

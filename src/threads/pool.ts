@@ -1,7 +1,15 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { messageOf, PageError } from '../model/errors.js';
-import { type Answer, type ArgumentsOf, type Batch, type ResultOf, runTask, type TaskName } from './tasks.js';
+import {
+  type Answer,
+  type ArgumentsOf,
+  type Batch,
+  type Reply,
+  type ResultOf,
+  runTask,
+  type TaskName,
+} from './tasks.js';
 
 /** A thread costs about as much to start as this much work costs to do. */
 const START_AFTER_BYTES = 512 * 2 ** 10;
@@ -12,6 +20,10 @@ const BATCH_JOBS = 12;
 const BACKLOG_BYTES = 2 * 2 ** 20;
 /** A job this large would hold up the event loop, so it always waits for a thread. */
 const LARGE_BYTES = 2 ** 20;
+
+/** Buffers of this size carry one batch after another. */
+const SPARE_BYTES = 512 * 2 ** 10;
+const MOST_SPARES = 32;
 
 interface Job {
   name: TaskName;
@@ -32,6 +44,7 @@ interface Thread {
 export class Pool {
   readonly #size: number;
   readonly #threads: Thread[] = [];
+  readonly #spares: ArrayBuffer[] = [];
   #seenBytes = 0;
   #gathered: Job[] = [];
   #gatheredBytes = 0;
@@ -84,7 +97,9 @@ export class Pool {
   }
 
   #send(jobs: Job[], thread: Thread): void {
-    const packed = Buffer.allocUnsafeSlow(sizeOf(jobs));
+    const size = sizeOf(jobs);
+    const spare = size <= SPARE_BYTES ? this.#spares.pop() : undefined;
+    const packed = spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(Math.max(size, SPARE_BYTES));
     let offset = 0;
     for (const { bytes } of jobs) offset += bytes.copy(packed, offset);
     const batch: Batch = {
@@ -92,7 +107,7 @@ export class Pool {
       jobs: jobs.map(({ name, bytes, args }) => [name, bytes.length, ...args]),
     };
     thread.batches.push(jobs);
-    thread.backlogBytes += packed.length;
+    thread.backlogBytes += size;
     thread.worker.postMessage(batch, [batch.bytes]);
   }
 
@@ -100,7 +115,8 @@ export class Pool {
     // The process's own flags (a loader, `--input-type`) are meant for the user's code, and some stop a worker.
     const worker = new Worker(new URL('worker.js', import.meta.url), { execArgv: [] });
     const thread: Thread = { worker, batches: [], backlogBytes: 0 };
-    worker.on('message', (answers: Answer[]) => {
+    worker.on('message', ({ answers, bytes }: Reply) => {
+      if (bytes.byteLength === SPARE_BYTES && this.#spares.length < MOST_SPARES) this.#spares.push(bytes);
       const jobs = thread.batches.shift() ?? [];
       thread.backlogBytes -= sizeOf(jobs);
       jobs.forEach((job, index) => answer(job, answers[index]!));

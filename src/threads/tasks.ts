@@ -21,13 +21,19 @@ export interface Batch {
 
 export type Answer = { value: unknown } | { code: string; message: string; retryInMs: number | undefined };
 
+/** The batch's buffer goes back for reuse. Left to the collector, tens of megabytes of them would pile up. */
+export interface Reply {
+  answers: Answer[];
+  bytes: ArrayBuffer;
+}
+
 export function runTask(name: TaskName, bytes: Buffer, args: readonly unknown[]): unknown {
   return (TASKS[name] as (bytes: Buffer, ...args: unknown[]) => unknown)(bytes, ...args);
 }
 
 /** Runs a batch, and says which buffers of the answers can be transferred. */
-export function runBatch({ bytes, jobs }: Batch): [answers: Answer[], transfer: ArrayBuffer[]] {
-  const transfer: ArrayBuffer[] = [];
+export function runBatch({ bytes, jobs }: Batch): [reply: Reply, transfer: ArrayBuffer[]] {
+  const transfer = [bytes];
   let offset = 0;
   const answers = jobs.map(([name, length, ...args]): Answer => {
     offset += length;
@@ -37,14 +43,19 @@ export function runBatch({ bytes, jobs }: Batch): [answers: Answer[], transfer: 
         transfer.push(...transferablesOf(value as ResultOf<'build'>));
         return { value };
       }
-      // A Buffer may be a view of a pool or of the batch, and would take all of that along.
-      const own = new Uint8Array(value as Buffer);
-      transfer.push(own.buffer);
+      const own = withOwnBuffer(value as Buffer, bytes);
+      transfer.push(own.buffer as ArrayBuffer);
       return { value: own };
     } catch (error) {
       const { code, message, retryInMs } = toPageError(error, 'unreadable');
       return { code, message, retryInMs };
     }
   });
-  return [answers, transfer];
+  return [{ answers, bytes }, transfer];
+}
+
+/** A Buffer may be a view of Node's pool, of the batch or of something much larger, and would take all of that along. */
+function withOwnBuffer(body: Buffer, batch: ArrayBuffer): Uint8Array {
+  const isOwn = body.buffer !== batch && body.length > Buffer.poolSize && body.buffer.byteLength < body.length * 1.1;
+  return isOwn ? body : new Uint8Array(body);
 }
