@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, type Receipt, type Row, type SinkContext, toJson } from '../../src/index.js';
@@ -84,21 +85,26 @@ function prepare(database: Database, { name, key }: SqliteTarget, durable: boole
   database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${durable ? 'FULL' : 'NORMAL'}`);
   inTransaction(database, () => {
     if (kindOf(database, name) === 'blank') database.exec(SCHEMA);
+    const index = `CREATE UNIQUE INDEX item_key ON items (${key.map(expressionOf).join(', ')})`;
+    if (valueOf(database, 'SELECT 1 FROM sqlite_schema WHERE sql = ?', index) !== undefined) return;
+    // The index of an earlier run's key would refuse rows that this run is to store.
+    database.exec('DROP INDEX IF EXISTS item_key');
     if (key.length === 0) return;
     try {
-      database.exec(
-        `CREATE UNIQUE INDEX IF NOT EXISTS "key ${key.join(', ')}" ON items (${key.map(expressionOf).join(', ')})`,
-      );
+      database.exec(index);
     } catch (error) {
       throw codeOf(error) === CONSTRAINT ? repeatedKey(name, key, error) : error;
     }
   });
 }
 
-/** An index takes no parameters, so the path is spelled out. The key's check has ruled out quotes that would end it. */
+/**
+ * A field's value as JSON text, which tells `true` from 1. An index takes no parameters, so the path is spelled out.
+ * The key's check has ruled out quotes that would end it.
+ */
 function expressionOf(field: string): string {
   const path = field.split('.').map((name) => `."${name.replaceAll("'", "''")}"`);
-  return `json_extract(item, '$${path.join('')}')`;
+  return `(item -> '$${path.join('')}')`;
 }
 
 class TableWriter implements Writer {
@@ -110,7 +116,7 @@ class TableWriter implements Writer {
   constructor(database: Database, key: readonly string[]) {
     this.#database = database;
     this.#key = key;
-    const sameKey = key.map((field) => `${expressionOf(field)} = json_extract(?, '$')`).join(' AND ');
+    const sameKey = key.map((field) => `${expressionOf(field)} = ?`).join(' AND ');
     this.#sql = {
       byId: database.prepare('SELECT number FROM items WHERE id = ?'),
       byKey: database.prepare(`SELECT number FROM items WHERE ${sameKey || 'false'}`),
@@ -159,13 +165,16 @@ class TableWriter implements Writer {
     const key = keyValues(item, this.#key).map((value) => JSON.stringify(value));
     const ownId = item['_id'] ?? undefined;
     if (ownId !== undefined) return { row, json, item, id: JSON.stringify(ownId), key: undefined };
-    return { row, json, item, id: row.id, key: key.length > 0 ? key : undefined };
+    // A replayed page may list other items than before, so a row's id must not lead to the row of another key.
+    return key.length > 0
+      ? { row, json, item, id: randomUUID(), key }
+      : { row, json, item, id: row.id, key: undefined };
   }
 
   #store({ row, id, json, item, key }: Entry, title: string | undefined): number {
     const { byId, byKey, insert, update } = this.#sql;
     const values = [typeof item['url'] === 'string' ? item['url'] : (row.url ?? null), title ?? null, json];
-    const old = ((key && byKey.get(...key)) ?? byId.get(id)) as { number: number } | undefined;
+    const old = (key ? byKey.get(...key) : byId.get(id)) as { number: number } | undefined;
     if (old === undefined) return Number(insert.run(...values, id).lastInsertRowid);
     update.run(...values, old.number);
     return old.number;

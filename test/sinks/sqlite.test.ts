@@ -34,6 +34,33 @@ describe('the sink', () => {
     await expect(store(sqlite(path, { key: 'site' }), [])).rejects.toThrow(/cannot use site as the key/);
   });
 
+  test('a replayed page that lists other items costs no keyed row', async () => {
+    const path = scratch()('site.sqlite');
+    for (const urls of ['ab', 'bc']) {
+      const opened = await openDriver(sqlite(path, { key: 'url' }));
+      await opened.write(...Array.from(urls, (url) => ({ url })));
+      await opened.close();
+    }
+    expect(readItems(path)).toEqual([{ url: 'a' }, { url: 'b' }, { url: 'c' }]);
+  });
+
+  test('key values of different types are different keys', async () => {
+    const path = scratch()('site.sqlite');
+    const keys = [1, true, '1', 0, false, { a: 1 }, '{"a":1}', 'a\0"中\uD800', 1e21, 0.1];
+    const round = (turn: number) => keys.map((id) => ({ id, turn }));
+    for (const turn of [1, 2]) await store(sqlite(path, { key: 'id' }), round(turn));
+    expect(readItems(path)).toEqual(round(2));
+  });
+
+  test("an earlier run's key does not bind a run with another key, or with none", async () => {
+    const path = scratch()('site.sqlite');
+    const variants = [1, 2].map((sku) => ({ url: 'a', sku }));
+    await store(sqlite(path, { key: 'url' }), variants.slice(0, 1));
+    await store(sqlite(path, { key: 'sku' }), variants);
+    await store(sqlite(path, { append: true }), variants);
+    expect(readItems(path)).toEqual([...variants, ...variants]);
+  });
+
   test("an item's own _id wins, and a row that breaks the key costs no other", async () => {
     const path = scratch()('site.sqlite');
     const opened = await openDriver(sqlite(path, { key: 'url' }));
