@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Item } from '../../src/index.js';
 import type { Database } from './database.js';
 import { cutIntoWords, type Term, termsOf } from './query.js';
@@ -21,24 +22,22 @@ export function findHits(database: Database, query: string, limit: number): Hit[
   if (terms.length === 0) return [];
   const hits = hitsFor(database, terms, limit);
   const words = hits.length === 0 ? cutIntoWords(terms) : terms;
-  return words.length > terms.length ? hitsFor(database, words, limit) : hits;
+  return isDeepStrictEqual(words, terms) ? hits : hitsFor(database, words, limit);
 }
 
 function hitsFor(database: Database, terms: readonly Term[], limit: number): Hit[] {
-  const read = database.prepare('SELECT url, title, item FROM items WHERE number = ?');
+  const read = database.prepare('SELECT url, item FROM items WHERE number = ?');
   const highlighter = new Highlighter(terms);
   const hits: Hit[] = [];
   try {
     for (const { number, score } of rank(database, terms, limit)) {
-      const row = read.get(number) as { url: string | null; title: string | null; item: string } | undefined;
+      const row = read.get(number) as { url: string | null; item: string } | undefined;
       // A row that was deleted with SQL is still in the index.
       if (row === undefined) continue;
       const item = JSON.parse(row.item) as Item;
-      const { title = '', body } = textOf(item);
-      if (
-        hits.push({ url: row.url, title: row.title, score, snippet: highlighter.snippet(title, body), item }) === limit
-      )
-        break;
+      const { title = null, body } = textOf(item);
+      const snippet = highlighter.snippet(title ?? '', body);
+      if (hits.push({ url: row.url, title, score, snippet, item }) === limit) break;
     }
     return hits;
   } finally {

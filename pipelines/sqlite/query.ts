@@ -1,5 +1,12 @@
 import { isRun, pairsOf, piecesOf, STOP_WORDS } from './text.js';
 
+/** A page that answers a question seldom has these words of it. */
+const QUESTION_WORDS: ReadonlySet<string> = new Set(
+  '如何 怎么 怎么样 怎么办 怎样 什么 为什么 为何 哪些 哪里 请问 是 的 吗 呢 怎麼 怎麼樣 怎麼辦 怎樣 什麼 為什麼 為何 哪裡 請問 嗎'.split(
+    ' ',
+  ),
+);
+
 /** Pieces that must follow each other, as those of `os.path` do; or one run of unspaced script. */
 export type Term = readonly string[];
 
@@ -21,14 +28,16 @@ export function termsOf(query: string): Term[] {
   return telling.length > 0 && distinct.length - telling.length > 2 ? telling : distinct;
 }
 
-/** The same terms with each long run cut into words, for a question that was typed without spaces. */
+/** The terms read as a Chinese question: each long run cut into words, less those that only make it a question. */
 export function cutIntoWords(terms: readonly Term[]): Term[] {
-  return terms.flatMap((term) => {
+  const all = terms.flatMap((term) => {
     const run = term[0]!;
     if (!isRun(run) || run.length < 4) return [term];
     const words = Array.from(new Intl.Segmenter('zh', { granularity: 'word' }).segment(run), ({ segment }) => segment);
     return words.some((word) => word.length > 1) ? words.map((word) => [word]) : [term];
   });
+  const telling = all.filter((term) => !QUESTION_WORDS.has(term[0]!));
+  return telling.length > 0 ? telling : all;
 }
 
 export function tokensOfTerm(term: Term): string[] {

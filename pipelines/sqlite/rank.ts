@@ -4,7 +4,9 @@ import { phraseOf, type Term, tokensOfTerm } from './query.js';
 /** Up to this many matches, every one is scored. */
 const EXACT_UP_TO = 10_000;
 const SHORTLIST = 1000;
-const SCORES = 'SELECT rowid AS number, -bm25(words, 10, 1) AS score FROM words(?)';
+/** FTS5 discounts a title's words by the length of the whole page, so a smaller weight is lost on a long one. */
+const TITLE_WEIGHT = 100;
+const SCORES = `SELECT rowid AS number, -bm25(words, ${TITLE_WEIGHT}, 1) AS score FROM words(?)`;
 const BEST_FIRST = 'ORDER BY score DESC, number';
 
 export interface Ranked {
@@ -12,7 +14,7 @@ export interface Ranked {
   readonly score: number;
 }
 
-/** The items that have all terms, best first by BM25, with a word in the title counting as ten in the text. */
+/** The items that have all terms, best first by BM25. */
 export function rank(database: Database, terms: readonly Term[], limit: number): Iterable<Ranked> {
   const match = terms.map((term) => phraseOf(tokensOfTerm(term))).join(' ');
   const newest = (table: string, query: string, count: number): number[] => {

@@ -13,7 +13,9 @@ const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{31,}/gu;
 const MAX_CHARACTERS = 2_000_000;
 const TITLE_FIELDS = ['title', 'headline', 'name'];
 const URL_OR_TIME = /^(?:(?:https?:\/\/|data:)\S*|\d{4}-\d\d-\d\dT[\d:.]+Z)$/;
-const MARKDOWN_LINK = /!?\[([^[\]\n]*)\]\(https?:[^\s()[\]]*(?: "[^"\n[]*")?\)/g;
+/** A label may be missing from the match, as one that holds an image is. The bounds keep the search linear. */
+const MARKDOWN_LINK =
+  /(?:!?(?<!\\)\[((?:[^[\]\\\n]|\\.){0,1000}))?\]\([a-z][a-z\d+.-]{1,20}:(?:[^\s()\\]|\\.){1,8000}(?: "[^"\n[]{0,1000}")?\)/g;
 
 /** Words that nearly every English page has. */
 export const STOP_WORDS: ReadonlySet<string> = new Set(

@@ -118,6 +118,38 @@ describe('search', () => {
       expect(await urls(words), words).toEqual([]);
   });
 
+  test('no form of Markdown link has its target indexed', async () => {
+    const markdown = [
+      String.raw`[\[1\]](https://a.example/hidden) [alarm(2)](https://a.example/alarm\(2\)/hidden)`,
+      '[Ann](mailto:hidden@a.example) [`a[0]`](https://a.example/hidden?b[]=1)',
+      '[![logo](https://a.example/hidden.png)](https://a.example/hidden) calls[0](argument)',
+    ].join('\n');
+    const { urls } = await indexOf([{ url: 'md', markdown }]);
+    expect(await urls('hidden')).toEqual([]);
+    expect(await urls('1 alarm ann logo argument')).toEqual(['md']);
+  });
+
+  test('a question in Chinese finds pages that lack its question words', async () => {
+    const { urls } = await indexOf([{ url: 'zh', text: '先配置好网络，再备份。' }]);
+    for (const words of ['怎么配置网络', '如何备份', '什么是网络', '网络的配置', '如何 备份'])
+      expect(await urls(words), words).toEqual(['zh']);
+    for (const words of ['如何安装', '为什么呢']) expect(await urls(words), words).toEqual([]);
+  });
+
+  test('a long page with the word in its title comes before a short one that repeats it', async () => {
+    const { urls } = await indexOf([
+      { url: 'index', title: 'Index', text: `${'regex '.repeat(8)}${'filler '.repeat(100)}` },
+      { url: 'manual', title: 'regex', text: `regex ${'filler '.repeat(400)}` },
+      ...Array.from({ length: 9 }, () => ({ url: 'other', text: 'filler '.repeat(100) })),
+    ]);
+    expect(await urls('regex')).toEqual(['manual', 'index']);
+  });
+
+  test('a title with a NUL is given whole', async () => {
+    const { path } = await indexOf([{ title: 'one\0two' }]);
+    expect(await search(path, 'two')).toMatchObject([{ title: 'one\0two' }]);
+  });
+
   test('quotes and operators are only text', async () => {
     const { urls, path } = await indexOf(pages);
     for (const words of ['"running', 'running NOT', 'running -cafe', '(running*', '^running'])
