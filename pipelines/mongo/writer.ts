@@ -47,11 +47,13 @@ async function prepare({ db }: Connection, { name, collection, key }: MongoTarge
   const fields = new Map(key.map((field) => [field, 1]));
   const indexes = await db.collection(collection).indexes();
   if (indexes.some((index) => index.unique && Object.keys(index.key).join() === key.join())) return;
+  // Unless the index is sparse, all documents without the key's fields count as repeats of each other.
+  const options = { unique: true, sparse: true };
   try {
-    await db.createIndex(collection, fields, { unique: true }).catch((error: unknown) => {
+    await db.createIndex(collection, fields, options).catch((error: unknown) => {
       // The usual name is taken by an index on the same fields that is not unique.
       if (!INDEX_CONFLICTS.has(codeOf(error))) throw error;
-      return db.createIndex(collection, fields, { unique: true, name: `${key.join('_')}_unique` });
+      return db.createIndex(collection, fields, { ...options, name: `${key.join('_')}_unique` });
     });
   } catch (error) {
     if (codeOf(error) !== DUPLICATE) throw error;

@@ -104,7 +104,7 @@ function prepare(database: Database, { name, key }: SqliteTarget, durable: boole
  */
 function expressionOf(field: string): string {
   const path = field.split('.').map((name) => `."${name.replaceAll("'", "''")}"`);
-  return `(item -> '$${path.join('')}')`;
+  return `nullif(item -> '$${path.join('')}', 'null')`;
 }
 
 class TableWriter implements Writer {

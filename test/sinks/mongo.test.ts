@@ -90,6 +90,15 @@ describe.runIf(hasMongo)('on a server', () => {
     );
   });
 
+  test('documents without the key field are no repeats, before the key came or after', async () => {
+    const { uri, database, read } = await mongoDatabase();
+    const sink = (key?: string) => mongo({ uri, database, collection: 'items', key });
+    await store(sink(), numbered(2));
+    await store(sink('url'), [{ url: 'a' }]);
+    await store(sink('sku'), [{ sku: 1 }, { sku: 2 }]);
+    expect(await read('items')).toHaveLength(5);
+  });
+
   test('says so if the rows that are there repeat the key', async () => {
     const { sink, items } = await collection('url');
     await items.insertMany([{ url: 'a' }, { url: 'a' }]);

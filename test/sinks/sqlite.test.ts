@@ -52,6 +52,13 @@ describe('the sink', () => {
     expect(readItems(path)).toEqual(round(2));
   });
 
+  test('rows without the key field do not stand in the way of a key', async () => {
+    const path = scratch()('site.sqlite');
+    await store(sqlite(path), [{}, {}, { url: null }, { url: null }]);
+    await store(sqlite(path, { key: 'url' }), [{ url: 'a' }, { url: 'a' }]);
+    expect(readItems(path)).toHaveLength(5);
+  });
+
   test("an earlier run's key does not bind a run with another key, or with none", async () => {
     const path = scratch()('site.sqlite');
     const variants = [1, 2].map((sku) => ({ url: 'a', sku }));
