@@ -58,8 +58,9 @@ class Copier {
     if (Array.isArray(value) || value instanceof Set)
       return [...(value as Iterable<unknown>)].map((part, index) => this.#copyAt(index, part));
     if ('toJSON' in value && typeof value.toJSON === 'function') return this.copy(value.toJSON());
-    if (Symbol.toStringTag in value && !(value instanceof Map))
-      throw this.#refusal(`is a ${String(value[Symbol.toStringTag])}`);
+    const kind = Object.prototype.toString.call(value);
+    if (kind !== '[object Object]' && !(value instanceof Map))
+      throw this.#refusal(`is of the type ${kind.slice('[object '.length, -1)}`);
     const fields = (value instanceof Map ? Object.fromEntries(value) : value) as Record<string, unknown>;
     const copy: Record<string, unknown> = {};
     for (const name of Object.keys(fields)) {

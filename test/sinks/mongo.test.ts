@@ -124,6 +124,8 @@ describe.runIf(hasMongo)('on a server', () => {
       { from: { _bsontype: 'ObjectId' } },
       { n: 2n ** 70n },
       { later: Promise.resolve() },
+      { error: new Error('lost') },
+      { boxed: Object(5) },
       'text',
     ];
     const opened = await openDriver(sink());
