@@ -42,8 +42,10 @@ export function output(target: string, options: OutputOptions = {}): Sink {
   const make = FORMATS.get(format?.toLowerCase() ?? '');
   if (make !== undefined) return make(path, options);
   if (named === undefined && (path === '-' || path.startsWith('/dev/'))) return jsonl(path);
+  // It may be a mistyped MongoDB address.
+  const shown = target.replace(/:.*@/s, ':***@').replace(/\?.*/s, '?***');
   throw usageError(
-    `cannot tell the format of the output "${target}". End its name in .jsonl, .json, .csv, .tsv or .sqlite, ` +
+    `cannot tell the format of the output "${shown}". End its name in .jsonl, .json, .csv, .tsv or .sqlite, ` +
       'or add the format, as in out.txt:jsonl.',
   );
 }

@@ -26,6 +26,14 @@ test.each(['s@cret', 's/cret', '1/cret', '1?cret', 's?a=cret', 'secret'])(
   },
 );
 
+test.each(['mongodb:/ann:secret@localhost/blog.posts', 'ann:secret@localhost/blog.posts', 'localhost/a.b?key=secret'])(
+  'the mistyped address %s is refused without its secret',
+  (target) => {
+    const error = expect.objectContaining({ code: 'usage', message: expect.not.stringContaining('secret') });
+    expect(() => output(target)).toThrow(error);
+  },
+);
+
 test('a server that is away fails the crawl before any page is fetched', async () => {
   const site = await serve({ '/': page('home') });
   const sink = output(`mongodb://127.0.0.1:${await freePort()}/blog.posts?serverSelectionTimeoutMS=100`);
