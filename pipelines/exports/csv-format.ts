@@ -76,7 +76,7 @@ export class CsvFormat implements Format {
   async adopt(content: Content): Promise<number> {
     const { layoutOf } = await import('./csv-reader.js');
     const { head, tail } = await content.edges();
-    const layout = await layoutOf(content, head);
+    const layout = await layoutOf(content, head, this.#state.delimiter);
     const lead = /(?:^\uFEFF?|[\r\n])$/.test(tail) ? '' : layout.newline;
     const { records, columns } = layout;
     this.#state =

@@ -42,11 +42,14 @@ async function* decode(content: Content): AsyncGenerator<string> {
   yield decoder.decode();
 }
 
-/** Finds the separator and the header of a file that anyone may have saved. It has no columns if it has no text. */
-export async function layoutOf(content: Content, head: string): Promise<Layout> {
+/**
+ * Finds the separator and the header of a file that anyone may have saved. It has no columns if it has no text, and
+ * the `preferred` separator if it shows none.
+ */
+export async function layoutOf(content: Content, head: string, preferred: string): Promise<Layout> {
   if (head.slice(0, 4).includes('\0')) throw cannotAppend(content.name, NOT_UTF8);
   const text = head.replace(/^\uFEFF/, '');
-  const { delimiter, headerAt } = bestTable(content.name, text);
+  const { delimiter, headerAt } = bestTable(content.name, text, preferred);
 
   const { columns, records } = await measure(content, delimiter, headerAt);
   if (columns.some((name) => /^\s*https?:\/\//i.test(name)))
@@ -82,17 +85,17 @@ interface Table {
 }
 
 /** The right separator gives many rows that are as wide as their header. */
-function bestTable(name: string, text: string): Table {
+function bestTable(name: string, text: string, preferred: string): Table {
   const declared = /^"?sep=(.)"?[\r\n]/i.exec(text)?.[1];
   if (declared !== undefined) return tableOf(text, declared, 1);
-  const tables = DELIMITERS.map((delimiter) => tableOf(text, delimiter, 0));
+  const tables = [...new Set([preferred, ...DELIMITERS])].map((delimiter) => tableOf(text, delimiter, 0));
   const best = tables.reduce((a, b) => (scoreOf(b) > scoreOf(a) ? b : a));
 
   // One column whose values hold a separator looks like a table under a title.
-  const byComma = tables[0]!;
-  if (best === byComma || scoreOf(byComma) > 0 || best.rows[byComma.headerAt]?.length !== 1) return best;
-  if (best.rows[best.headerAt]![1]!.startsWith(' ')) return byComma;
-  const doubt = `row ${byComma.headerAt + 1} may be the header of a single column, or a title above columns`;
+  const byPreferred = tables[0]!;
+  if (best === byPreferred || scoreOf(byPreferred) > 0 || best.rows[byPreferred.headerAt]?.length !== 1) return best;
+  if (best.rows[best.headerAt]![1]!.startsWith(' ')) return byPreferred;
+  const doubt = `row ${byPreferred.headerAt + 1} may be the header of a single column, or a title above columns`;
   throw cannotAppend(name, `${doubt} that are separated by ${JSON.stringify(best.delimiter)}`);
 }
 

@@ -82,6 +82,12 @@ test.each([
   expect(readFileSync(path, 'utf8')).toBe(after);
 });
 
+test('a file of one column gets the chosen separator when a later run widens it', async () => {
+  const path = scratch()('out.tsv');
+  for (const item of [{ a: 1 }, { a: 2, b: 3 }]) await store(csv(path, { delimiter: '\t', append: true }), [item]);
+  expect(readFileSync(path, 'utf8')).toBe('\uFEFFa\tb\r\n1\t\r\n2\t3\r\n');
+});
+
 test('fields that differ only in case keep a column each', async () => {
   const path = scratch()('out.csv');
   writeFileSync(path, 'Name\nold\n');
