@@ -25,13 +25,22 @@ const STEPS: Readonly<Record<string, number>> = {
   'day before yesterday': -2, yesterday: -1, today: 0, tomorrow: 1, 'day after tomorrow': 2,
 };
 
-const MONTH = String.raw`(?<![a-z])(?<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])\.?`;
+const MONTH_NAME = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)`;
+const MONTH = String.raw`(?<![a-z])(?<month>${MONTH_NAME})(?![a-z])\.?`;
 const DAY = String.raw`(?<day>\d\d?)(?:st|nd|rd|th)?`;
 const YEAR = String.raw`(?<year>[12]\d{3})`;
 /** A date is no part of a longer number, a time of day or a range. */
 const START = String.raw`(?<!\d|\d[-/.:~]|\d [-~] (?=\d\d? ))`;
 const END = String.raw`(?!\d|[-/.:~]\d(?!\d?:)|:\d)`;
-const CHINESE_DAY = String.raw`(?<month>\d\d?) ?[月월] ?(?<day>\d\d?)(?: ?[日号일](?![-~至到]\d\d?[日号])|${END})`;
+const CHINESE_DAY = String.raw`(?<month>\d\d?) ?[月월] ?(?<day>\d\d?)(?: ?[日号일]|${END})`;
+
+const TO = String.raw`(?: ?[-~—至到] ?| (?:to|until|through) )`;
+/** The other end of a range, which leaves out what the two ends share: `June 1 - June 3, 2001`, `6月1日至3日`. */
+const RANGE_FROM = new RegExp(String.raw`(?:\d[日号]|${MONTH} ${DAY}|\d(?:st|nd|rd|th)? ${MONTH_NAME}\.?)${TO}$`, 'i');
+const RANGE_TO = new RegExp(String.raw`^${TO}(?:\d\d?[月日号]|${MONTH} \d|${DAY} ${MONTH_NAME}\b)`, 'i');
+/** What may be the day's year, with no word between them. */
+const YEAR_BEFORE = /(?<!\d)(?:19|20)\d\d(?!\d) ?年?\P{L}*$/u;
+const YEAR_AFTER = /^(?:\P{L}|[ap]m)*?(?<!\d)(?:19|20)\d\d(?![\d次人条])/iu;
 
 const form = (source: string, read: Form[1] = dayOf): Form => [new RegExp(source, 'giu'), read];
 
@@ -40,10 +49,14 @@ const TIERS: readonly (readonly Form[])[] = [
   [
     form(String.raw`${START}${YEAR} ?(?<mark>[-/.]) ?(?<month>\d\d?) ?\k<mark> ?(?<day>\d\d?)(?:[日号]|${END})`),
     form(String.raw`${START}${YEAR} ?[年년] ?${CHINESE_DAY}`),
+    // Date badges, whose parts are elements of their own, and English layouts with the month translated.
+    form(String.raw`${START}${YEAR}(?: ?年 ?|(?<=^\d{4}) )(?<month>\d\d?) ?[-/] ?(?<day>\d\d?)${END}`),
+    form(String.raw`${START}${CHINESE_DAY}, ?${YEAR}(?!\d)`),
+    form(String.raw`${START}(?<day>\d\d?) (?<month>\d\d?) ?月,? ${YEAR}(?!\d)`),
     form(String.raw`${START}(?<first>\d\d?)(?<mark>[-/.])(?<second>\d\d?)\k<mark>${YEAR}(?!\d|[-/.]\d)`, eitherOrder),
     form(String.raw`${START}${DAY}(?: of |[-/ ]|\. ?)?${MONTH}(?:[-/ ]|, ?)?${YEAR}(?!\d)`),
-    form(String.raw`${MONTH}[-/ ]?(?:the )?${DAY}(?:[-/ ]| ?, ?)${YEAR}(?!\d)`),
-    form(String.raw`${START}${YEAR}[-/ ]${MONTH}[-/ ]${DAY}${END}`),
+    form(String.raw`${MONTH}[-/ ]?(?:the )?${DAY}(?:[-/ ]| ?[,.] ?)${YEAR}(?!\d)`),
+    form(String.raw`${START}${YEAR}(?:[-/ ]|, )${MONTH}[-/ ]${DAY}${END}`),
     form(String.raw`(?<=^|: ?)(?<year>(?:19|20)\d\d)(?<month>\d\d)(?<day>\d\d)(?=$|T\d| \d\d?:)`),
   ],
   [
@@ -77,16 +90,26 @@ const TIERS: readonly (readonly Form[])[] = [
 export function findDay(text: string, context: DayContext): FoundDay | undefined {
   for (const tier of TIERS) {
     const found = tier.flatMap(([pattern, read]) =>
-      Array.from(text.matchAll(pattern), (match) => ({
-        day: read(match.groups!, context),
-        before: text.slice(0, match.index),
-        after: text.slice(match.index + match[0].length),
-      })),
+      Array.from(text.matchAll(pattern), (match) => {
+        const [before, after] = [text.slice(0, match.index), text.slice(match.index + match[0].length)];
+        return {
+          day: isWhole(match.groups!, before, after) ? read(match.groups!, context) : Number.NaN,
+          before,
+          after,
+        };
+      }),
     );
     const [first] = found;
     if (first !== undefined) return found.every(({ day }) => day === first.day) ? first : { ...first, day: Number.NaN };
   }
   return undefined;
+}
+
+/** Whether a match is all of its date: not one end of a range, nor a day whose year stands beside it unread. */
+function isWhole({ year, month, first }: Parts, before: string, after: string): boolean {
+  if (RANGE_FROM.test(before) || RANGE_TO.test(after)) return false;
+  const lacksYear = year === undefined && (month ?? first) !== undefined;
+  return !lacksYear || !(YEAR_BEFORE.test(before) || YEAR_AFTER.test(after));
 }
 
 function dayOf(parts: Parts, { today }: DayContext): number {

@@ -13,12 +13,21 @@ const DIGITS = /(?:(?<![\p{sc=Latin}\d.,])[.,])?\d+(?:[.,'’]\d+| \d{3}(?!\d))*
 /** The 千 of 千克 (kilogram) and its like belongs to the unit of measure. */
 const CHINESE_UNITS = /^ ?((?:(?![千百][克米瓦卡焦帕伏赫分])[十百千万亿][零\d]*)+)/;
 const WORD_UNITS: readonly (readonly [RegExp, number])[] = [
-  [/^(?:[kK]| [kK]| ?[Tt]housand)(?!\p{sc=Latin})/u, 3],
+  [/^ ?(?:k|thousand)(?!\p{sc=Latin})/iu, 3],
   [/^w(?!\p{sc=Latin})/u, 4],
-  [/^(?:M| ?[Mm]illions?| ?mn| ?Mio)(?!\p{sc=Latin})/u, 6],
-  [/^(?:B| ?[Bb]illion| ?bn| ?Mrd)(?!\p{sc=Latin})/u, 9],
-  [/^ ?[Tt]rillion(?!\p{sc=Latin})/u, 12],
+  [/^ ?(?:lakh|lac)s?(?!\p{sc=Latin})/iu, 5],
+  [/^M(?!\p{sc=Latin})/u, 6],
+  [/^ ?(?:millions?|mn|mln|mio)(?!\p{sc=Latin})/iu, 6],
+  [/^ ?crores?(?!\p{sc=Latin})/iu, 7],
+  [/^B(?!\p{sc=Latin})/u, 9],
+  [/^ ?(?:billions?|bn|bln|mrd)(?!\p{sc=Latin})/iu, 9],
+  [/^ ?(?:trillions?|tn)(?!\p{sc=Latin})/iu, 12],
 ];
+/** These are also watts, metres, bytes and tonnes, so they multiply only money and what is counted. */
+const LETTER_UNITS: Readonly<Record<string, number>> = { w: 4, m: 6, mm: 6, mil: 6, cr: 7, b: 9, t: 12 };
+const MONEY = /(?:\p{Sc}|\b(?:USD|EUR|GBP|CNY|RMB|INR|Rs\.?)) ?$/u;
+const COUNTED =
+  /^\+|\b(?:view|like|follower|subscriber|download|play|user)s\b|播放|[阅閱][读讀]|[浏瀏][览覽]|[观觀]看|粉[丝絲]|[评評][论論价價]|[销銷]量|已售|收藏|[点點获獲][赞讚]|^ ?[赞讚人次元]/i;
 /** Many words hold a numeral (一起, 十分), so one counts only alone, after a label or before a measure word. */
 const SPELLED_OUT = new RegExp(
   `^(?:.*: ?|[共约第¥￥]|人民币)?(负?)([${NUMERALS}]+(?:点[${NUMERALS}]+)?)(?:[元圆]整?|[个件条人次页章岁年天本篇名])?$`,
@@ -48,12 +57,23 @@ export function parseNumber(text: string | null | undefined, options: NumberOpti
   const rest = after.slice(units?.[0].length);
   const digits = readDigits(match[0], decimalMark);
   if (digits === undefined || /\d|^ ?[¼-¾⅐-⅞⁰¹²³⁴-⁹]|^[多余][十百千万亿]/.test(rest)) return undefined;
-  const power = WORD_UNITS.find(([unit]) => unit.test(rest))?.[1] ?? 0;
-  const value = units === null ? shift(digits, power) : readNumeral(digits + units[1]!);
+  const value = units === null ? scaled(digits, before, rest) : readNumeral(digits + units[1]!);
   if (value === undefined || !Number.isFinite(value)) return undefined;
   // Accounts put a debt in brackets, but pages put counts there too: the currency sign tells them apart.
   const isDebt = /(?:\(\p{Sc} ?|\p{Sc} ?\()$/u.test(before) && rest === ')' && /^[(\p{Sc} ]+$/u.test(before);
   return value !== 0 && (isDebt || MINUS.test(before)) ? -value : value;
+}
+
+function scaled(digits: number, before: string, after: string): number | undefined {
+  const power = WORD_UNITS.find(([unit]) => unit.test(after))?.[1];
+  if (power !== undefined) return shift(digits, power);
+  const [unit, letters = ''] = /^ ?([a-z]{1,3})(?![\p{sc=Latin}²³/-])/iu.exec(after) ?? [''];
+  const possible = LETTER_UNITS[letters.toLowerCase()];
+  if (possible === undefined) return digits;
+  const isAmount = MONEY.test(before) || COUNTED.test(`${after.slice(unit.length)} ${before}`);
+  if (isAmount) return shift(digits, possible);
+  // Alone, 1.2W is as often 12,000 as it is watts. Metres, millimetres and tonnes are in lower case.
+  return /^[WM]$/.test(letters) && before === '' && after === unit ? undefined : digits;
 }
 
 function readDigits(text: string, decimalMark: string): number | undefined {

@@ -22,7 +22,7 @@ const COUNTS = 'one two three four five six seven eight nine ten eleven twelve'.
 
 const COUNT = String.raw`\d{1,6}(?:\.\d+)?(?: ?个半)?|半|\b(?:half an?|an?|${COUNTS.join('|')})(?= )`;
 const UNIT = UNITS.map(({ names }) => `(${names})`).join('|');
-const AMOUNT = String.raw`(${COUNT}) ?个?(?:${UNIT})(?![a-z])(半)?`;
+const AMOUNT = String.raw`(${COUNT}) ?个?(?:${UNIT})(?![a-z])(?:(?<=[a-z])\.(?= ago))?(半)?`;
 const AMOUNTS = String.raw`(?:${AMOUNT}(?:,? and |, | |零|又)?){1,6}`;
 const EACH_AMOUNT = new RegExp(AMOUNT, 'gi');
 const SPAN = new RegExp(

@@ -9,16 +9,16 @@ export interface TimeOfDay {
 
 const PERIOD = '凌晨|清晨|早[上晨]?|晨|上午|午前|中午|下午|午后|傍晚|晚[上间]?|深夜|半夜|夜[里间]?';
 const CLOCK = [
-  String.raw`(?:(?<period>${PERIOD}) ?)?(?<!\d[:.]?)(?<hour>\d\d?)(?:`,
+  String.raw`(?:(?<period>${PERIOD}) ?|\b(?<halfBefore>[ap])m ?)?(?<!\d[:.]?)(?<hour>\d\d?)(?:`,
   String.raw`(?::|\.(?=\d\d ?[ap]\.?m))(?<minute>\d\d?)(?::(?<second>\d\d?)(?:[.,](?<fraction>\d+))?)?(?![\d:])`,
-  String.raw`| ?[点时]钟?(?:(?<part>半|[13]刻)|(?<minutes>\d\d?)(?:分(?:(?<seconds>\d\d?)秒)?)?)?`,
-  String.raw`|(?= ?[ap]\.?m\b))(?: ?(?<half>[ap])\.?m\b\.?)?`,
+  String.raw`| ?(?:点(?![赞贊讚击擊评評])|时)钟?(?:(?<part>半|[13]刻)|(?<minutes>\d\d?)(?:分(?:(?<seconds>\d\d?)秒)?)?)?`,
+  String.raw`|(?= ?[ap]\.?m\b))(?: ?(?<halfAfter>[ap])\.?m\b\.?| ?(?<periodAfter>[上下]午)(?!\p{L}))?`,
 ].join('');
 const ZONE = String.raw`(?: ?[(\[]?(?<zone>(?:UTC|GMT)? ?[+-]\d[\d:]*|[a-z]+/[a-z_]+(?:[/-][a-z_]+)*|[a-z]{1,4}\b|北京时间)[)\]]?)?`;
 /** What may stand between a day and its time. */
-const JOINER = String.raw`(?:[-\s,.:;|·•@/()_的]|\b(?:at|on|updated)\b|[月火水木金土日](?=\))|T(?=\d)|(?:北京)?时间|周\(\d\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b)*`;
-const TIME_AFTER = new RegExp(`^${JOINER}${CLOCK}${ZONE}`, 'i');
-const TIME_BEFORE = new RegExp(`${CLOCK}${ZONE}${JOINER}$`, 'i');
+const JOINER = String.raw`(?:[-\s,.:;|·•@/()_的]|\b(?:at|on|updated)\b|[月火水木金土日一二三四五六](?=\))|T(?=\d)|(?:北京)?时间|周\(\d\)|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b)*`;
+const TIME_AFTER = new RegExp(`^${JOINER}${CLOCK}${ZONE}`, 'iu');
+const TIME_BEFORE = new RegExp(`${CLOCK}${ZONE}${JOINER}$`, 'iu');
 const PARTS_OF_AN_HOUR: Readonly<Record<string, number>> = { 半: 30, '1刻': 15, '3刻': 45 };
 
 /** Hours ahead of UTC. Several places share some abbreviations. */
@@ -39,11 +39,12 @@ const REGIONS: Readonly<Record<string, string>> = {
 export function findTime({ before, after }: Omit<FoundDay, 'day'>): TimeOfDay | undefined {
   const match = TIME_AFTER.exec(after) ?? TIME_BEFORE.exec(before.slice(-80));
   if (match === null) return undefined;
-  const { period, hour, half, part = '', fraction = '', ...parts } = match.groups!;
+  const { hour, part = '', fraction = '', ...parts } = match.groups!;
   const minute = Number(parts.minute ?? parts.minutes ?? PARTS_OF_AN_HOUR[part] ?? 0);
   const second = Number(parts.second ?? parts.seconds ?? 0);
   const withinHour = minute * MINUTE_MS + second * 1000 + Number(fraction.padEnd(3, '0').slice(0, 3));
-  const hours = hourOfDay(Number(hour), half?.toLowerCase(), period);
+  const half = (parts.halfAfter ?? parts.halfBefore)?.toLowerCase();
+  const hours = hourOfDay(Number(hour), half, parts.period ?? parts.periodAfter);
   // 10:00-12:00 is a span of time. An offset follows seconds, or ISO 8601's T.
   const isSpan = /^ ?-\d\d?(?::\d\d)?$/.test(parts.zone ?? '') && !parts.second && !match[0].startsWith('T');
   const isPossible = minute < 60 && second < 60 && (Number(hour) < 24 || (hours === 24 && withinHour === 0));
