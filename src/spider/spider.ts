@@ -7,7 +7,7 @@ import { checkCrawlOptions, type CrawlOptions, type Listeners } from './options.
 import type { Page, SpiderArgs } from './page.js';
 import { type Rule, Rules } from './rules.js';
 import { type SitemapOptions, Sitemaps } from './sitemaps.js';
-import type { CallbackProblems, ItemsOf, Refuse, RequestProblems, RuleProblems } from './types.js';
+import type { CallbackProblems, ItemsOf, Refuse, RequestProblems, RuleProblems, StageProblems } from './types.js';
 
 /** A generator, an async generator, or a function that returns values. As an errback it also gets the error. */
 export type Callback = (page: Page, error: PageError) => unknown;
@@ -62,17 +62,22 @@ export interface Spider<T = Item> extends Basics {
 
 /** `Callback` types an unannotated `page`, and the other member admits a page with data of its own type. */
 type AnyCallback = Callback | CallableFunction;
-type Name<Callbacks> = NoInfer<Extract<keyof Callbacks, string> | 'parse'>;
+type Name<Names> = NoInfer<Names | 'parse'>;
 
-/** Its own stages and listeners get the schema's items. The callbacks' would have to be inferred before they are read. */
-interface Definition<Parse, Callbacks, Schema, Start, Taken> extends Basics<NoInfer<Produced<never, Schema>>> {
+/**
+ * Its own stages and listeners get the schema's items, or else the type `Own` that they declare. The callbacks' items
+ * are inferred too late to type them. `Names` is inferred apart, because a missing `Callbacks` seems to have every name.
+ */
+interface Definition<Parse, Callbacks, Names extends string, Schema, Own, Start, Taken> extends Basics<
+  Schema extends StandardSchemaV1 ? NoInfer<StandardSchemaV1.InferOutput<Schema>> : Own
+> {
   /** A function is given the spider's arguments. */
   startUrls?: StartUrls<Start> | ((args: SpiderArgs) => StartUrls<Start> | Promise<StartUrls<Start>>);
-  sitemap?: SitemapOptions<Name<Callbacks>>;
-  rules?: Taken & readonly Rule<Name<Callbacks>>[];
+  sitemap?: SitemapOptions<Name<Names>>;
+  rules?: Taken & readonly Rule<Name<Names>>[];
   /** Gets the start pages, and the pages of requests that name no callback. */
   parse?: Parse;
-  callbacks?: Callbacks;
+  callbacks?: Callbacks & Record<Names, unknown>;
   /** A Standard Schema (zod, valibot, …) that gives the items their type and validates each. */
   schema?: Schema;
 }
@@ -121,14 +126,17 @@ export function defineSpider<
   Schema extends StandardSchemaV1 | undefined = undefined,
   Start extends Request = Request,
   const Taken extends readonly unknown[] = readonly unknown[],
+  Names extends string = never,
+  Own = Item,
 >(
   // Checked through `this`, because on the definition itself the check would feed back into its callbacks' types.
   this: Refuse<
-    | CallbackProblems<Parse | Callbacks[keyof Callbacks], Callbacks, Schema>
-    | RequestProblems<Start, Callbacks>
+    | CallbackProblems<Parse | Callbacks[keyof Callbacks], Pick<Callbacks, Names>, Schema>
+    | RequestProblems<Start, Pick<Callbacks, Names>>
+    | StageProblems<ItemsOf<Parse | Callbacks[keyof Callbacks]>, Schema, Own>
     | RuleProblems<Taken[number], Callbacks>
   >,
-  definition: Definition<Parse, Callbacks, Schema, Start, Taken>,
+  definition: Definition<Parse, Callbacks, Names, Schema, Own, Start, Taken>,
 ): Spider<Produced<Parse | Callbacks[keyof Callbacks], Schema>> {
   checkSpider(definition as Spider);
   return definition as Spider<never>;

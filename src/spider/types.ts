@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Request } from '../model/request.js';
+import type { Item } from '../model/sink.js';
 import type { Page, PageData } from './page.js';
 import type { Signal } from './signals.js';
 
@@ -78,6 +79,15 @@ type ItemProblems<Item, Schema> = Item extends object
 export type CallbackProblems<Callback, Callbacks, Schema> =
   | RequestProblems<Yielded<Callback>, Callbacks>
   | ItemProblems<ItemsOf<Callback>, Schema>;
+
+/** `Own` is what the spider's own stages and listeners declare that they take: `Item` if they declare nothing. */
+export type StageProblems<Items, Schema, Own> = Schema extends StandardSchemaV1
+  ? never
+  : Item extends Own
+    ? never
+    : [Items] extends [Widened<Own>]
+      ? never
+      : "an item does not fit the spider's own stages";
 
 /** `unknown` if there are no problems; else a type that nothing fits, and that spells them out in the error. */
 export type Refuse<Problems> = [Problems] extends [never] ? unknown : { problem: Problems };

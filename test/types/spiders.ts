@@ -13,6 +13,7 @@ import {
   request,
   run,
 } from 'crawlpipe';
+import { images, jsonl } from 'crawlpipe/pipelines';
 import * as v from 'valibot';
 import { expectTypeOf } from 'vitest';
 import { z } from 'zod';
@@ -142,4 +143,42 @@ defineSpider({
 defineSpider({
   schema: v.object({ title: v.string() }),
   callbacks: { book: () => ({ title: 1 }) },
+});
+
+// @ts-expect-error: a name, in a spider that has no callbacks
+defineSpider({
+  parse: (page) => page.follow('/1', { callback: 'article' }),
+});
+defineSpider({
+  // @ts-expect-error: the same in a rule
+  rules: [{ callback: 'article' }],
+  parse: () => ({}),
+});
+defineSpider({ rules: [{ callback: 'parse' }], parse: () => ({}) });
+declare const madeAtRunTime: Record<string, (page: Page) => Cover>;
+defineSpider({ rules: [{ callback: 'article' }], callbacks: madeAtRunTime });
+
+defineSpider({
+  parse: (page) => ({ cover: page.url }),
+  settings: { itemStages: [(item: Cover) => item, (item) => item.cover.length > 0] },
+  on: { item: (item) => item.cover.length },
+});
+// @ts-expect-error: a stage that declares other items than the callbacks give
+defineSpider({
+  parse: (page) => ({ title: page.url }),
+  settings: { itemStages: [(item: Cover) => item] },
+});
+const early = defineSpider({
+  settings: { itemStages: [(item) => item] },
+  on: { item: (item) => item },
+  callbacks: { a: (page) => ({ cover: page.url }) },
+});
+for await (const item of crawl(early)) expectTypeOf(item).toEqualTypeOf<Cover>();
+defineSpider({
+  parse: (page) => ({ cover: page.url }),
+  settings: { itemStages: [images(), (item: Cover) => item, new Transform()], sinks: [jsonl('covers.jsonl')] },
+});
+defineSpider({
+  parse: (page) => ({ cover: page.url }),
+  settings: { itemStages: [images(), (item) => item.images !== undefined] },
 });
