@@ -24,7 +24,8 @@ export interface Plan {
 export async function planCrawl(targets: readonly string[], flags: CrawlFlags): Promise<Plan> {
   const name = targets.find((target) => target !== '-' && !hasScheme(target));
   const urls = targets.filter((target) => target !== '-' && target !== name).map(httpUrl);
-  const file = flags.input ?? (targets.includes('-') ? '-' : undefined);
+  const file = targets.includes('-') ? '-' : flags.input;
+  if (file !== (flags.input ?? file)) throw usageError('Start URLs come from stdin (-) or from -i, not from both.');
 
   const { spider, base, input, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);

@@ -37,7 +37,8 @@ test('what new and generate write type-checks, and crawls the demo site', async 
     published: expect.stringMatching(/^2024-06-1[56]T/),
     tags: ['蔬菜', '园艺'],
   });
-  expect(linked).toEqual(expect.arrayContaining(listed));
+  expect(linked).toEqual(expect.arrayContaining([lists[0], ...listed]));
+  expect(runs.map(({ stderr }) => stderr).join('')).not.toContain('crawlpipe:');
 });
 
 test('they never overwrite, and then write nothing at all', async () => {

@@ -23,6 +23,9 @@ test.each([
   [['--ca', 'package.json'], /holds no certificate/],
   [['--max-page', '3'], /unknown option '--max-page'\. Did you mean --max-pages\?/],
   [['--token=secret'], /unknown option '--token'/],
+  [['-i', 'a.txt', '-i', 'b.txt'], /--input is given twice/],
+  [['-', '-i', 'b.txt'], /not from both/],
+  [['--each', 'h2', '--each', 'h3'], /--each is given twice/],
   [['--job'], /--job.*missing/],
   [['--append', '--overwrite'], /cannot be used with/],
 ])('%j is refused as it is read', async (flags, message) => {

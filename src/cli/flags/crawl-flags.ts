@@ -1,7 +1,7 @@
 import { type CrawlOptions, usageError } from '../../index.js';
 import { type Field, readField } from '../fields.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
-import { flag, type FlagGroups, repeated } from './flag.js';
+import { flag, type FlagGroups, repeated, single } from './flag.js';
 import { css, integer, oneOf, regex, share, thumb } from './values.js';
 
 export interface CrawlFlags extends FetchFlags {
@@ -51,14 +51,14 @@ const NO_CODE_FLAGS = [
   repeated('--allow <regex>', 'follow only links that match', regex),
   repeated('--deny <regex>', 'follow no link that matches', regex),
   repeated('--item-url <regex>', 'take items only from pages that match', regex),
-  flag('--each <css>', 'one item for each match, not for each page', css),
+  single('--each <css>', 'one item for each match, not for each page', "Join them with a comma: '.a, .b'.", css),
   repeated('--field <name=query>', 'name=CSS, name[]=CSS or name=xpath:…', readField),
   flag('--markdown', 'add the main text as Markdown'),
 ];
 
 export const CRAWL_FLAGS: FlagGroups = {
   Input: [
-    flag('-i, --input <file>', 'start URLs: one a line, or a CSV; - is stdin'),
+    single('-i, --input <file>', 'start URLs: one a line, or a CSV; - is stdin', 'Join the files, or crawl each.'),
     flag('--url-column <name>', "the CSV's URL column, if it is not found by itself"),
     flag('--sitemap', "also start from the sites' sitemaps"),
   ],

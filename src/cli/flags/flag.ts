@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { usageError } from '../../index.js';
 import { filled, type Reader, readFlag } from './values.js';
 
 /** Flags under the headings that `--help` shows them with. A flag that commands share has one heading in all. */
@@ -8,6 +9,15 @@ export type FlagGroups = Readonly<Record<string, readonly Option[]>>;
 export function flag(syntax: string, help: string, read: Reader<unknown> = filled): Option {
   const option = new Option(syntax, help);
   return option.required ? option.argParser((text) => readFlag(option.long!, read, text)) : option;
+}
+
+/** A flag that says what to crawl or keep, so that a second one would silently lose what the first asked for. */
+export function single(syntax: string, help: string, advice: string, read: Reader<unknown> = filled): Option {
+  const option = new Option(syntax, help);
+  return option.argParser<unknown>((text, earlier) => {
+    if (earlier !== undefined) throw usageError(`${option.long} is given twice. ${advice}`);
+    return readFlag(option.long!, read, text);
+  });
 }
 
 /** A flag whose values gather in a list. */

@@ -32,13 +32,12 @@ const BODIES: Record<Template, (start: URL) => string> = {
     // No callback: these pages are only searched for more links.
     { allow: /\\/page\\/\\d+/ },
     // Narrow this one to the pages that you want, with allow, deny or restrictCss.
-    { callback: 'item', follow: true },
+    { callback: 'parse', follow: true },
   ],
 
-  callbacks: {
-    *item(page) {
-      yield { url: page.url, title: page.text('title') };
-    },
+  // Gets the start pages too. Rules can name other callbacks, which go in callbacks: { … }.
+  *parse(page) {
+    yield { url: page.url, title: page.text('title') };
   },`,
 
   sitemap: (start) => `  // A sitemap, a sitemap index, or a robots.txt that names them.
