@@ -22,7 +22,7 @@ export function checkPaths(flags: CrawlFlags, spiderFile: string | undefined): v
   const others = [
     ['the spider', spiderFile],
     ['-i', flags.input],
-    ...(flags.output ?? []).map((target) => ['-o', target]),
+    ...(flags.output ?? []).map((target) => ['-o', target.replace(/:[a-z\d]+$/i, '')]),
   ];
   const owners = new Map<string, string>();
   for (const [flag, path] of [...others, ...Object.entries(records)] as [string, string | undefined][]) {

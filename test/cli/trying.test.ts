@@ -2,6 +2,7 @@ import { completeQuery } from '#src/cli/shell/complete';
 import { pageOf } from 'crawlpipe';
 import { expect, test } from 'vitest';
 import { command, parseLines } from '../support/command.js';
+import { page as htmlPage, serve } from '../support/site.js';
 import { demo, folder, spiderFile } from './support.js';
 
 test('the shell runs piped lines in turn, outlives errors, and keeps cookies', async () => {
@@ -24,6 +25,15 @@ test('the shell runs piped lines in turn, outlives errors, and keeps cookies', a
     /200 \S+\/members .*Members\n\[ 'Seed swap in March', 'Grafting day in April' \]\nNo match\.\n$/,
   );
   expect(code).toBe(0);
+});
+
+test("the shell keeps credentials from another site's link", async () => {
+  const other = await serve({ '/linked': htmlPage('linked'), '/named': htmlPage('named') }, '127.0.0.2');
+  const site = await serve({ '/': `<a href="${other.url('/linked')}">out</a>`, '/more': htmlPage('more') });
+  const input = `const [out] = urls('a')\nfetch('/more')\nfetch(out)\nfetch(request('${other.url('/named')}'))\n`;
+  await command(['shell', site.url(), '-H', 'Authorization: secret', '--allow-private', '--ignore-robots'], { input });
+  const sent = [...site.log, ...other.log].map(({ headers }) => headers.authorization);
+  expect(sent).toEqual(['secret', 'secret', undefined, 'secret']);
 });
 
 test('the shell reads a saved page in its own charset, and prints its text harmlessly', async () => {

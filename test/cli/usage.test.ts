@@ -70,6 +70,7 @@ test.each([
   [['URL', '-o', 'out.xyz'], /format/],
   [['URL', '--report', 'taken.jsonl/report.html'], /not a folder/],
   [['URL', '--failures', 'new.jsonl'], /-o and --failures both name new\.jsonl/],
+  [['URL', '-o', 'stats.json:jsonl'], /-o and --stats both name stats\.json/],
   [['URL', '--proxy', 'gopher://127.0.0.1:1'], /proxy/],
   [['URL', '--encoding', 'klingon'], /klingon/],
   [['URL', '--again'], /--again needs --job/],

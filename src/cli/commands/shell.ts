@@ -24,6 +24,7 @@ export async function shellCommand(target: string | undefined, flags: PageFlags,
   const { session } = sessionFor(flags, await loadConfig(flags.config), terminal);
   try {
     let page = await getPage?.(session);
+    let downloaded = target !== undefined && isFile(target) ? undefined : page;
     if (page !== undefined) terminal.info(showPage(page));
     if (process.stdin.isTTY) terminal.info(BANNER);
 
@@ -32,16 +33,23 @@ export async function shellCommand(target: string | undefined, flags: PageFlags,
       if (page === undefined) throw usageError("There is no page yet. Get one with fetch('https://…').");
       return page;
     };
+    const open = (address: string): Promise<Page> => pageSource(address, { encoding: flags.encoding })(session);
+    // Only the first download is a start page. Any later URL may come from a page, and must not be given credentials.
+    const download = (next: string | URL | Request): Promise<Page> => {
+      if (typeof next !== 'string' && !(next instanceof URL)) return session.fetch(next);
+      const link = page?.resolve(String(next));
+      if (link !== undefined && downloaded !== undefined) return session.fetch(downloaded.follow(link));
+      return open(link ?? String(next));
+    };
     const names = {
       css: (query: string) => current().css(query),
       xpath: (...args: Parameters<Page['xpath']>) => current().xpath(...args),
       text: (query: string) => current().text(query),
       urls: (query: string) => current().urls(query),
       async fetch(next: string | URL | Request): Promise<Page> {
-        const address = typeof next === 'string' && !isFile(next) ? (page?.resolve(next) ?? next) : next;
-        page = await (typeof address === 'string'
-          ? pageSource(address, { encoding: flags.encoding })(session)
-          : session.fetch(address));
+        const isSaved = typeof next === 'string' && isFile(next);
+        page = await (isSaved ? open(next) : download(next));
+        if (!isSaved) downloaded = page;
         return (server.context.page = page);
       },
     };
