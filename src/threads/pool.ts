@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf, PageError } from '../model/errors.js';
 import {
   type Answer,
@@ -20,6 +21,11 @@ const BATCH_JOBS = 12;
 const BACKLOG_BYTES = 2 * 2 ** 20;
 /** A job this large would hold up the event loop, so it always waits for a thread. */
 const LARGE_BYTES = 2 ** 20;
+/** A packed body of this size may swell to megabytes. Few are unpacked at once, so that they wait while still small. */
+const SWELLING_BYTES = 64 * 2 ** 10;
+
+/** A thread makes few objects, so a larger young generation would only hold dead buffers for longer. */
+const YOUNG_HEAP_MB = 12;
 
 /** Buffers of this size carry one batch after another. */
 const SPARE_BYTES = 512 * 2 ** 10;
@@ -45,6 +51,7 @@ export class Pool {
   readonly #size: number;
   readonly #threads: Thread[] = [];
   readonly #spares: ArrayBuffer[] = [];
+  readonly #fewAtOnce: LimitFunction;
   #seenBytes = 0;
   #gathered: Job[] = [];
   #gatheredBytes = 0;
@@ -53,6 +60,7 @@ export class Pool {
   /** More threads than four would outrun the main thread, which does all the fetching and selecting. */
   constructor(size = Math.min(4, availableParallelism() - 1)) {
     this.#size = size;
+    this.#fewAtOnce = pLimit(size + 1);
   }
 
   run<Name extends TaskName>(
@@ -61,12 +69,11 @@ export class Pool {
     ...args: ArgumentsOf<Name>
   ): ResultOf<Name> | Promise<ResultOf<Name>> {
     this.#seenBytes += bytes.length;
-    if (!this.#isWorthSending(bytes.length)) return runTask(name, bytes, args) as ResultOf<Name>;
-    return new Promise<unknown>((resolve, reject) => {
-      if (this.#gathered.push({ name, bytes, args, resolve, reject }) === 1) setImmediate(() => this.#flush());
-      this.#gatheredBytes += bytes.length;
-      if (this.#gatheredBytes >= BATCH_BYTES || this.#gathered.length >= BATCH_JOBS) this.#flush();
-    }) as Promise<ResultOf<Name>>;
+    const swells = name === 'unpack' && bytes.length >= SWELLING_BYTES;
+    if (!this.#isWorthSending(swells || bytes.length >= LARGE_BYTES))
+      return runTask(name, bytes, args) as ResultOf<Name>;
+    const result = swells ? this.#fewAtOnce(() => this.#gather(name, bytes, args)) : this.#gather(name, bytes, args);
+    return result as Promise<ResultOf<Name>>;
   }
 
   /** Jobs that are under way never settle. */
@@ -75,9 +82,17 @@ export class Pool {
     await Promise.all(this.#threads.splice(0).map(({ worker }) => worker.terminate()));
   }
 
-  #isWorthSending(length: number): boolean {
+  #gather(name: TaskName, bytes: Buffer, args: readonly unknown[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.#gathered.push({ name, bytes, args, resolve, reject }) === 1) setImmediate(() => this.#flush());
+      this.#gatheredBytes += bytes.length;
+      if (this.#gatheredBytes >= BATCH_BYTES || this.#gathered.length >= BATCH_JOBS) this.#flush();
+    });
+  }
+
+  #isWorthSending(isLarge: boolean): boolean {
     if (this.#closed || this.#size === 0 || this.#seenBytes < START_AFTER_BYTES) return false;
-    if (length >= LARGE_BYTES || this.#threads.length < this.#size) return true;
+    if (isLarge || this.#threads.length < this.#size) return true;
     return this.#threads.some((thread) => thread.backlogBytes < BACKLOG_BYTES);
   }
 
@@ -113,7 +128,10 @@ export class Pool {
 
   #start(): Thread {
     // The process's own flags (a loader, `--input-type`) are meant for the user's code, and some stop a worker.
-    const worker = new Worker(new URL('worker.js', import.meta.url), { execArgv: [] });
+    const worker = new Worker(new URL('worker.js', import.meta.url), {
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+    });
     const thread: Thread = { worker, batches: [], backlogBytes: 0 };
     worker.on('message', ({ answers, bytes }: Reply) => {
       if (bytes.byteLength === SPARE_BYTES && this.#spares.length < MOST_SPARES) this.#spares.push(bytes);

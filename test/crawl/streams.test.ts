@@ -1,6 +1,8 @@
+import { randomBytes } from 'node:crypto';
 import { compose, PassThrough, Readable, Transform, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import {
   branch,
   crawl,
@@ -388,4 +390,21 @@ test('threads give the same items as the main thread', async () => {
   const [threaded, plain] = [await crawled(spider, { threads: 2 }), await crawled(spider, { threads: 0 })];
   expect(inOrder(threaded.titles)).toEqual(numbers(60).map((n) => `中文 /${n} 3000`));
   expect(inOrder(plain.titles)).toEqual(inOrder(threaded.titles));
+});
+
+test('threads unpack small and large bodies whole, and a corrupt one fails alone', async () => {
+  const noise = randomBytes(150_000).toString('base64');
+  const textOf = (n) => noise.slice(0, n % 2 ? 100 : undefined);
+  const site = await serve({
+    '*'({ url }) {
+      const n = Number(url.slice(1));
+      const packed = gzipSync(`${page(n, ...numbers(30))}<p>${textOf(n)}`);
+      if (n === 20) packed.fill(0, 1000, 2000);
+      return send(200, { 'content-encoding': 'gzip', 'content-type': 'text/html' }, packed);
+    },
+  });
+  const parse = (from) => ({ title: from.text('p') === textOf(Number(from.text('title'))) ? from.text('title') : '' });
+  const { titles: found, stats } = await crawled(titles(site.url('/0'), { parse }), { threads: 2, retries: 0 });
+  expect(inOrder(found)).toEqual(numbers(30).toSpliced(20, 1));
+  expect(stats.failed).toBe(1);
 });
