@@ -26,6 +26,8 @@ const CHECKS: Checks<DateOptions> = {
 };
 
 const COUNTED = new RegExp(`[${NUMERALS}]+(?=[年月日号点时分秒天周个刻]|小时|钟)|(?<=[月点])[${NUMERALS}]+`, 'g');
+/** The lunar calendar's dates look like Gregorian ones. */
+const LUNAR_LABEL = /[农農阴陰旧舊][历曆][ :(]*$/;
 
 /**
  * Reads the date in a text: ISO 8601, English or Chinese, absolute or relative, with or without a label around it.
@@ -50,7 +52,8 @@ export function parseDate(text: string | null | undefined, options: DateOptions 
 
 function instantIn(text: string, now: number, zone: Zone, dayFirst: boolean | undefined): number {
   const found = findDay(text, { today: midnightBefore(now, zone), dayFirst });
-  if (found !== undefined) return instantOn(found.day, findTime(found), zone);
+  if (found !== undefined)
+    return LUNAR_LABEL.test(found.before) ? Number.NaN : instantOn(found.day, findTime(found), zone);
   const ago = findTimeAgo(text, now, zone);
   if (ago === undefined || Number.isNaN(ago.instant)) return Number.NaN;
   // In "3天前 12:30" the amount gives only the day.
