@@ -1,6 +1,6 @@
 import type { Notebook } from '../model/notebook.js';
 import type { Request } from '../model/request.js';
-import { addCount, type Counts, type EndReason, type Stats } from '../model/stats.js';
+import { addCount, type Counts, type EndReason } from '../model/stats.js';
 import type { Committed, Lease, Leased, Outcome, Pace, Progress, Settlement, Store } from '../model/store.js';
 import { MAX_TIMER_MS } from '../model/timers.js';
 import { Committer } from './committer.js';
@@ -40,6 +40,7 @@ export class Frontier {
   /** Leases whose commit has not finished. */
   unsettled = 0;
   readonly keepsOrder: boolean;
+  readonly intake: Intake;
   readonly #options: FrontierOptions;
   readonly #committer: Committer;
   readonly #starts: StartReader;
@@ -62,6 +63,7 @@ export class Frontier {
     this.#options = options;
     this.progress = options.progress;
     this.keepsOrder = options.keepsOrder;
+    this.intake = options.intake;
     this.#levels = options.maxDepth < Infinity ? new Levels(options.maxDepth, options.onLease) : undefined;
     this.#window = Math.max(MIN_WINDOW, 2 * options.concurrency);
     this.#committer = new Committer(options.store, options.notes, (result, batch) => this.#onCommit(result, batch));
@@ -75,10 +77,6 @@ export class Frontier {
   start(): void {
     if (this.#state === 'new') this.#state = 'waiting';
     this.wake();
-  }
-
-  mostRepeated(): Stats['mostRepeated'] {
-    return this.#options.intake.recent.mostRepeated();
   }
 
   /** Looks for work, now or as soon as the current look is over. */
@@ -112,12 +110,12 @@ export class Frontier {
   settle(lease: Lease, outcome: Outcome, requests: readonly Request[], counts: Counts, bytes: number): void {
     this.#heldBytes -= bytes;
     if (requests.length > 0) addCount(counts, 'links', requests.length);
-    this.#send({ lease, outcome, entries: this.#options.intake.take(requests, lease.id, counts), counts });
+    this.#send({ lease, outcome, entries: this.intake.take(requests, lease.id, counts), counts });
   }
 
   /** Commits requests and counts that belong to no page, and the notes that are unsaved. */
   add(requests: readonly Request[], origin: string, counts: Counts): void {
-    const entries = this.#options.intake.take(requests, origin, counts);
+    const entries = this.intake.take(requests, origin, counts);
     this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
   }
 
@@ -152,7 +150,7 @@ export class Frontier {
       if (!this.#is('closed')) this.#levels?.leave(lease);
     }
     // The links of a lost page never reached the store, so they must not pass for seen.
-    if (result.lost > 0) this.#options.intake.recent.forget();
+    if (result.lost > 0) this.intake.recent.forget();
     this.wake();
   }
 
@@ -182,7 +180,7 @@ export class Frontier {
   }
 
   #handOut({ leases, notes, progress, rewound }: Leased): void {
-    if (rewound) this.#options.intake.recent.forget();
+    if (rewound) this.intake.recent.forget();
     if (notes !== undefined) this.#options.notes.load(notes);
     this.progress = progress ?? this.progress;
     if (leases.length > 0) this.#wasIdle = false;
@@ -203,9 +201,8 @@ export class Frontier {
   #queueStarts(): void {
     // One at a time, because a request's place in the list must not depend on how the list was cut into batches.
     const counts: Counts = {};
-    const { intake } = this.#options;
     const requests = this.#starts.take();
-    const entries = requests.flatMap((request) => intake.take([request], `start-${this.#startsTaken++}`, counts));
+    const entries = requests.flatMap((request) => this.intake.take([request], `start-${this.#startsTaken++}`, counts));
     if (requests.length > 0) this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
   }
 

@@ -1,4 +1,5 @@
 import type { Logger } from '../model/logger.js';
+import { Recent } from '../model/recent.js';
 import type { Request } from '../model/request.js';
 import { withoutCredentials } from '../model/response.js';
 import { addCount, type Counts } from '../model/stats.js';
@@ -7,7 +8,7 @@ import { fingerprint, idOf } from '../url/fingerprint.js';
 import type { Scope } from '../url/scope.js';
 import { stripParams } from '../url/strip-params.js';
 import { trapIn } from '../url/traps.js';
-import { RecentRequests } from './recent-requests.js';
+import { RecentRequests, REMEMBERED, type Sighting } from './recent-requests.js';
 
 export interface IntakeOptions {
   maxDepth: number;
@@ -21,6 +22,8 @@ export interface IntakeOptions {
 export class Intake {
   readonly recent = new RecentRequests();
   readonly #options: IntakeOptions;
+  /** Where redirects have led. A claim may be given up again, so these do not pass for seen. */
+  readonly #landings = new Recent<Sighting>(REMEMBERED);
   #warned = false;
 
   constructor(options: IntakeOptions) {
@@ -61,6 +64,14 @@ export class Intake {
     return entries;
   }
 
+  /** A redirect has led `request` to its URL, as the first to get there or as a duplicate. */
+  noteLanding(request: Request, isFirst: boolean, counts: Counts): void {
+    const { url } = request;
+    if (isFirst) return this.#landings.set(url, { url, purpose: purposeOf(request), count: 1 });
+    const first = this.recent.repeat(url) ?? this.#landings.get(url);
+    if (first !== undefined) this.#compare(first, request, counts);
+  }
+
   #stripped(request: Request): Request {
     const names = this.#options.stripParams;
     return names === undefined ? request : request.with({ url: stripParams(request.url, names) });
@@ -73,18 +84,20 @@ export class Intake {
 
   #isRepeat(spelling: string, request: Request, counts: Counts): boolean {
     const first = this.recent.repeat(spelling);
-    if (first === undefined) return false;
-    const onlyFollows = request.source === 'rule' && request.callback === undefined;
-    if (onlyFollows || first.purpose === purposeOf(request)) return true;
+    if (first !== undefined) this.#compare(first, request, counts);
+    return first !== undefined;
+  }
 
+  #compare(first: Sighting, duplicate: Request, counts: Counts): void {
+    const onlyFollows = duplicate.source === 'rule' && duplicate.callback === undefined;
+    if (onlyFollows || first.purpose === purposeOf(duplicate)) return;
     addCount(counts, 'differing-duplicates');
-    if (!this.#warned) {
-      this.#options.log.warn(
-        `${first.url} was requested again with another callback or other data, and the second request was dropped ` +
-          'as a duplicate. Give it dedupe: false if both are needed. Further cases are counted, not shown.',
-      );
-    }
-    return (this.#warned = true);
+    if (this.#warned) return;
+    this.#warned = true;
+    this.#options.log.warn(
+      `${first.url} was requested again with another callback or other data, and the second request was dropped ` +
+        'as a duplicate. Give it dedupe: false if both are needed. Further cases are counted, not shown.',
+    );
   }
 }
 

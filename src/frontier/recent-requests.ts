@@ -1,6 +1,6 @@
 import { Recent } from '../model/recent.js';
 
-const REMEMBERED = 25_000;
+export const REMEMBERED = 25_000;
 const MOST_REPEATED = 10;
 
 /** What is remembered of a request that went into the store. */

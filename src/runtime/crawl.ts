@@ -120,7 +120,7 @@ export class Crawl implements CrawlHandle {
       queued: frontier?.progress.queued ?? 0,
       inFlight: this.ledger.open.size,
       elapsedMs: Math.round(performance.now() - this.#startedAt),
-      mostRepeated: frontier?.mostRepeated() ?? [],
+      mostRepeated: frontier?.intake.recent.mostRepeated() ?? [],
       possiblySkipped: frontier?.progress.possiblySkipped ?? 0,
       reason: this.reason,
     };

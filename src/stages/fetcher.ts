@@ -55,9 +55,10 @@ async function land(visit: Visit, response: Response, crawl: Crawl): Promise<voi
   // A missing robots.txt or sitemap often redirects to the home page, which must not be lost to it.
   if (isSitemap || !request.dedupe || request.method !== 'GET') return;
   const names = crawl.settings.stripParams;
-  const final = fingerprint(
-    request.with({ url: names === undefined ? response.url : stripParams(response.url, names) }),
-  );
-  if (final.id !== fingerprint(request).id && !(await crawl.ledger.claim(visit, 'pages', final)))
-    visit.drop('duplicate');
+  const landed = request.with({ url: names === undefined ? response.url : stripParams(response.url, names) });
+  const final = fingerprint(landed);
+  if (final.id === fingerprint(request).id) return;
+  const isFirst = await crawl.ledger.claim(visit, 'pages', final);
+  crawl.ledger.job?.frontier.intake.noteLanding(landed, isFirst, visit.counts);
+  if (!isFirst) visit.drop('duplicate');
 }

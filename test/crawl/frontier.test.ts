@@ -168,6 +168,17 @@ describe('duplicates', () => {
     expect(warnings).toEqual([expect.stringContaining('dedupe: false')]);
   });
 
+  test.each([
+    ['was asked for', ['/end', '/a']],
+    ['another redirect led to', ['/a', '/b']],
+  ])('so is one with other data that is redirected to a page that %s', async (_, paths) => {
+    const site = await serve({ '/a': redirect('/end'), '/b': redirect('/end'), '/end': page('x') });
+    const startUrls = paths.map((path) => request(site.url(path), { data: { path } }));
+    const { stats, warnings } = await crawled(defineSpider({ startUrls, parse: ({ data }) => data }));
+    expect([stats.items, stats.duplicates, stats.counts['differing-duplicates']]).toEqual([1, 1, 1]);
+    expect(warnings).toEqual([expect.stringContaining(site.url('/end'))]);
+  });
+
   test('a page yields once however it is reached, even when it is retried after its redirect', async () => {
     const site = await serve({
       '/': page('root', '/old', '/older'),
