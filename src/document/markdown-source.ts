@@ -2,25 +2,18 @@ import { PageError } from '../model/errors.js';
 import { withoutCredentials } from '../model/response.js';
 import type { Document } from './document.js';
 import { addressOf } from './element-url.js';
+import { HEADING, isBlank, isFalselyHidden, isInSentence, isLeftOut, isNote, isWrapper } from './markdown-parts.js';
 import { isVoid, words } from './tree/names.js';
 
 const MAX_ELEMENTS = 100_000;
 /** Both libraries recurse, and read a node's text once for each ancestor. Deeper elements leave only their text. */
 const MAX_DEPTH = 64;
-/** A `<noscript>` with more text than this is the page itself, for readers without scripts. */
-const LONGEST_NOTICE = 500;
 
-const LEFT_OUT = new Set(
-  words(`
-    audio base button canvas datalist embed frameset iframe input link meta nav noembed noframes object script select
-    source style svg template textarea title video`),
-);
-const UNWRAPPED = new Set(words('html head body noscript picture'));
 const KEPT_ATTRIBUTES = new Set(
   words('class id role style hidden aria-hidden aria-modal itemprop rel alt start colspan rowspan'),
 );
-const HEADING = /^h[1-6]$/;
-const SECTION_CLASS = /^(?:section|(?:ref|simple)?sect\d?|sectionbody)$/;
+const TITLED = new Set(words('a dt section'));
+const CODE_LINES = new Set(words('div li p tr'));
 const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /**
@@ -48,9 +41,7 @@ export function readableMarkup(document: Document, root = 0): string {
     } else if (isWrapper(document, node, name) || open.length >= MAX_DEPTH) {
       body += ' ';
     } else {
-      // An anchor that is left open would make a link of all the text after it.
-      const isAnchor = name === 'a' && document.findAttribute(node, 'href') < 0;
-      const tag = /^[a-z][a-z\d-]*$/.test(name) && !isAnchor ? name : 'span';
+      const tag = tagOf(document, node, name);
       const isEmpty = isVoid(document.type(node));
       body += `<${tag}${attributesOf(document, node, name)}${isEmpty ? '/>' : '>'}`;
       if (!isEmpty) open.push({ end: document.end(node), tag: `</${tag}>` });
@@ -59,43 +50,12 @@ export function readableMarkup(document: Document, root = 0): string {
   return `<html><head>${head}</head><body>${body}</body></html>`;
 }
 
-function isLeftOut(document: Document, node: number, name: string): boolean {
-  if (name === 'noscript') return document.text(node).length <= LONGEST_NOTICE;
-  if (name === 'footer' && document.name(document.parent(node)) === 'body') return true;
-  // A button in a heading is an accordion's title.
-  if (name === 'button' && HEADING.test(document.name(document.parent(node)))) return false;
-  if (document.findAttribute(node, 'hidden') >= 0) return true;
-  const isPermalink = name === 'a' && document.end(node) === node + 2 && /^[¶#§]$/.test(document.text(node));
-  return isPermalink || LEFT_OUT.has(name) || document.attribute(node, 'role') === 'navigation';
-}
-
-/**
- * Readability picks the one element whose own paragraphs score best, so of a text in nested sections it would keep a
- * single section. It also drops a <div> with little text, as one that holds only a heading is.
- */
-function isWrapper(document: Document, node: number, name: string): boolean {
-  if (name !== 'div' && name !== 'section') return UNWRAPPED.has(name);
-  const keys = document.attributes(node).map((attribute) => document.attributeName(attribute));
-  if (keys.some((key) => key === 'style' || key.endsWith('hidden'))) return false;
-  const isSection = SECTION_CLASS.test(document.attribute(node, 'class') ?? (name === 'section' ? name : ''));
-  if (isSection) return startsWithHeading(document, node) && !/^comments?$/.test(document.attribute(node, 'id') ?? '');
-  let inner = node;
-  for (let depth = 0; depth < 4 && document.name(inner) === 'div'; depth++) {
-    const [only, second] = document
-      .children(inner)
-      .filter((child) => !document.isText(child) || document.text(child).trim());
-    if (only === undefined || second !== undefined) return false;
-    inner = only;
-  }
-  return HEADING.test(document.name(inner));
-}
-
-function startsWithHeading(document: Document, section: number): boolean {
-  for (let node = section + 1; node < Math.min(document.end(section), section + 20); node++) {
-    if (HEADING.test(document.name(node))) return true;
-    if (document.isText(node) && document.text(node).trim() !== '') break;
-  }
-  return false;
+function tagOf(document: Document, node: number, name: string): string {
+  // Readability keeps a <section> whatever it holds.
+  if (isNote(document, node, name)) return 'section';
+  // An anchor that is left open would make a link of all the text after it.
+  const isAnchor = name === 'a' && document.findAttribute(node, 'href') < 0;
+  return /^[a-z][a-z\d-]*$/.test(name) && !isAnchor ? name : 'span';
 }
 
 function attributesOf(document: Document, node: number, name: string): string {
@@ -103,16 +63,32 @@ function attributesOf(document: Document, node: number, name: string): string {
   let markup = '';
   for (const attribute of document.attributes(node)) {
     const key = document.attributeName(attribute);
-    if (!KEPT_ATTRIBUTES.has(key)) continue;
-    // Readability judges by the words in classes and ids. These ids repeat a title: "related-work" is no advert.
-    if (key === 'id' && (isHeading || name === 'section' || name === 'dt')) continue;
+    if (!KEPT_ATTRIBUTES.has(key) || misleads(document, node, name, key)) continue;
     const value = document.attributeValue(attribute);
     markup += ` ${key}="${escape(isHeading && key === 'class' ? value.replaceAll(/header/gi, '') : value)}"`;
   }
-  const address = name === 'a' || name === 'img' ? addressOf(document, node) : undefined;
+  const address = name === 'a' || name === 'img' ? addressOf(document, realOf(document, node)) : undefined;
   const url = address === undefined ? '' : (document.resolve(address) ?? '');
   if (!/^(?:https?|ftp|mailto|tel):/.test(url)) return markup;
   return `${markup} ${name === 'a' ? 'href' : 'src'}="${escape(withoutCredentials(url))}"`;
+}
+
+/** Whether an attribute would make Readability drop an element that belongs to the text. */
+function misleads(document: Document, node: number, name: string, key: string): boolean {
+  if (key === 'style' || key.endsWith('hidden')) return isFalselyHidden(document, node);
+  // Readability judges by the words in classes and ids. These ids repeat a title: "related-work" is no advert.
+  if (key === 'id' && (HEADING.test(name) || TITLED.has(name) || document.end(node) === node + 1)) return true;
+  return isInSentence(document, node, name);
+}
+
+/** An image that a script would load has its twin in the `<noscript>` after it. */
+function realOf(document: Document, node: number): number {
+  const isLazy = /lazy/i.test(document.attribute(node, 'class') ?? '') || addressOf(document, node) === undefined;
+  if (document.name(node) !== 'img' || !isLazy) return node;
+  const parentEnd = document.end(document.parent(node));
+  const next = node + 1 < parentEnd && isBlank(document, node + 1) ? node + 2 : node + 1;
+  if (next >= parentEnd || document.name(next) !== 'noscript') return node;
+  return document.children(next).find((child) => document.name(child) === 'img') ?? node;
 }
 
 /** Code as bare text, because Readability would take a highlighter's `class="comment"` for readers' comments. */
@@ -121,12 +97,14 @@ function codeBlock(document: Document, pre: number): string {
   for (let node = pre + 1; node < document.end(pre); node++) {
     const name = document.name(node);
     if (document.isText(node)) code += document.text(node);
+    else if (name === 'br') code += '\n';
+    else if (document.isElement(node) && isLeftOut(document, node, name)) node = document.end(node) - 1;
     else if (
-      name === 'br' ||
-      (name === 'div' && document.parent(node) < node - 1 && document.isElement(document.previousSibling(node)))
+      CODE_LINES.has(name) &&
+      document.parent(node) < node - 1 &&
+      document.isElement(document.previousSibling(node))
     )
       code += '\n';
-    else if (LEFT_OUT.has(name)) node = document.end(node) - 1;
   }
   const parent = document.parent(pre);
   const holders = [Math.min(pre + 1, document.end(pre) - 1), pre, parent, Math.max(0, document.parent(parent))];

@@ -4,6 +4,7 @@ import { onFirstUse } from './libraries.js';
 interface Element {
   readonly nodeName: string;
   readonly textContent: string;
+  readonly parentNode: Element;
   readonly firstElementChild: Element | null;
   readonly nextElementSibling: Element | null;
   getAttribute(name: string): string | null;
@@ -23,7 +24,13 @@ interface Turndown {
 
 /** Spans are cut here, so that a small table cannot ask for a huge grid. */
 const MAX_SPAN = 50;
-const OPTIONS = { headingStyle: 'atx', bulletListMarker: '-', hr: '---', emDelimiter: '*' };
+/** Marks where a link starts, since a `!` before it would make it an image. No parsed text holds this character. */
+const LINK_START = '\0';
+/** Markdown takes no emphasis that has punctuation on its inside and a letter outside, and Chinese has no spaces. */
+const WIDE_PUNCTUATION = /[‘’“”…、。〈-】！（），：；？]/;
+const POWER = /^(?!(?:st|nd|rd|th|er?|re|TM|SM)$)[-−+]?[\p{L}\d]/u;
+const LIST = /^[OU]L$/;
+const OPTIONS = { headingStyle: 'atx', bulletListMarker: '-', hr: '---' };
 
 const library = onFirstUse<{ new (options: object): Turndown; prototype: Turndown }>('turndown');
 const cellTexts = new WeakMap<Element, string>();
@@ -34,15 +41,40 @@ const RULES: Readonly<Record<string, Rule>> = {
     filter: ['pre'],
     replacement(_, node) {
       const code = node.textContent.trimEnd();
-      const longest = code.match(/`+/g)?.reduce((most, ticks) => Math.max(most, ticks.length), 0) ?? 0;
-      const fence = '`'.repeat(Math.max(3, longest + 1));
+      const fence = fenceFor(code, 3);
       const language = node.firstElementChild?.getAttribute('class')?.slice('language-'.length) ?? '';
       return `\n\n${fence}${language}\n${code}\n${fence}\n\n`;
     },
   },
   link: {
     filter: (node) => node.nodeName === 'A' && Boolean(node.getAttribute('href')),
-    replacement: (content, node) => (content.trim() === '' ? '' : linkTo(node.getAttribute('href')!, content)),
+    replacement: (content, node) =>
+      content.trim() === '' ? '' : LINK_START + linkTo(node.getAttribute('href')!, content),
+  },
+  inlineCode: {
+    filter: (node) => node.nodeName === 'CODE' && node.parentNode.nodeName !== 'PRE',
+    // Markdown inside code is only text, so a link goes around it.
+    replacement(_, node) {
+      const code = oneLine(node.textContent);
+      if (code === '') return '';
+      const ticks = fenceFor(code, 1);
+      const span = ticks === '`' ? `\`${code}\`` : `${ticks} ${code} ${ticks}`;
+      const link = node.querySelector('a[href]');
+      return link && oneLine(link.textContent) === code ? LINK_START + linkTo(link.getAttribute('href')!, span) : span;
+    },
+  },
+  strong: { filter: ['strong', 'b'], replacement: (content) => marked(content, '**') },
+  emphasis: { filter: ['em', 'i'], replacement: (content) => marked(content, '*') },
+  power: {
+    // Ordinals, trade marks and footnote marks read well as they are.
+    filter: (node) => node.nodeName === 'SUP' && !node.querySelector('a') && POWER.test(node.textContent.trim()),
+    replacement: (content) => (/^\\?[-−+]?[\p{L}\d.]+$/u.test(content) ? `^${content}` : `^(${content})`),
+  },
+  summary: { filter: ['summary', 'details'], replacement: (content) => `\n\n${content}\n\n` },
+  // Editors put a sublist beside its item, not in it.
+  sublist: {
+    filter: (node) => LIST.test(node.nodeName) && LIST.test(node.parentNode.nodeName),
+    replacement: (content) => `\n${content.trim().replaceAll(/^/gm, '    ')}\n`,
   },
   image: {
     filter: ['img'],
@@ -51,7 +83,7 @@ const RULES: Readonly<Record<string, Rule>> = {
       return source ? `!${linkTo(source, escapeMarkdown(node.getAttribute('alt') ?? ''))}` : '';
     },
   },
-  struck: { filter: ['del', 's', 'strike'], replacement: (content) => `~~${content}~~` },
+  struck: { filter: ['del', 's', 'strike'], replacement: (content) => marked(content, '~~') },
   cell: {
     filter: ['td', 'th', 'caption'],
     replacement(content, node) {
@@ -68,7 +100,7 @@ export function toMarkdown(html: string): string {
     writer.escape = escapeMarkdown;
     for (const [name, rule] of Object.entries(RULES)) writer.addRule(name, rule);
   }
-  return writer.turndown(html);
+  return writer.turndown(html).replaceAll(`!${LINK_START}`, '\\!').replaceAll(LINK_START, '');
 }
 
 /** turndown leaves `<` alone, so a page that only mentions a script would give Markdown that runs one. */
@@ -76,6 +108,19 @@ export function escapeMarkdown(text: string): string {
   return library()
     .prototype.escape(text)
     .replaceAll(/<(?!\s)|&(?=#?\w{1,32};)/g, '\\$&');
+}
+
+/** More backticks than any run in `code`. */
+function fenceFor(code: string, least: number): string {
+  return '`'.repeat(code.match(/`+/g)?.reduce((most, ticks) => Math.max(most, ticks.length + 1), least) ?? least);
+}
+
+function marked(content: string, mark: string): string {
+  let [start, end] = [0, content.length];
+  while (start < end && WIDE_PUNCTUATION.test(content[start]!)) start++;
+  while (start < end && WIDE_PUNCTUATION.test(content[end - 1]!)) end--;
+  const inner = content.slice(start, end);
+  return inner.trim() === '' ? content : content.slice(0, start) + mark + inner + mark + content.slice(end);
 }
 
 function linkTo(url: string, label: string): string {
