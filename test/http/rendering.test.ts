@@ -94,6 +94,53 @@ describe.runIf(hasBrowser())('in Chromium', () => {
     expect(web.warnings.join()).toContain('robots.txt forbids');
   });
 
+  test('a page outlasts its fallback images, late writes, and moves to nowhere', async () => {
+    const pages = {
+      '/image': scripted(
+        `onload = () => show(document.images[0].getAttribute('src'))`,
+        `<img src="/real.png" onerror="this.src = '/fallback.png'">`,
+      ),
+      '/write': scripted(`onload = () => setTimeout(() => document.write('<h1>written</h1>'))`),
+      '/interval': scripted(`const id = setInterval(() => (clearInterval(id), show('tick')), 1200)`),
+      '/blank': scripted(`show('kept'); location = 'about:blank'`),
+      '/back': scripted(`show('kept'); history.back()`),
+    };
+    const site = await serve(pages);
+    const web = open(site.origin, { render: true });
+    const texts = await Promise.all(Object.keys(pages).map(async (url) => shown(await web.text(url))[0]));
+    expect(texts).toEqual(['/real.png', 'written', 'tick', 'kept', 'kept']);
+    expect(site.targets().filter((target) => target.endsWith('.png'))).toEqual([]);
+  });
+
+  test("another host's script that never comes does not cost the page", async () => {
+    const cdn = await serve({ '/lib.js': silence });
+    const site = await serve({ '/': `<script src="${cdn.url('/lib.js')}"></script>${scripted(`show('drawn')`)}` });
+    const web = open(site.origin, { ...WAIT, timeoutMs: 9000 });
+    expect(shown(await web.text())).toEqual(['drawn']);
+    expect(web.warnings.join()).toContain('/lib.js took more than 3000 ms');
+  });
+
+  test('text, links and forms mean what they did in the browser', async () => {
+    const html = (body: string | Buffer) => send(200, { 'content-type': 'text/html' }, body);
+    const site = await serve({
+      '/pushed': scripted(`history.pushState(0, '', '/app/list/'); show('a')`, '<a href=next></a><form></form>'),
+      '/gbk': html(Buffer.from('<meta charset=gbk><h1>b</h1><a href="/?q=\xd6\xd0"></a><form></form>', 'latin1')),
+      '/utf8': html('<script charset=utf-8></script><h1>café</h1><a href=/></a><form></form>'),
+    });
+    const spider = defineSpider({
+      name: 'addresses',
+      startUrls: ['/pushed', '/gbk', '/utf8'].map((path) => site.url(path)),
+      *parse(page) {
+        const query = new URL(page.submit('form', { q: '中' }).url).search;
+        yield { line: `${page.text('h1')} ${page.urls('a')[0].replace(site.origin, '')} ${query}` };
+      },
+    });
+    const items = await crawl(spider, WAIT).toArray();
+    expect(new Set(items.map(({ line }) => line))).toEqual(
+      new Set(['a /app/list/next ?q=%E4%B8%AD', 'b /?q=%D6%D0 ?q=%D6%D0', 'café / ?q=%E4%B8%AD']),
+    );
+  });
+
   test('selectors, actions, cookies and the pool of tabs', async () => {
     const site = await serve({
       '/login': send(200, { 'set-cookie': ['session=1; HttpOnly', 'old=1'] }),

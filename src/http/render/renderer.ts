@@ -12,6 +12,7 @@ import type { CookieJars } from '../cookie-jars.js';
 import { bodyTooLarge, closed } from '../failures.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
 import { Chromium, firstLine } from './chromium.js';
+import { htmlOf, KEEP_PAGE } from './page-html.js';
 import { parsed, settle, WATCH_SCRIPTS } from './settle.js';
 import { shareCookies } from './shared-cookies.js';
 import { Traffic } from './traffic.js';
@@ -68,6 +69,7 @@ export class Renderer {
         blocked: this.#blocked,
         maxRedirects: settings.maxRedirects,
         encoding: settings.encoding,
+        patienceMs: this.#patienceMs,
         onRefusal: (error) => this.#report(error, document.url),
       });
       const response = await this.#inSession(chromium, { request, options, traffic, step: 'a tab' });
@@ -83,6 +85,11 @@ export class Renderer {
 
   get #blocked(): readonly string[] {
     return this.#parts.settings.browser?.block ?? DEFAULT_BLOCKED;
+  }
+
+  /** The share of a page's time that one wait may take. */
+  get #patienceMs(): number {
+    return Math.min(Math.ceil(this.#parts.settings.timeoutMs / 3), MAX_TIMER_MS);
   }
 
   /** The browser: started at first use, and again after it has died. A failure to start is not tried again. */
@@ -137,7 +144,7 @@ export class Renderer {
     const tab = (await session.newPage())
       .on('crash', onCrash)
       .on('popup', (popup) => void popup.close().catch(() => {}));
-    await tab.addInitScript(WATCH_SCRIPTS);
+    await tab.addInitScript(`${WATCH_SCRIPTS};${KEEP_PAGE}`);
     if (!this.#blocked.includes('websocket')) await relayWebSockets(tab, traffic, dialer);
     await traffic.attach(await session.newCDPSession(tab));
 
@@ -146,7 +153,7 @@ export class Renderer {
     await this.#play(tab, job);
     if (traffic.failure !== undefined) throw traffic.failure;
     job.step = "the page's HTML";
-    const body = Buffer.from(await contentOf(tab, job));
+    const body = Buffer.from(await htmlOf(tab, traffic));
     const maxBytes = request.maxBodyBytes ?? settings.maxBodyBytes;
     if (body.length > maxBytes) throw bodyTooLarge(maxBytes);
     await keepCookies();
@@ -176,8 +183,8 @@ export class Renderer {
   async #settle(tab: Page, job: Job): Promise<void> {
     job.step = 'the page to settle';
     await parsed(tab, job.traffic);
-    const limitMs = Math.min(MAX_SETTLE_MS, this.#parts.settings.timeoutMs / 3);
-    if (!(await settle(tab, job.traffic, limitMs))) this.#parts.context.count('render/unsettled');
+    if (!(await settle(tab, job.traffic, Math.min(MAX_SETTLE_MS, this.#patienceMs))))
+      this.#parts.context.count('render/unsettled');
   }
 
   #actionNamed(name: string): (tab: never) => unknown {
@@ -194,18 +201,6 @@ export class Renderer {
     if (this.#warned.has(error.code)) context.log.debug(message);
     else context.log.warn(message);
     this.#warned.add(error.code);
-  }
-}
-
-/** A page cannot be read at the moment that it gives way to another. */
-async function contentOf(tab: Page, job: Job): Promise<string> {
-  for (;;) {
-    try {
-      return await tab.content();
-    } catch (error) {
-      if (!firstLine(error).includes('navigating')) throw error;
-      await parsed(tab, job.traffic);
-    }
   }
 }
 

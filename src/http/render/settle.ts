@@ -10,26 +10,33 @@ const POLL_MS = 50;
 /** Runs in the page before its own scripts, and tells whether they are still drawing it or have a short timer set. */
 export const WATCH_SCRIPTS = `(() => {
   let changedAt = -Infinity;
+  let isParsed = false;
   const timers = new Map();
+  document.addEventListener('readystatechange', () => (isParsed ||= document.readyState !== 'loading'));
   new MutationObserver(() => {
-    if (document.readyState !== 'loading') changedAt = performance.now();
+    if (isParsed) changedAt = performance.now();
   }).observe(document, { subtree: true, childList: true, characterData: true });
-  const { setTimeout: set, clearTimeout: clear } = window;
-  window.setTimeout = (task, delay, ...rest) => {
-    const id = set(task, delay, ...rest);
-    if (delay > 0 && delay <= ${MAX_SCRIPT_MS}) timers.set(id, performance.now() + Number(delay) + ${POLL_MS});
-    return id;
-  };
-  window.clearTimeout = (id) => void (timers.delete(id), clear(id));
+  for (const kind of ['Timeout', 'Interval']) {
+    const [set, clear] = [window['set' + kind], window['clear' + kind]];
+    window['set' + kind] = (task, delay, ...rest) => {
+      const id = set(task, delay, ...rest);
+      if (delay > 0 && delay <= ${MAX_SCRIPT_MS}) timers.set(id, performance.now() + Number(delay) + ${POLL_MS});
+      return id;
+    };
+    window['clear' + kind] = (id) => void (timers.delete(id), clear(id));
+  }
+  Object.defineProperty(window, '__crawlpipeIsParsed', { get: () => isParsed });
   Object.defineProperty(window, '__crawlpipeIsBusy', {
     value: () => performance.now() - changedAt < ${QUIET_MS} || [...timers.values()].some((due) => due > performance.now()),
   });
 })()`;
 
+/** A late `document.write` sets the state back to loading, for good. */
+const IS_LOADING = "document.readyState === 'loading' && !window.__crawlpipeIsParsed";
+
 /** Waits for the end of the HTML. It asks the page, since one whose navigation was refused stops with no event. */
 export async function parsed(tab: Page, { signal }: Traffic): Promise<void> {
-  while (await tab.evaluate<boolean>("document.readyState === 'loading'").catch(() => true))
-    await sleep(POLL_MS, undefined, { signal });
+  while (await tab.evaluate<boolean>(IS_LOADING).catch(() => true)) await sleep(POLL_MS, undefined, { signal });
 }
 
 /** Waits until a page asks for nothing and changes nothing. False if it is still asking after `limitMs`. */

@@ -1,6 +1,7 @@
-import { isUtf8, isAscii } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { setMaxListeners } from 'node:events';
 import { STATUS_CODES } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { CDPSession } from 'playwright-core';
 import { PageError } from '../../model/errors.js';
 import type { Next } from '../../model/middleware.js';
@@ -18,6 +19,18 @@ const MAX_REQUESTS = 2000;
 const NEVER_LOADED = ['ping', 'prefetch', 'cspviolationreport', 'eventsource'];
 /** The body is already unpacked, and is for showing and not for saving. */
 const NOT_FOR_THE_BROWSER = /^(content-(encoding|length|disposition)|transfer-encoding)$/;
+/** The parser stops at these until they have come. */
+const HOLD_THE_PAGE = ['script', 'stylesheet'];
+/** One clear pixel. An image that failed would run `onerror`, with which pages swap its address for a placeholder's. */
+const BLANK_IMAGE = {
+  responseCode: 200,
+  responseHeaders: [
+    { name: 'content-type', value: 'image/gif' },
+    { name: 'access-control-allow-origin', value: '*' },
+  ],
+  body: 'R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7',
+};
+const OTHER_CHARSET = /<meta[^<>]*charset\s*=\s*["']?(?!utf-?8)\w/i;
 
 /** The part of the DevTools protocol's `Fetch.requestPaused` that is used here. */
 interface Paused {
@@ -35,6 +48,8 @@ export interface TrafficOptions {
   readonly maxRedirects: number;
   /** Overrides the charset of pages. */
   readonly encoding: string | undefined;
+  /** How long another origin's script or style sheet may hold up the page. */
+  readonly patienceMs: number;
   onRefusal(error: PageError): void;
 }
 
@@ -97,11 +112,15 @@ export class Traffic {
     const refuse = async (): Promise<void> => {
       await session.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' });
     };
+    if (isUnwanted && type === 'image') {
+      await session.send('Fetch.fulfillRequest', { requestId, ...BLANK_IMAGE });
+      return;
+    }
     if (isUnwanted || !isHttp(paused.request.url) || ++this.#requests > MAX_REQUESTS) return refuse();
 
     this.#underWay++;
     try {
-      const response = await (isNavigation ? this.#navigate(paused) : this.#options.download(this.#toRequest(paused)));
+      const response = await (isNavigation ? this.#navigate(paused) : this.#load(paused, type));
       await session.send('Fetch.fulfillRequest', {
         requestId,
         responseCode: response.status,
@@ -116,6 +135,18 @@ export class Traffic {
       this.#underWay--;
       this.touch();
     }
+  }
+
+  /** A host that never answers, as a dead or walled-off CDN, must not cost every page that names it. */
+  async #load(paused: Paused, type: string): Promise<Response> {
+    const { download, patienceMs } = this.#options;
+    const request = this.#toRequest(paused);
+    if (!HOLD_THE_PAGE.includes(type) || originOf(request.url) === originOf(this.document.url))
+      return download(request);
+    const late = sleep(patienceMs, undefined, { signal: this.signal }).then(() => {
+      throw new PageError('timeout', `${request.url} took more than ${patienceMs} ms, a third of timeoutMs`);
+    });
+    return Promise.race([download(request), late]);
   }
 
   async #navigate(paused: Paused): Promise<Response> {
@@ -171,8 +202,8 @@ export class Traffic {
 
   /** Chromium never guesses UTF-8, which is what an undeclared page that is valid as such gets elsewhere in a crawl. */
   #charsetOf({ headers, body, encoding }: Response): string | undefined {
-    const isDeclared = /charset/i.test(`${headers['content-type']} ${body.toString('latin1', 0, 4096)}`);
-    return encoding ?? this.#options.encoding ?? (!isDeclared && !isAscii(body) && isUtf8(body) ? 'utf-8' : undefined);
+    const isDeclared = /charset/i.test(headers['content-type'] ?? '') || OTHER_CHARSET.test(body.toString('latin1'));
+    return encoding ?? this.#options.encoding ?? (!isDeclared && isUtf8(body) ? 'utf-8' : undefined);
   }
 }
 
