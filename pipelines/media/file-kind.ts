@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { PageError } from '../../src/index.js';
 import { isDataUrl } from './names.js';
-import { isWebPage } from './sniff.js';
+import { isWebPage, SNIFF_BYTES } from './sniff.js';
 import type { MediaKind } from './types.js';
 
 const EXTENSION = /\.(?=\d*[a-z])[a-z\d]{1,8}$/i;
@@ -31,7 +31,8 @@ function extensionOf(url: string): string {
     return endingOf(`.${subtype === 'plain' ? 'txt' : subtype}`);
   }
   const { pathname, search } = new URL(url);
-  return endingOf(pathname) || endingOf(search);
+  // A parameter, as in `a.pdf;jsessionid=7F.node1`, is no part of the name.
+  return endingOf(pathname.replaceAll(/;\w+=[^/]*/g, '')) || endingOf(search);
 }
 
 /** Files of any type, stored as they came. */
@@ -44,7 +45,7 @@ export const FILE_KIND: MediaKind = {
   },
   async prepare(file, { url }) {
     const extension = extensionOf(url);
-    if (NEVER_HTML.test(extension) && isWebPage(await buffer(createReadStream(file, { end: 511 })))) {
+    if (NEVER_HTML.test(extension) && isWebPage(await buffer(createReadStream(file, { end: SNIFF_BYTES - 1 })))) {
       throw new PageError('not-a-file', `the answer is a web page, not a ${extension} file`);
     }
     return { extension };

@@ -76,9 +76,12 @@ export class Folder {
   async #isAbandoned(name: string): Promise<boolean> {
     const [, machine, pid] = DRAFT.exec(name) ?? [];
     if (machine === undefined) return false;
-    if (machine === this.#machine && !isRunning(Number(pid))) return true;
+    const localPid = machine === this.#machine ? Number(pid) : undefined;
+    if (localPid !== undefined && !isRunning(localPid)) return true;
+    // A restarted container gives its process the id of the killed one, whose drafts are older than this process.
+    const maxAgeMs = localPid === process.pid ? process.uptime() * 1000 : ABANDONED_MS;
     const draft = await stat(this.locate(name)).catch(() => undefined);
-    return draft !== undefined && draft.mtimeMs < Date.now() - ABANDONED_MS;
+    return draft !== undefined && draft.mtimeMs < Date.now() - Math.min(maxAgeMs, ABANDONED_MS);
   }
 }
 

@@ -26,6 +26,8 @@ test('names a file for its URL, with the extension that the URL shows', async ()
     '/b.PDF?v=1.0': '.pdf',
     '/c.tar.gz': '.gz',
     '/get.php?name=d.7z': '.7z',
+    '/f.pdf;jsessionid=7F.node1': '.pdf',
+    '/g;h.pdf': '.pdf',
     '/get.php?id=5': '',
     '/v1.2/report': '',
     '/paper/2401.12345': '',
@@ -74,6 +76,20 @@ test('never stores a cut download, or a web page in a file’s place', async () 
   expect(readFileSync(at(fullPath(site.url('/again'), '')), 'utf8')).toBe('whole');
 });
 
+test('knows a web page in a file’s place however it opens', async () => {
+  const pages = {
+    'comment.pdf': '<!-- served by node 3 -->\n<!DOCTYPE html><html>Log in',
+    'blank.zip': `${'\r\n'.repeat(400)}<html>Log in`,
+    'warning.pdf': '<br />\n<b>Warning</b>: no such file',
+    'error.xlsx': '<?xml version="1.0"?><Error>Denied</Error>',
+  };
+  const real = { 'late.pdf': '<br />\n<b>Notice</b>\n%PDF-1.7', 'drawn.png': '<?xml version="1.0"?><svg/>' };
+  const bodies = { ...pages, ...real };
+  const site = await serve({ ...HOME, '*': (request) => bytes(bodies[request.url!.slice(1)] ?? '') });
+  const { codes } = await crawlItems(site.url(), [{ file_urls: Object.keys(bodies) }], files({ store: scratch()() }));
+  expect(codes).toEqual(Object.fromEntries(Object.keys(pages).map((name) => [name, 'not-a-file'])));
+});
+
 test('timeoutMs limits the whole of an image, and only the pauses of a file', async () => {
   const site = await serve({ ...HOME, '/slow': trickle(75), '/endless': trickle(Infinity) });
   const at = scratch();
@@ -118,4 +134,12 @@ test('the next run clears the draft of a killed process, but not of a live one',
   await ended;
   await crawlItems(site.url(), [], files({ store: at() }));
   expect(filesIn(at())).toEqual([elsewhere[0], elsewhere[2]]);
+
+  // In a restarted container, the killed process had the id that this one has.
+  const [killed, ours] = ['killed', 'ours'].map((name) => draft!.replace(`-${child.pid}-`, `-${process.pid}-${name}-`));
+  for (const name of [killed, ours]) writeFileSync(at(name), 'text');
+  const beforeStart = Date.now() / 1000 - process.uptime() - 5;
+  utimesSync(at(killed), beforeStart, beforeStart);
+  await crawlItems(site.url(), [], files({ store: at() }));
+  expect(new Set(filesIn(at()))).toEqual(new Set([ours, elsewhere[0], elsewhere[2]]));
 });
