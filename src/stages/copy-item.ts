@@ -1,11 +1,14 @@
 /**
  * A deep copy, so that one branch never sees another's changes. Unlike `structuredClone` it keeps the item's class
- * and takes functions; values whose state it cannot see, such as a URL or an ObjectId, are shared.
+ * and takes functions; values whose state it cannot see, such as an ObjectId or an instance with private fields, are
+ * shared.
  */
 export function copyItem(value: unknown, copies = new Map<unknown, unknown>()): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (copies.has(value)) return copies.get(value);
   if (value instanceof Date) return new Date(value);
+  if (value instanceof URL) return new URL(value);
+  if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value);
   const copy = emptyLike(value, copies.size === 0);
   if (copy === undefined) return value;
   copies.set(value, copy);
@@ -30,7 +33,16 @@ function emptyLike(value: object, isItem: boolean): object | undefined {
   if (value instanceof Set) return new Set();
   if (value instanceof Map) return new Map();
   const prototype = Object.getPrototypeOf(value) as object | null;
-  return isItem || prototype === null || prototype === Object.prototype
-    ? (Object.create(prototype) as object)
-    : undefined;
+  const isPlain = prototype === null || prototype === Object.prototype;
+  return isPlain || isAllFields(value, isItem) ? (Object.create(prototype) as object) : undefined;
+}
+
+/** Whether an instance is no more than its fields. A value with its own JSON form is taken for one whole. */
+function isAllFields(value: object, isItem: boolean): boolean {
+  if (Object.prototype.toString.call(value) !== '[object Object]' || (!isItem && 'toJSON' in value)) return false;
+  // On a copy, any method that reads a private field would throw. Only a class's source shows that it has one.
+  for (let type: unknown = value.constructor; typeof type === 'function'; type = Object.getPrototypeOf(type)) {
+    if (String(type).includes('this.#')) return false;
+  }
+  return true;
 }

@@ -102,7 +102,8 @@ function processorStep(processor: ItemProcessor): Step {
 }
 
 async function partsOf(result: unknown): Promise<unknown[]> {
-  if (typeof result !== 'object' || result === null || result instanceof Map) return [result];
+  if (typeof result !== 'object' || result === null || result instanceof Map || ArrayBuffer.isView(result))
+    return [result];
   if (Symbol.iterator in result) return [...(result as Iterable<unknown>)];
   return Symbol.asyncIterator in result ? Readable.from(result as AsyncIterable<unknown>).toArray() : [result];
 }

@@ -408,3 +408,36 @@ test('threads unpack small and large bodies whole, and a corrupt one fails alone
   expect(inOrder(found)).toEqual(numbers(30).toSpliced(20, 1));
   expect(stats.failed).toBe(1);
 });
+
+describe('items that are more than JSON', () => {
+  test('bytes from a function stay one chunk', async () => {
+    const lines = Readable.from([{ n: 1 }]).pipe(eachItem(({ n }) => Buffer.from(`${Number(n)}!`)));
+    expect(await lines.toArray()).toEqual([Buffer.from('1!')]);
+  });
+
+  test('a branch sees no change to the instances, URLs and bytes inside an item', async () => {
+    class Price {
+      amount = 1;
+    }
+    const make = () => ({ price: new Price(), url: new URL('http://h/'), bytes: Buffer.from('a') });
+    const change = (item) => {
+      [item.price.amount, item.url.pathname, item.bytes[0]] = [2, '/b', 98];
+      return item;
+    };
+    const sink = collector();
+    await pipeline(Readable.from([make()]), branch([change, collector()], sink));
+    expect(sink.items).toEqual([make()]);
+  });
+
+  test('an item with private fields works in every branch', async () => {
+    class Book {
+      #title = 'a';
+      toJSON() {
+        return { title: this.#title };
+      }
+    }
+    const sink = collector();
+    await pipeline(Readable.from([new Book()]), branch(collector(), sink));
+    expect(JSON.stringify(sink.items)).toBe('[{"title":"a"}]');
+  });
+});
