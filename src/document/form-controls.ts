@@ -1,3 +1,4 @@
+import { perDocument } from './css/steps.js';
 import type { Document } from './document.js';
 import type { FormFile } from './form-encoding.js';
 import { isControl } from './tree/names.js';
@@ -22,24 +23,39 @@ const SHAPES = new Map([
   ['week', /^\d{4,}-W\d\d$/],
 ]);
 
-/** The enabled controls that belong to a form, in document order. */
-export function controlsOf(document: Document, form: number): Control[] {
-  const controls: Control[] = [];
-  const id = document.attribute(form, 'id');
-  let isIdTaken = false;
-  for (let node = 1; node < form && id; node++) isIdTaken ||= document.attribute(node, 'id') === id;
-  for (let node = 1; node < document.size; node++) {
-    const isInert = document.isTemplate(node) || document.name(node) === 'datalist';
-    if (isInert && !(node < form && form < document.end(node))) node = document.end(node) - 1;
-    else if (isControl(document.type(node))) {
-      const owner = document.attribute(node, 'form');
-      const belongs =
-        owner === undefined ? formAround(document, node) === form : owner !== '' && owner === id && !isIdTaken;
-      if (!belongs || isDisabled(document, node)) continue;
-      controls.push({ node, name: document.attribute(node, 'name') ?? '', type: typeOf(document, node) });
-    }
+/** The controls of all forms inside `root` in one pass, since a page may have a form in each of its rows. */
+function controlsByForm(document: Document, root: number): Map<number, Control[]> {
+  const byId = new Map<string, number>();
+  const nodes: number[] = [];
+  for (let node = root + 1; node < document.end(root); node++) {
+    const id = document.attribute(node, 'id');
+    if (id && !byId.has(id)) byId.set(id, node);
+    if (isInert(document, node)) node = document.end(node) - 1;
+    else if (isControl(document.type(node)) && !isDisabled(document, node)) nodes.push(node);
   }
-  return controls;
+  const byForm = new Map<number, Control[]>();
+  for (const node of nodes) {
+    const owner = document.attribute(node, 'form');
+    const form = owner === undefined ? formAround(document, node) : byId.get(owner);
+    if (form === undefined) continue;
+    if (!byForm.has(form)) byForm.set(form, []);
+    byForm.get(form)!.push({ node, name: document.attribute(node, 'name') ?? '', type: typeOf(document, node) });
+  }
+  return byForm;
+}
+
+const pageControls = perDocument((document) => controlsByForm(document, 0));
+
+/** The enabled controls that belong to a form, in document order. */
+export function controlsOf(document: Document, form: number): readonly Control[] {
+  let root = form;
+  while (root > 0 && !isInert(document, root)) root = document.parent(root);
+  return (root === 0 ? pageControls(document) : controlsByForm(document, root)).get(form) ?? [];
+}
+
+/** What is inside such an element is no part of the page around it. */
+function isInert(document: Document, node: number): boolean {
+  return document.isTemplate(node) || document.name(node) === 'datalist';
 }
 
 /** The form that the parser had open when it met a control, or else the nearest one around it. */

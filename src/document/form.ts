@@ -31,6 +31,13 @@ export interface SubmitOptions {
   button?: string | false | undefined;
 }
 
+interface SubmissionOptions extends SubmitOptions {
+  /** Overrides the form's. */
+  method?: string | undefined;
+  /** Stands in for the URL of a document that has none, such as markup from a JSON answer. */
+  pageUrl?: string;
+}
+
 export interface Submission {
   url: string;
   method: 'GET' | 'POST';
@@ -57,7 +64,7 @@ export function submission(
   document: Document,
   node: number,
   fields: FormFields = {},
-  options: SubmitOptions = {},
+  options: SubmissionOptions = {},
 ): Submission {
   const form = formAt(document, node);
   const controls = controlsOf(document, form);
@@ -70,20 +77,23 @@ export function submission(
   const encoding = outputEncoding(labels.map(encodingNamed).find(Boolean) ?? document.encoding);
   const entries = entriesOf(document, controls, button, given, encoding).map(withCrLf);
 
-  const action = setting('action')?.trim() || document.url;
-  const url = withoutFragment(resolveUrl(action, document.baseUrl, document.encoding) ?? '');
-  const method = setting('method')?.toLowerCase();
+  const orPageUrl = (own: string): string => (own === 'about:blank' ? (options.pageUrl ?? own) : own);
+  const from = orPageUrl(document.url);
+  const action = setting('action')?.trim() || from;
+  const url = withoutFragment(resolveUrl(action, orPageUrl(document.baseUrl), document.encoding) ?? '');
+  const method = (options.method ?? setting('method'))?.toLowerCase();
   if (!isHttp(url) || method === 'dialog') {
     const target = method === 'dialog' ? 'only closes a dialog' : `goes to "${action}", which is no HTTP URL`;
     throw new PageError('bad-form', `the form ${target}. Send what the page's script sends, with follow().`);
   }
-  if (method !== 'post') {
+  // A form's own method is GET unless it is POST. A caller may name any.
+  if (options.method === undefined ? method !== 'post' : method === 'get' || method === 'head') {
     const query = urlEncoded(entries, encoding);
     return { url: `${url.split('?', 1)[0]}?${query}`, method: 'GET', headers: {}, body: undefined };
   }
   const { type, body } = encodeEntries(entries, setting('enctype')?.toLowerCase(), encoding);
-  const isOriginHidden = !isHttp(document.url) || (document.url.startsWith('https:') && url.startsWith('http:'));
-  const headers = { 'content-type': type, origin: isOriginHidden ? 'null' : originOf(document.url) };
+  const isOriginHidden = !isHttp(from) || (from.startsWith('https:') && url.startsWith('http:'));
+  const headers = { 'content-type': type, origin: isOriginHidden ? 'null' : originOf(from) };
   return { url, method: 'POST', headers, body };
 }
 

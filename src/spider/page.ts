@@ -12,7 +12,7 @@ import { Request } from '../model/request.js';
 import { Response, type ResponseHeaders } from '../model/response.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
-import { fieldsOf, type Made, type RequestOptions } from './request.js';
+import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
 import { Signal } from './signals.js';
 
 /** What `page.data` is, unless a callback says more: `*article(page: Page<{ from: string }>)`. */
@@ -201,19 +201,28 @@ export class Page<Data = PageData> {
 
   /** The request that a browser sends for a form, given as a CSS query or a selected element, with `fields` filled in. */
   submit<const Callback extends Name = undefined, Carried = undefined, const Errback extends Name = undefined>(
-    form: string | Selector = 'form',
+    form: string | Selector | SelectorList = 'form',
     fields: FormFields = {},
     {
       button,
       ...options
     }: Omit<RequestOptions<Callback, Carried, Errback>, 'body' | 'json' | 'form'> & SubmitOptions = {},
   ): Made<Callback, Carried, Errback> {
-    const match = typeof form === 'string' ? this.css(form)[0] : form;
+    const match = form instanceof Selector ? form : (typeof form === 'string' ? this.css(form) : form)[0];
     if (match === undefined) throw usageError(`submit() found no form: nothing matches "${String(form)}".`);
-    const { url, headers, ...sent } = forms().submission(this.document, Selector.selected(match).node, fields, {
+    // The form may come from markup inside a JSON answer, and so from another document than this page's.
+    const { document, node } = Selector.selected(match);
+    const { url, headers, body, method } = forms().submission(document, node, fields, {
       button,
+      method: options.method,
+      pageUrl: this.url,
     });
-    return this.#requestFor(url, { ...sent, ...options, headers: { ...headers, ...options.headers } });
+    return this.#requestFor(url, {
+      body,
+      ...options,
+      method: options.method ?? method,
+      headers: { ...headers, ...headersOf(options) },
+    });
   }
 
   /** Yield this to fetch the page again, as for a captcha. What the callback had yielded is discarded. */

@@ -91,9 +91,7 @@ export function fieldsOf(url: string, options: RequestOptions, encoding: string)
   if ([options.body, json, form].filter((body) => body !== undefined).length > 1) {
     throw usageError('A request takes only one of "body", "json" and "form".');
   }
-  const headers = Object.fromEntries(
-    Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
-  );
+  const headers = headersOf(options);
   let body = typeof options.body === 'string' ? Buffer.from(options.body) : options.body;
   if (json !== undefined) {
     body = Buffer.from(JSON.stringify(json));
@@ -116,6 +114,16 @@ export function fieldsOf(url: string, options: RequestOptions, encoding: string)
     data: storable(options.data),
     acceptStatus: acceptStatus === undefined ? undefined : [acceptStatus].flat(),
   };
+}
+
+/** The headers by their lower-case names. A `Headers` or a `Map` has no fields to read, and would be sent as none. */
+export function headersOf({ headers = {} }: Pick<RequestOptions, 'headers'>): Record<string, string> {
+  if (Symbol.iterator in Object(headers)) {
+    throw usageError(
+      `A request's headers must be a plain object, not ${describeKind(headers)}: use Object.fromEntries().`,
+    );
+  }
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
 /** A copy of `data`, so that later changes to it reach no request. */

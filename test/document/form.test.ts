@@ -1,3 +1,4 @@
+import { pageOf, request, selector } from 'crawlpipe';
 import { encodeForm, type FormFields, submission, type SubmitOptions } from '#src/document/form';
 import { expect, test } from 'vitest';
 import { documentOf } from './document-of.js';
@@ -78,4 +79,25 @@ test('says why a form cannot be sent', () => {
 test('encodes plain fields', () => {
   expect(String(encodeForm({ q: '书 x', n: [1, 2], gone: null }, 'gbk'))).toBe('q=%CA%E9+x&n=1&n=2');
   expect(() => encodeForm({ f: { filename: 'a', content: '' } })).toThrow('is a file');
+});
+
+const shop = () => pageOf({ url: 'http://h/', body: '<form action=/own><input name=a value=1></form>' });
+
+test('submit() takes a form from other markup, and a list', () => {
+  const other = selector('<form action=/other><input name=b value=2></form>');
+  expect(shop().submit(other.css('form')[0]).url).toBe('http://h/other?b=2');
+  expect(shop().submit(shop().css('form')).url).toBe('http://h/own?a=1');
+});
+
+test("the caller's method decides where the fields go", () => {
+  const put = shop().submit('form', {}, { method: 'put' });
+  expect([put.method, put.url, String(put.body)]).toEqual(['PUT', 'http://h/own', 'a=1']);
+  const page = pageOf({ url: 'http://h/', body: '<form method=post><input name=a value=1></form>' });
+  expect(page.submit('form', {}, { method: 'GET' })).toMatchObject({ url: 'http://h/?a=1', body: undefined });
+});
+
+test('headers that would be sent as none are refused', () => {
+  const headers = new Headers({ a: '1' }) as never;
+  expect(() => request('http://h/', { headers })).toThrow('plain object');
+  expect(() => shop().submit('form', {}, { headers })).toThrow('plain object');
 });
