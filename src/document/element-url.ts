@@ -1,3 +1,4 @@
+import { resolveUrl } from '../url/resolve.js';
 import type { Document } from './document.js';
 import { words } from './tree/names.js';
 
@@ -18,19 +19,32 @@ export function addressOf(document: Document, node: number): string | undefined 
   const attribute = (wanted: string): string | undefined => document.attribute(node, wanted);
   if (document.isXml) {
     const address = attribute('href') ?? attribute('url') ?? attribute('src') ?? attribute('xlink:href');
-    const isLeaf = document.end(node) === node + 2;
-    return address ?? (isLeaf ? document.text(node) : undefined);
+    const isLeaf = (): boolean => !document.children(node).some((child) => document.isElement(child));
+    return address ?? (isLeaf() ? document.text(node) : undefined);
   }
   if (name === 'img' || name === 'source') return imageSource(document, node) ?? pictureSource(document, node);
   if (name === 'picture' || name === 'video' || name === 'audio') {
     const inner = name === 'picture' ? 'img' : 'source';
     const child = document.children(node).find((candidate) => document.name(candidate) === inner);
-    return attribute('src') ?? (child === undefined ? firstSource(document, node) : addressOf(document, child));
+    return (
+      imageSource(document, node) ?? (child === undefined ? firstSource(document, node) : addressOf(document, child))
+    );
   }
   if (name === 'meta') return attribute('content');
   if (name === 'object') return attribute('data');
   if (name === 'form') return attribute('action');
   return attribute('href') ?? attribute('xlink:href') ?? imageSource(document, node);
+}
+
+/** What an address at `node` is relative to. In XML, each `xml:base` around it has a say. */
+export function baseAt(document: Document, node: number): string {
+  if (!document.isXml) return document.baseUrl;
+  const bases: string[] = [];
+  for (let outer = node; outer > 0; outer = document.parent(outer)) {
+    const base = document.attribute(outer, 'xml:base');
+    if (base !== undefined) bases.push(base);
+  }
+  return bases.reduceRight((outer, base) => resolveUrl(base, outer) ?? outer, document.baseUrl);
 }
 
 function imageSource(document: Document, node: number): string | undefined {

@@ -1,10 +1,11 @@
 import { usageError } from '../model/errors.js';
 import { describeKind } from '../model/json.js';
 import { checkOptions, is } from '../model/options.js';
+import { resolveUrl } from '../url/resolve.js';
 import { buildTree } from './build.js';
 import { checkCss, selectCss } from './css/select.js';
 import { Document } from './document.js';
-import { addressOf } from './element-url.js';
+import { addressOf, baseAt } from './element-url.js';
 import { xpathEngine } from './libraries.js';
 import { collapseSpace, readableText } from './readable-text.js';
 import { globalRegex, matchesOf } from './regex.js';
@@ -113,7 +114,7 @@ export class Selector {
     if (query !== undefined) return this.css(query).urls();
     const address = this.#isMarkup() ? addressOf(this.#document, this.#node) : this.get();
     if (address === undefined || (address.trim() === '' && this.attr('href') === undefined)) return [];
-    const url = this.#document.resolve(address);
+    const url = resolveUrl(address, baseAt(this.#document, this.#node), this.#document.encoding);
     // With no page URL to resolve against, a relative address is still worth having.
     if (url === undefined) return this.#document.baseUrl === 'about:blank' ? [address.trim()] : [];
     return url.startsWith('javascript:') ? [] : [url];

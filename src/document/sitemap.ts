@@ -8,11 +8,12 @@ import { parseDate } from '../values/parse-date.js';
 import { buildTree } from './build.js';
 import { decodeText, encodingInXml, encodingOfBom } from './charset.js';
 import { Document } from './document.js';
+import { baseAt } from './element-url.js';
 
 export interface SitemapEntry {
   /** Absolute, and without a fragment. */
   url: string;
-  /** A date that names no zone is in UTC. */
+  /** A time that names no zone is in UTC. A bare day, month or year stands for its last moment. */
   lastmod?: Date;
 }
 
@@ -93,7 +94,7 @@ function readXml(xml: string, url: string): Sitemap {
     const own = (wanted: string): number[] =>
       children.filter((child) => document.name(child).toLowerCase() === prefix.toLowerCase() + wanted);
     const address = isFeed ? feedAddress(document, own) : own('loc').map((loc) => document.text(loc))[0];
-    const entry = entryOf(address ?? '', isFeed ? baseOf(document, own('link')[0] ?? node) : url);
+    const entry = entryOf(address ?? '', isFeed ? baseAt(document, own('link')[0] ?? node) : url);
     if (entry === undefined) continue;
     const lastmod = dateIn(document, children);
     if (lastmod !== undefined) entry.lastmod = lastmod;
@@ -111,21 +112,22 @@ function feedAddress(document: Document, own: (name: string) => number[]): strin
   );
 }
 
-function baseOf(document: Document, element: number): string {
-  const bases: string[] = [];
-  for (let node = element; node > 0; node = document.parent(node)) {
-    const base = document.attribute(node, 'xml:base');
-    if (base !== undefined) bases.push(base);
-  }
-  return bases.reduceRight((outer, base) => resolveUrl(base, outer) ?? outer, document.url);
-}
-
 function dateIn(document: Document, children: readonly number[]): Date | undefined {
   for (const name of DATES) {
     const node = children.find((child) => localName(document, child) === name);
-    if (node !== undefined) return parseDate(document.text(node), { timeZone: 'UTC' });
+    if (node !== undefined) return latestMoment(document.text(node).trim());
   }
   return undefined;
+}
+
+/** A page dated only by its day may have changed at any time of that day, so `since` must not go by its midnight. */
+function latestMoment(text: string): Date | undefined {
+  const date = parseDate(text, { timeZone: 'UTC' });
+  const [, year, month, day] = /^(\d{4})(?:-(\d\d)(?:-(\d\d))?)?$/.exec(text) ?? [];
+  if (date === undefined || year === undefined) return date;
+  if (day !== undefined) date.setUTCDate(Number(day) + 1);
+  else date.setUTCMonth(Number(month ?? 12));
+  return new Date(date.getTime() - 1);
 }
 
 function localName(document: Document, node: number): string {

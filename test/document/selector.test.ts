@@ -167,6 +167,11 @@ test.each([
   ['<picture><source srcset=a.webp><img src=a.jpg></picture>', 'picture', ['/d/a.jpg']],
   ['<picture><source srcset=a.webp><img></picture>', 'img', ['/d/a.webp']],
   ['<meta property=og:image content=/a.jpg><video><source src=v.mp4></video>', 'meta, video', ['/a.jpg', '/d/v.mp4']],
+  [
+    '<video src="blob:x"><source src=v.mp4></video><audio data-src=a.mp3></audio>',
+    'video, audio',
+    ['/d/v.mp4', '/d/a.mp3'],
+  ],
 ])('the URLs in %j', (html, query, paths) => {
   expect(selector(html, { url: 'http://h/d/' }).urls(query)).toEqual(paths.map((path) => `http://h${path}`));
 });
@@ -194,9 +199,31 @@ describe('XML', () => {
     expect(feed.urls('link')).toEqual(['http://h/?a&b']);
   });
 
+  test('links resolve against xml:base, and a comment hides none', () => {
+    const xml = '<feed xml:base="/blog/"><entry xml:base="1/"><link href="a"/></entry><link><!-- c -->b</link></feed>';
+    const atom = selector(xml, { type: 'xml', url: 'http://h/feeds/all' });
+    const urls = ['http://h/blog/1/a', 'http://h/blog/b'];
+    expect([atom.urls('link'), atom.urls('link::attr(href), link::text')]).toEqual([urls, urls]);
+  });
+
   test('a document that is cut off keeps what came before', () => {
     expect(selector('<a><b>1</b><b>2</b><b x="', { type: 'xml' }).css('a > b').texts()).toEqual(['1', '2']);
   });
+});
+
+test.each([
+  [String.raw`{"name":"(\w+)"}`, '{"name":"北京"}', ['北京']],
+  [String.raw`\[(\w+)]`, '[café]', ['café']],
+  [String.raw`\[([^]]+)\]`, '[a b]', ['a b']],
+  [String.raw`[^\W\d]+`, '12张三-é', ['张三', 'é']],
+  [String.raw`[\w.-]+[(|)]`, 'é.a-b|', ['é.a-b|']],
+  [String.raw`(\d+)$`, '1\n2\n', ['2']],
+  [String.raw`(?m)^\d$`, '1\n2\n', ['1', '2']],
+  [String.raw`\d{,2}x\Z`, '123x', ['23x']],
+  [String.raw`\：\w\B`, '：张三', ['：张']],
+  [String.raw`(?s)a.b`, 'a\nb', ['a\nb']],
+])('the string %s matches what it does in Python', (pattern, text, results) => {
+  expect(selector(`<p>${text}`).css('p::text').re(pattern)).toEqual(results);
 });
 
 test("a regex given as a string matches words in every script, as Python's does", () => {

@@ -43,10 +43,15 @@ test.each(['', '<url><loc>http://a.test/hal', '<url><loc><![CDATA[http://a.test/
 test('reads an index, and dates', () => {
   const index = `<sitemapindex><sitemap><loc>/1.xml</loc><lastmod> 2001-06-01 </lastmod></sitemap>
     <sitemap><loc>/2.xml</loc><lastmod>0000-00-00</lastmod></sitemap></sitemapindex>`;
-  const sitemaps = [{ url: 'http://a.test/1.xml', lastmod: new Date('2001-06-01') }, { url: 'http://a.test/2.xml' }];
+  const sitemaps = [
+    { url: 'http://a.test/1.xml', lastmod: new Date('2001-06-01T23:59:59.999Z') },
+    { url: 'http://a.test/2.xml' },
+  ];
   expect(read(index)).toEqual({ sitemaps, pages: [] });
   const feed = '<rss><item><link>/a</link><pubDate>Fri, 01 Jun 2001 08:00:00 +0800</pubDate></item></rss>';
   expect(read(feed).pages[0]!.lastmod).toEqual(new Date('2001-06-01'));
+  const month = '<urlset><url><loc>/a</loc><lastmod>2001-12</lastmod></url></urlset>';
+  expect(read(month).pages[0]!.lastmod).toEqual(new Date('2001-12-31T23:59:59.999Z'));
   expect(read('<urlset/>')).toEqual({ sitemaps: [], pages: [] });
 });
 
