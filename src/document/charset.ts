@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { chardet, encodings, sniffer } from './libraries.js';
 
 /** How far the standard's prescan reads. */
@@ -30,10 +30,20 @@ export function encodingOfBom(body: Uint8Array): string | undefined {
 /** What a `<meta>` or an XML declaration says. */
 export function encodingInHtml(body: Buffer): string | undefined {
   const start = body.toString('latin1', 0, PRESCAN_BYTES);
-  if (declaresUtf8(start, start.search(MENTION))) return 'utf-8';
+  const mention = start.search(MENTION);
+  const mayBeText = mention > 0 && isInScript(start.slice(0, mention));
+  if (!mayBeText && declaresUtf8(start, mention)) return 'utf-8';
   const early = /charset|^<\?xml|\0/i.test(start) ? prescan(body.subarray(0, PRESCAN_BYTES)) : undefined;
-  if (early !== undefined) return early;
+  // The prescan also believes text in a script. The parser then meets the real element, which has the last word.
+  if (early !== undefined && !mayBeText) return early;
+  return encodingInElement(body) ?? early;
+}
 
+function isInScript(before: string): boolean {
+  return before.lastIndexOf('<script') > before.lastIndexOf('</script');
+}
+
+function encodingInElement(body: Buffer): string | undefined {
   const more = body.toString('latin1', 0, LATE_META_BYTES);
   const mention = more.search(MENTION);
   if (mention < 0) return undefined;
@@ -67,7 +77,8 @@ function prescan(bytes: Uint8Array): string | undefined {
 
 /** The likeliest encoding of a body that declares none. */
 export function guessEncoding(body: Buffer): string {
-  if (isUtf8(body)) return 'utf-8';
+  // ISO-2022-JP has no high bytes, only an escape that switches to Japanese.
+  if (isUtf8(body)) return body.includes('\x1b$B') && isAscii(body) ? 'iso-2022-jp' : 'utf-8';
   const sample = wordsBeyondAscii(body);
   if (isMostlyUtf8(sample)) return 'utf-8';
   const guesses = chardet()

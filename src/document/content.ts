@@ -17,6 +17,7 @@ export interface Content {
 
 const SNIFFED_BYTES = 512;
 const CHARSET = /^(?:[^"]|"[^"]*")*?;\s*charset\s*=\s*["']?([^\s"';,]+)/i;
+const HEADER_VALUES = /(?:[^",]|"[^"]*"?)+/g;
 const FILE_SIGNATURE = /^(?:%PDF-|%!PS|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|RIFF|OggS|wOF[F2]|Rar!)/;
 const CONTROL_BYTES = /[\0-\x08\x0e-\x1a\x1c-\x1f]/g;
 const FEED = /^\s*(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*<(?:rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]/;
@@ -27,16 +28,16 @@ const FEED = /^\s*(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*<(?:rss|feed|urlset|sitemapinde
  */
 export function contentOf(response: Response, encodingOverride?: string): Content {
   const { body } = response;
-  const contentType = response.headers['content-type'] ?? '';
+  const { type, charset } = mediaTypeOf(response.headers['content-type'] ?? '');
   const given =
     encodingNamed(response.encoding) ??
     encodingOfBom(body) ??
     checkedEncoding(encodingOverride) ??
-    encodingNamed(CHARSET.exec(contentType)?.[1]);
-  const kind = kindOf(contentType, startOf(body, given));
-  const encoding = given ?? encodingInBody(body, kind);
+    encodingNamed(charset);
+  const kind = kindOf(type, startOf(body, given));
+  const syntax = kind === 'xml' ? kind : type === 'application/xhtml+xml' ? 'xhtml' : 'html';
+  const encoding = given ?? encodingInBody(body, kind, syntax);
   let text: string | undefined;
-  const syntax = kind === 'xml' ? kind : contentType.toLowerCase().includes('xhtml+xml') ? 'xhtml' : 'html';
   return { kind, syntax, encoding, text: () => (text ??= decodeText(body, encoding)) };
 }
 
@@ -47,10 +48,22 @@ export function checkedEncoding(label: string | undefined): string | undefined {
   throw usageError(`"${label}" is not an encoding that browsers know. Use a label such as utf-8, gbk or windows-1252.`);
 }
 
-function encodingInBody(body: Buffer, kind: ContentKind): string {
+/** Of repeated Content-Type lines the last counts, and takes a charset only from those of its own type, as in Fetch. */
+function mediaTypeOf(header: string): { type: string; charset: string | undefined } {
+  let type = 'unknown/unknown';
+  let charset: string | undefined;
+  for (const value of header.includes(',') ? (header.match(HEADER_VALUES) ?? []) : [header]) {
+    const named = /^\s*([\w.+-]+\/[\w.+-]+)/.exec(value)?.[1]!.toLowerCase() ?? type;
+    charset = CHARSET.exec(value)?.[1] ?? (named === type ? charset : undefined);
+    type = named;
+  }
+  return { type, charset };
+}
+
+function encodingInBody(body: Buffer, kind: ContentKind, syntax: Syntax): string {
   if (kind === 'binary') return 'utf-8';
-  if (kind === 'html') return encodingInHtml(body) ?? guessEncoding(body);
-  return (kind === 'xml' ? encodingInXml(body) : undefined) ?? guessEncoding(body);
+  const declared = syntax === 'html' ? undefined : encodingInXml(body);
+  return declared ?? (kind === 'html' ? encodingInHtml(body) : undefined) ?? guessEncoding(body);
 }
 
 /** The first bytes, in a form in which ASCII reads as itself. */
@@ -59,16 +72,10 @@ function startOf(body: Buffer, encoding: string | undefined): string {
   return body.toString('latin1', encodingOfBom(body) === undefined ? 0 : 3, SNIFFED_BYTES);
 }
 
-function kindOf(contentType: string, start: string): ContentKind {
+function kindOf(type: string, start: string): ContentKind {
   if (isBinary(start)) return 'binary';
   // Servers label feeds and sitemaps as anything, and as HTML their <link> elements would lose their text.
   if (FEED.test(start)) return 'xml';
-  // Of repeated Content-Type lines, the last counts.
-  const types = contentType
-    .trim()
-    .toLowerCase()
-    .match(/(?<=^|, ?)[\w.+-]+\/[\w.+-]+/g);
-  const type = types?.at(-1) ?? 'unknown/unknown';
   if (type === 'text/html' || type === 'application/xhtml+xml') return 'html';
   if (/[/+]xml$/.test(type)) return 'xml';
   if (/[/+]json$/.test(type)) return 'json';

@@ -2,6 +2,7 @@ import type { Response } from '../model/response.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { buildTree } from './build.js';
+import { decodeText, encodingOfBom } from './charset.js';
 import { contentOf } from './content.js';
 import { Document } from './document.js';
 
@@ -38,7 +39,10 @@ function inHeader({ headers, url }: Response): Refresh | undefined {
 function inBody(response: Response): Refresh | undefined {
   const { body } = response;
   const searched = body.length > SEARCHED_BYTES ? body.subarray(0, SEARCHED_BYTES) : body;
-  const last = Math.max(lastMention(searched, 'quiv'), lastMention(searched, 'QUIV'));
+  const bom = encodingOfBom(body);
+  const last = bom?.startsWith('utf-16')
+    ? 2 * decodeText(searched, bom).toLowerCase().lastIndexOf('http-equiv')
+    : Math.max(lastMention(searched, 'quiv'), lastMention(searched, 'QUIV'));
   if (last < 0) return undefined;
   const { kind, encoding } = contentOf(response);
   if (kind !== 'html') return undefined;

@@ -32,6 +32,24 @@ test.each([
     'iso-2022-jp',
     '滋',
   ],
+  ['the last Content-Type counts', '; charset=latin1, text/html; charset=gbk', ZHONG, 'gbk', '中'],
+  ['a repeated type keeps its charset', '; charset=gbk, text/html, */*', ZHONG, 'gbk', '中'],
+  [
+    "another type's charset is none",
+    ', text/plain; charset=utf-8, text/html',
+    `<meta charset=gbk>${ZHONG}`,
+    'gbk',
+    '中',
+  ],
+  ['a quoted comma parts nothing', '; x="a, b/c"; charset=gbk', ZHONG, 'gbk', '中'],
+  [
+    'an element beats an early script',
+    '',
+    `<script>'<meta charset=utf-8>'</script><meta charset=gbk>${ZHONG}`,
+    'gbk',
+    '中',
+  ],
+  ['undeclared ISO-2022-JP', '', '<title>{1B 24 42 3C 22 1B 28 42}</title>', 'iso-2022-jp', '滋'],
   ['undeclared UTF-8', '', '<title>中</title>', 'utf-8', '中'],
   ['undeclared UTF-8 with a bad byte', '', '<title>中{FF}文é</title>', 'utf-8', '中\ufffd文é'],
   ['a word of undeclared GBK', '', ZHONG, 'gb18030', '中'],
@@ -54,6 +72,11 @@ test('UTF-16 is text, although half its bytes are zero', () => {
   const response = responseOf(Buffer.from('\ufeff<title>中</title>', 'utf16le'), {});
   expect(contentOf(response)).toMatchObject({ kind: 'html', encoding: 'utf-16le' });
   expect(rootSelector(documentOf(response)).text('title')).toBe('中');
+});
+
+test("XHTML's declaration beats its meta", () => {
+  const body = `<?xml version="1.0" encoding="gbk"?><html><meta charset="utf-8"/>${ZHONG}</html>`;
+  expect(contentOf(responseOf(body, { 'content-type': 'application/xhtml+xml' })).encoding).toBe('gbk');
 });
 
 test('XML goes by its declaration', () => {

@@ -69,6 +69,11 @@ test.each([
   expect(refreshTarget(responseOf(html))).toBe(target);
 });
 
+test('a page in UTF-16 refreshes too', () => {
+  const body = Buffer.from(`\ufeff${' '.repeat(9000)}${refresh('0;url=/a')}`, 'utf16le');
+  expect(refreshTarget(responseOf(body))).toBe('http://site.test/a');
+});
+
 test('a Refresh header counts for any body, a meta only in HTML', () => {
   expect(refreshTarget(responseOf('', { refresh: '0; url=/\xc3\xa9' }))).toBe('http://site.test/%C3%A9');
   expect(refreshTarget(responseOf(refresh('0;url=/a'), { 'content-type': 'text/plain' }))).toBeUndefined();

@@ -31,6 +31,7 @@ describe('rules', () => {
     ['only the whole token counts', 'User-agent: my\nUser-agent: mybot-news\nDisallow: /', '/', ''],
     ['rules before any group', 'Disallow: /\nUser-agent: *', '/', ''],
     ['untidy files', '\ufeffUSER-AGENT : * # all\r\rSitemap: /s\r\n  disallow /a # no\r\n', '/b', '/a'],
+    ['UTF-16BE', Buffer.from(`\ufeff${forAll('Disallow: /a')}`, 'utf16le').swap16(), '/b', '/a'],
     ['UTF-16', Buffer.from(`\ufeff${forAll('Disallow: /a')}`, 'utf16le'), '/b', '/a'],
     [
       'a line that the size limit cuts',

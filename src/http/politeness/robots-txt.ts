@@ -4,6 +4,7 @@ import { escapeBytes } from '../header-text.js';
 const MAX_PARSED_BYTES = 512 * 1024;
 const LINE = /^\s*(user[ _-]?agent|allow|dis+al+ow|crawl[ _-]?delay)(?:\s*:|\s)([^#]*)/i;
 const UNRESERVED = /[\w.~-]/;
+const UTF16_BOMS: Readonly<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 interface Rule {
   readonly allows: boolean;
@@ -54,8 +55,8 @@ export function productToken(userAgent: string): string {
 /** Each character is one byte, since rules are matched by their bytes. A line that the limit cuts is left out. */
 function linesOf(body: Buffer): string[] {
   const start = body.subarray(0, MAX_PARSED_BYTES);
-  const isUtf16 = start[0] === 0xff && start[1] === 0xfe;
-  const text = (isUtf16 ? Buffer.from(start.toString('utf16le')) : start).toString('latin1');
+  const utf16 = UTF16_BOMS[start.toString('hex', 0, 2)];
+  const text = (utf16 ? Buffer.from(new TextDecoder(utf16).decode(start)) : start).toString('latin1');
   const lines = escapeBytes(text.replace(/^\xef\xbb?\xbf?/, '')).split(/[\r\n]+/);
   return body.length > MAX_PARSED_BYTES ? lines.slice(0, -1) : lines;
 }
