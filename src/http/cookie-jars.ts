@@ -1,6 +1,8 @@
 import { createRequire } from 'node:module';
 import type * as Tough from 'tough-cookie';
 import type { Notebook } from '../model/notebook.js';
+import { hostnameOf } from '../url/parts.js';
+import { escapeBytes, splitPair } from './header-text.js';
 
 /** The limits that browsers have (RFC 6265 §6.1), and one over all hosts. Past them the oldest cookie goes. */
 const MAX_COOKIE_BYTES = 4096;
@@ -29,7 +31,7 @@ export class CookieJars {
 
   /** The `Cookie` header for `url`; empty if there is none. */
   header(name: string, url: string): string {
-    return this.#jars.get(name)?.jar.getCookieStringSync(url) ?? '';
+    return this.#jars.get(name)?.jar.getCookieStringSync(jarUrl(url)) ?? '';
   }
 
   /** The cookies of the whole site that `url` is on, and of its parent domains. */
@@ -37,23 +39,24 @@ export class CookieJars {
     const { hostname } = new URL(url);
     const index = this.#jars.get(name)?.store.idx;
     if (index === undefined) return [];
-    const site = tough().getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
+    const site = siteOf(hostname) ?? hostname;
     const domains = Object.keys(index).filter((domain) => domain === hostname || `.${domain}`.endsWith(`.${site}`));
     return domains.flatMap((domain) => cookiesIn(index, domain)).filter((cookie) => cookie.TTL() > 0);
   }
 
   /** Takes in a `Set-Cookie` line from `url`. One that a browser would ignore is ignored. */
   set(name: string, line: string, url: string): void {
-    const parsed = tough().Cookie.parse(line, { loose: true });
-    const bytes = parsed ? parsed.key.length + parsed.value.length : 0;
-    if (parsed === undefined || bytes === 0 || bytes > MAX_COOKIE_BYTES) return;
+    const parsed = parseCookie(line);
+    if (parsed === undefined) return;
+    // A host that is itself a public suffix, as a one-word name is, may name itself (RFC 6265 §5.3, step 5).
+    if (parsed.domain === hostnameOf(url) && siteOf(parsed.domain) === undefined) parsed.domain = null;
     // The library counts Max-Age from the last use, so such a cookie would never expire.
     if (typeof parsed.maxAge === 'number') {
       parsed.expires = new Date(parsed.maxAge > 0 ? Date.now() + Math.min(parsed.maxAge, MAX_AGE_SECONDS) * 1000 : 0);
       parsed.maxAge = null;
     }
     const { jar, store } = this.#open(name);
-    const cookie = jar.setCookieSync(parsed, url, { ignoreError: true });
+    const cookie = jar.setCookieSync(parsed, jarUrl(url), { ignoreError: true });
     if (cookie === undefined) return;
 
     const isAlive = cookie.TTL() > 0;
@@ -101,6 +104,29 @@ export class CookieJars {
     this.#saved.delete(key);
     if (note !== undefined) this.#saved.set(key, note);
   }
+}
+
+/** The library reads only the attributes: it would refuse a tab, and trim the byte A0 off a UTF-8 value. */
+function parseCookie(line: string): Tough.Cookie | undefined {
+  const pair = line.split(';', 1)[0]!;
+  const [key, value] = splitPair(pair);
+  const bytes = key.length + value.length;
+  if (bytes === 0 || bytes > MAX_COOKIE_BYTES || /[\0-\x08\n-\x1f\x7f]/.test(pair)) return undefined;
+  const cookie = tough().Cookie.parse(`name=value${escapeBytes(line.slice(pair.length))}`);
+  return cookie && Object.assign(cookie, { key, value });
+}
+
+/**
+ * Paths match as they are written (RFC 6265 §5.1.4), but the library unescapes a URL's once. Nor does it find the
+ * cookies of a host that ends in a dot.
+ */
+function jarUrl(url: string): string {
+  return url.replaceAll('%', '%25').replace(/^(\w+:\/\/[^/:]*[^/:.])\.(?=[/:])/, '$1');
+}
+
+/** The registrable domain; `undefined` for a public suffix or an address. */
+function siteOf(hostname: string): string | undefined {
+  return tough().getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true });
 }
 
 function keyOf(jar: string, { domain, path, key }: Tough.Cookie): string {

@@ -9,6 +9,19 @@ export function trimBlanks(text: string): string {
   return text.slice(0, end);
 }
 
+/** The text before the first `=` and the text after it, without their blanks. With no `=`, the name is empty. */
+export function splitPair(pair: string): [name: string, value: string] {
+  const trim = (text: string): string => trimBlanks(text).replace(/^[ \t]+/, '');
+  const equals = pair.indexOf('=');
+  return [trim(pair.slice(0, Math.max(0, equals))), trim(pair.slice(equals + 1))];
+}
+
+/** Milliseconds since 1970, or NaN. One of the three forms of an HTTP date names no zone, and means GMT all the same. */
+export function parseHttpDate(text = ''): number {
+  if (!text.includes(':')) return Number.NaN;
+  return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
+}
+
 /** Percent-encodes the bytes of a latin1 string that are not ASCII, whatever charset they are in. */
 export function escapeBytes(text: string): string {
   return text.replaceAll(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);

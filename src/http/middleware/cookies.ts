@@ -1,5 +1,6 @@
 import type { Middleware } from '../../model/middleware.js';
 import type { CookieJars } from '../cookie-jars.js';
+import { trimBlanks } from '../header-text.js';
 
 /**
  * Sends and keeps cookies, in the jar that the request names. A request's own `Cookie` header wins over the jar.
@@ -28,6 +29,6 @@ function merge(winner: string, other: string): string {
 const pairsOf = (header: string): string[] =>
   header
     .split(';')
-    .map((pair) => pair.trim())
+    .map((pair) => trimBlanks(pair).trimStart())
     .filter(Boolean);
 const nameOf = (pair: string): string => pair.split('=', 1)[0]!;

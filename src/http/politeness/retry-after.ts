@@ -1,4 +1,5 @@
 import type { Response } from '../../model/response.js';
+import { parseHttpDate } from '../header-text.js';
 
 /** A longer `Retry-After` is not waited for, or one header could stall a crawl for days. Its request fails instead. */
 export const MAX_RETRY_AFTER_MS = 600_000;
@@ -10,12 +11,6 @@ export function retryAfterMs({ status, headers }: Pick<Response, 'status' | 'hea
   const seconds = /^\d+(?:\.\d+)?(?=,|$)/.exec(value);
   if (seconds) return Number(seconds[0]) * 1000;
   // Counting from the server's own clock keeps a wrong clock, there or here, from changing the wait.
-  const now = parseHttpDate(headers.date ?? '') || Date.now();
+  const now = parseHttpDate(headers.date) || Date.now();
   return Math.max(0, parseHttpDate(value) - now) || 0;
-}
-
-/** One of the three forms of an HTTP date names no zone, and means GMT all the same. */
-function parseHttpDate(text: string): number {
-  if (!text.includes(':')) return Number.NaN;
-  return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
 }
