@@ -75,3 +75,29 @@ test('a damaged entry is a miss, and a newer format or an unusable folder is ref
   expect((await open(site.origin, options).failure()).message).toContain('newer crawlpipe');
   expect(await open(site.origin, { cache: path(entry) }).failure()).toMatchObject({ code: 'cache' });
 });
+
+test.each([
+  [{ 'cache-control': 'Max-Age=600' }, 1],
+  [{ 'cache-control': 'No-Store, max-age=600' }, 2],
+  [{ 'cache-control': 'NO-CACHE, max-age=600' }, 2],
+  [{ 'cache-control': 'max-age=600', vary: 'Accept, *' }, 2],
+  [{ 'cache-control': 'max-age=600', date: new Date(Date.now() - 700_000).toUTCString() }, 2],
+  [{ expires: '3600' }, 2],
+  [{ expires: new Date(Date.now() + 700_000).toUTCString() }, 1],
+])('two fetches of a page with %j take %i requests', async (headers, requests) => {
+  const site = await serve({ '/': send(200, headers) });
+  const web = open(site.origin, { cache: { dir: scratch()('cache'), policy: 'revalidate' } });
+  await web.fetch();
+  await web.fetch();
+  expect(site.hits('/')).toHaveLength(requests);
+});
+
+test('a POST outdates its own URL and the one that it redirects to', async () => {
+  const counter = (_request, _response, turn) => send(200, { 'cache-control': 'max-age=600' }, `turn ${turn}`);
+  const site = await serve({ '*': counter, '/add': redirect('/cart', 303) });
+  const web = open(site.origin, { cache: { dir: scratch()('cache'), policy: 'revalidate' } });
+  for (const url of ['/cart', '/form', '/other']) await web.fetch(url);
+  expect(await web.text('/add', { method: 'POST' })).toBe('turn 1');
+  await web.fetch('/form', { method: 'POST' });
+  expect([await web.text('/form'), await web.text('/other')]).toEqual(['turn 2', 'turn 0']);
+});

@@ -6,9 +6,13 @@ import type { Middleware, Next } from '../../model/middleware.js';
 import type { Request } from '../../model/request.js';
 import { Response, type ResponseHeaders } from '../../model/response.js';
 import { fingerprint, idOf } from '../../url/fingerprint.js';
+import { originOf } from '../../url/parts.js';
 import { type Cached, CacheFolder } from '../cache-folder.js';
 import type { FetchContext } from '../context.js';
+import { escapeBytes, parseHttpDate } from '../header-text.js';
 import { isPassingStatus } from './retries.js';
+
+const SAFE_METHOD = /^(?:GET|HEAD|OPTIONS|TRACE)$/;
 
 /** Answers from a folder: with whatever it has (`replay`), or by the rules of RFC 9111 (`revalidate`). */
 export function cache({ dir, policy = 'replay' }: CacheOptions, context: FetchContext): Middleware {
@@ -53,13 +57,30 @@ export function cache({ dir, policy = 'replay' }: CacheOptions, context: FetchCo
     return response;
   }
 
+  /** A request that changes something outdates its URL, and the one that it leads to (RFC 9111 §4.4). */
+  async function invalidate(request: Request, next: Next): Promise<Response> {
+    const response = await next(request);
+    if (response.status >= 400) return response;
+    for (const target of ['', response.headers.location, response.headers['content-location']]) {
+      const url = target === undefined ? null : URL.parse(escapeBytes(target), request.url);
+      if (url?.origin === originOf(request.url))
+        keep(entryId(request.with({ url: url.href, method: 'GET', body: undefined })), undefined);
+    }
+    return response;
+  }
+
   return (request, next) => {
-    const { saveTo, headers, method, jar = '' } = request;
+    const { saveTo, headers, method } = request;
+    if (policy === 'revalidate' && !SAFE_METHOD.test(method)) return invalidate(request, next);
     const isPartial = 'range' in headers || 'if-none-match' in headers || 'if-modified-since' in headers;
     if (saveTo !== undefined || isPartial || (policy === 'revalidate' && method !== 'GET')) return next(request);
-    const id = idOf(`${fingerprint(request).key} ${jar}`);
+    const id = entryId(request);
     return policy === 'replay' ? replay(request, next, id) : revalidate(request, next, id);
   };
+}
+
+function entryId(request: Request): string {
+  return idOf(`${fingerprint(request).key} ${request.jar ?? ''}`);
 }
 
 /** A retry wants another answer than the last, which may be the one in the cache. */
@@ -78,13 +99,23 @@ function variantOf(request: Request, { vary = '' }: ResponseHeaders): string {
 
 /** Freshness is never guessed from `Last-Modified`: a recrawl exists to find what has changed. */
 function policyOf({ headers }: Request, cached: Cached): CachePolicy {
-  const response = { status: cached.status, headers: cached.headers as IncomingHttpHeaders };
+  const { 'cache-control': directives, expires, vary } = cached.headers;
+  // The library knows directives only in lower case and `*` only alone, and takes `Expires: 3600` for a year.
+  const tidy = {
+    ...cached.headers,
+    ...(directives && { 'cache-control': directives.toLowerCase() }),
+    ...(expires && { expires: new Date(parseHttpDate(expires) || 0).toUTCString() }),
+    ...(vary?.includes('*') && { vary: '*' }),
+  };
+  const response = { status: cached.status, headers: tidy as IncomingHttpHeaders };
   return new CachePolicy({ headers }, response, { shared: false, cacheHeuristic: 0 });
 }
 
 function isFresh(request: Request, cached: Cached): boolean {
   const policy = policyOf(request, cached);
-  return policy.age() + (Date.now() - cached.fetchedAt) / 1000 < policy.maxAge();
+  // An answer may have aged in another cache that left no `Age` (RFC 9111 §4.2.3).
+  const apparentAge = (cached.fetchedAt - parseHttpDate(cached.headers.date)) / 1000 || 0;
+  return Math.max(policy.age(), apparentAge) + (Date.now() - cached.fetchedAt) / 1000 < policy.maxAge();
 }
 
 function conditional(request: Request, { etag, 'last-modified': date }: ResponseHeaders): Request {
