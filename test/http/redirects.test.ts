@@ -83,3 +83,13 @@ describe('redirects', () => {
     expect((await web.fetch('/', { source: 'media' })).url).toBe(site.url());
   });
 });
+
+test("a start URL's redirect does not replace the user's login at another host", async () => {
+  const site = await serve({ '*': ({ headers }) => headers.authorization ?? '' });
+  const withLogin = (login: string) => site.url().replace('//', `//${login}@`);
+  const other = await serve({ '/': redirect(withLogin('stranger:x')) }, '127.0.0.2');
+  const web = open(site.origin, { allowPrivate: true });
+  const own = await web.text(withLogin('user:made-up'), { source: 'start' });
+  await web.fetch(other.url(), { source: 'start' });
+  expect(await web.text('/next')).toBe(own);
+});

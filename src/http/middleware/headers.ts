@@ -8,6 +8,7 @@ import type { FetchContext } from '../context.js';
 import { basicAuth, isCredential, withoutHeaders } from '../credentials.js';
 import { pageLoadOf } from '../page-load.js';
 import { ACCEPT_ENCODING } from '../unpack.js';
+import { isLaterHop } from './redirects.js';
 
 const { version } = createRequire(import.meta.url)('../../../../package.json') as { version: string };
 /** The connection sets these itself. They come along when headers are copied from a browser. */
@@ -31,12 +32,14 @@ export function headers(settings: FetchSettings, { scope, notes }: FetchContext)
   const logins = new Map<string, string | undefined>();
   notes.watch('login/', (origin, login) => logins.set(origin, login));
 
-  function loginFor({ url, source }: Request, hasOwn: boolean): string | undefined {
+  function loginFor(request: Request, hasOwn: boolean): string | undefined {
+    const { url, source } = request;
     const origin = originOf(url);
     if (!hasOwn) return logins.get(origin) ?? logins.get(origin.replace(/^https:/, 'http:'));
     const login = basicAuth(new URL(url));
-    // A link on some page may not replace what the user gave.
-    const isKept = source === 'start' || source === 'setup' || (source === 'follow' && !logins.has(origin));
+    // A link on some page, or a redirect, may not replace what the user gave.
+    const isNamed = source === 'start' || source === 'setup';
+    const isKept = logins.has(origin) ? isNamed && !isLaterHop(request) : isNamed || source === 'follow';
     if (isKept && logins.get(origin) !== login) {
       logins.set(origin, login);
       notes.set(`login/${origin}`, login);
