@@ -1,4 +1,5 @@
 import { isHttp, withoutFragment } from '../url/parts.js';
+import { withoutAnchor } from '../url/route.js';
 import type { Document } from './document.js';
 import { readableText } from './readable-text.js';
 import { lowerAscii } from './tree/names.js';
@@ -12,7 +13,7 @@ export interface LinkOptions {
 
 /** A link on a page. */
 export interface Link {
-  /** Absolute, without a fragment. */
+  /** Absolute. It has a fragment only if that is a route, on a rendered page. */
   url: string;
   text: string;
   /** Whether `rel` says `nofollow`. */
@@ -69,13 +70,14 @@ function cutFragment(href: string): string {
 }
 
 /** Every HTTP link in document order, repeats included: two links to one page may differ in text. */
-export function linksOf(document: Document, options: LinkOptions = {}): Link[] {
+export function linksOf(document: Document, options: LinkOptions & { keepsRoutes?: boolean } = {}): Link[] {
+  const cut = options.keepsRoutes ? withoutAnchor : withoutFragment;
   const links: Link[] = [];
   eachLink(document, options, (node, attribute) => {
     const url = document.resolve(document.attributeValue(attribute));
     if (url === undefined || !isHttp(url)) return;
     const nofollow = /(?:^|[\s,])nofollow(?:$|[\s,])/i.test(document.attribute(node, 'rel') ?? '');
-    links.push({ url: withoutFragment(url), text: readableText(document, node), nofollow });
+    links.push({ url: cut(url), text: readableText(document, node), nofollow });
   });
   return links;
 }

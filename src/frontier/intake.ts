@@ -5,6 +5,7 @@ import { withoutCredentials } from '../model/response.js';
 import { addCount, type Counts } from '../model/stats.js';
 import type { Entry } from '../model/store.js';
 import { fingerprint, idOf } from '../url/fingerprint.js';
+import { withRouteCounted } from '../url/route.js';
 import type { Scope } from '../url/scope.js';
 import { stripParams } from '../url/strip-params.js';
 import { trapIn } from '../url/traps.js';
@@ -13,6 +14,8 @@ import { RecentRequests, REMEMBERED, type Sighting } from './recent-requests.js'
 export interface IntakeOptions {
   maxDepth: number;
   stripParams: readonly string[] | undefined;
+  /** Whether the crawl renders pages unless they say otherwise. */
+  renders: boolean;
   scope: Scope;
   log: Logger;
   onDrop(url: string, reason: string): void;
@@ -38,8 +41,8 @@ export class Intake {
     const entries: Entry[] = [];
     let duplicates = 0;
     for (let index = 0; index < requests.length; index++) {
-      const request = this.#stripped(requests[index]!);
-      const isPlain = request.method === 'GET' && request.body === undefined;
+      const request = withRouteCounted(this.#stripped(requests[index]!), this.#options.renders);
+      const isPlain = request.method === 'GET' && request.body === undefined && request.route === undefined;
       const spelling = isPlain ? request.url : fingerprint(request).key;
       if (request.dedupe && this.#isRepeat(spelling, request, counts)) {
         duplicates++;
@@ -66,7 +69,7 @@ export class Intake {
 
   /** A redirect has led `request` to its URL, as the first to get there or as a duplicate. */
   noteLanding(request: Request, isFirst: boolean, counts: Counts): void {
-    const { url } = request;
+    const url = request.url + (request.route ?? '');
     if (isFirst) return this.#landings.set(url, { url, purpose: purposeOf(request), count: 1 });
     const first = this.recent.repeat(url) ?? this.#landings.get(url);
     if (first !== undefined) this.#compare(first, request, counts);

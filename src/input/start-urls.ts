@@ -4,7 +4,8 @@ import { type Failure, hideCredentials, messageOf, usageError } from '../model/e
 import { printable, stderrLogger } from '../model/logger.js';
 import { checkOptions, is } from '../model/options.js';
 import { Request } from '../model/request.js';
-import { isHttp, withoutFragment } from '../url/parts.js';
+import { isHttp } from '../url/parts.js';
+import { splitRoute } from '../url/route.js';
 import { cellsOf, takeRow } from './cells.js';
 import { findHeader, type Header } from './header.js';
 import { Lines, MAX_LINE_LENGTH } from './lines.js';
@@ -111,7 +112,7 @@ function requestFor(text: string, data?: Record<string, string>): Reading {
   // The URL parser would join the lines of a cell, and takes "example.com,Name" for a host.
   const url = text.includes('\n') ? null : URL.parse(text);
   if (url !== null && isHttp(url.href) && /^[\w.:[\]-]+$/.test(url.hostname)) {
-    return new Request({ url: withoutFragment(url.href), data });
+    return new Request({ ...splitRoute(url.href), data });
   }
   const advice = /^[\w-]+\.[\w.-]+(?:[:/?]|$)/.test(text) ? '. Put https:// before it' : '';
   return `"${shorten(text)}" is not an HTTP URL${advice}`;

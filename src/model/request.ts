@@ -26,6 +26,8 @@ export interface Earlier {
 export interface RequestFields {
   /** Absolute, as the URL standard serialises it, without a fragment. */
   url: string;
+  /** The fragment, if it names a page of an app: `#/orders`. Only rendering uses it. */
+  route?: string | undefined;
   /** In upper case. */
   method?: string | undefined;
   headers?: RequestHeaders | undefined;
@@ -75,6 +77,7 @@ const NO_HEADERS: RequestHeaders = Object.freeze({});
  */
 export class Request<Name = string | undefined, Data = unknown, Errback = string | undefined> {
   readonly url: string;
+  readonly route: string | undefined;
   readonly method: string;
   readonly headers: RequestHeaders;
   readonly body: Uint8Array | undefined;
@@ -100,6 +103,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
 
   constructor(fields: RequestFields) {
     this.url = fields.url;
+    this.route = fields.route;
     this.method = fields.method ?? 'GET';
     this.headers = fields.headers ?? NO_HEADERS;
     this.body = fields.body;

@@ -91,13 +91,14 @@ function attachFrontier(
   onEnd: (reason: EndReason) => void,
 ): Frontier {
   const { scope, log, notes, events } = crawl;
-  const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, args } = crawl.settings;
+  const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, args, render } = crawl.settings;
   const frontier = new Frontier({
     store,
     notes,
     intake: new Intake({
       maxDepth,
       stripParams,
+      renders: Boolean(render),
       scope,
       log,
       onDrop: (url, reason) => events.dropped('request', url, reason),

@@ -106,7 +106,7 @@ export class LinkExtractor {
 
   links(page: Page): Link[] {
     const links = new Map<string, Link>();
-    for (const link of linksOf(page.document, this.#where(page))) {
+    for (const link of linksOf(page.document, { ...this.#where(page), keepsRoutes: isRendered(page) })) {
       if (!links.has(link.url) && this.#accepts(link.url) && this.#acceptsText(link.text)) links.set(link.url, link);
     }
     return [...links.values()];
@@ -114,7 +114,7 @@ export class LinkExtractor {
 
   /** The URLs of `links`, found without reading their text where that is not needed. One may come twice. */
   urls(page: Page): string[] {
-    if (this.#options.restrictText !== undefined) return this.links(page).map(({ url }) => url);
+    if (this.#options.restrictText !== undefined || isRendered(page)) return this.links(page).map(({ url }) => url);
     const { document } = page;
     return this.#resolver.resolveAll(hrefsOf(document, this.#where(page)), document);
   }
@@ -128,6 +128,10 @@ export class LinkExtractor {
     ];
     return { tags: this.#tags, attrs: this.#attrs, roots: regions.map((region) => Selector.selected(region).node) };
   }
+}
+
+function isRendered(page: Page): boolean {
+  return Boolean(page.response.request.render);
 }
 
 function domainFilter(allowed: readonly string[], denied: readonly string[]): (url: string) => boolean {

@@ -12,6 +12,7 @@ import { Request } from '../model/request.js';
 import { Response, type ResponseHeaders } from '../model/response.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
+import { splitRoute, withoutAnchor } from '../url/route.js';
 import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
 import { Signal } from './signals.js';
 
@@ -171,8 +172,14 @@ export class Page<Data = PageData> {
 
   /** Makes a link on this page absolute, without its fragment. `undefined` if it is no HTTP URL. */
   resolve(href: string): string | undefined {
+    const url = this.resolveWithRoute(href);
+    return url && withoutFragment(url);
+  }
+
+  /** @internal Like `resolve`, but a fragment stays if it is a route. */
+  resolveWithRoute(href: string): string | undefined {
     const url = this.isHtml ? this.document.resolve(href) : resolveUrl(href, this.url, this.encoding);
-    return url !== undefined && isHttp(url) ? withoutFragment(url) : undefined;
+    return url !== undefined && isHttp(url) ? withoutAnchor(url) : undefined;
   }
 
   /** A request for a link: an absolute or relative URL, or a selected element that has one. */
@@ -181,7 +188,7 @@ export class Page<Data = PageData> {
     options?: RequestOptions<Callback, Carried, Errback>,
   ): Made<Callback, Carried, Errback> {
     const href = hrefOf(link);
-    const url = href === undefined ? undefined : this.resolve(href);
+    const url = href === undefined ? undefined : this.resolveWithRoute(href);
     if (url === undefined)
       throw usageError(
         `follow() needs an HTTP link, and was given ${href === undefined ? describeKind(link) : JSON.stringify(href)}.`,
@@ -195,7 +202,7 @@ export class Page<Data = PageData> {
     options?: RequestOptions<Callback, Carried, Errback>,
   ): Made<Callback, Carried, Errback>[] {
     const hrefs = typeof links === 'string' ? this.urls(links) : [...links].flatMap((link) => hrefOf(link) ?? []);
-    const urls = new Set(hrefs.flatMap((href) => this.resolve(href) ?? []));
+    const urls = new Set(hrefs.flatMap((href) => this.resolveWithRoute(href) ?? []));
     return [...urls].map((url) => this.#requestFor(url, options));
   }
 
@@ -243,7 +250,7 @@ export class Page<Data = PageData> {
     url: string,
     options: RequestOptions | undefined,
   ): Request<Callback, Carried, Errback> {
-    const fields = options === undefined ? { url } : fieldsOf(url, options, this.encoding);
+    const fields = options === undefined ? splitRoute(url) : fieldsOf(url, options, this.encoding);
     return new Request({ ...fields, jar: options?.jar ?? this.request.jar, depth: this.depth + 1, referrer: this.url });
   }
 }

@@ -4,7 +4,8 @@ import { messageOf, usageError } from '../model/errors.js';
 import { copyJson, describeKind } from '../model/json.js';
 import { checkOptions, type Checks, is } from '../model/options.js';
 import { type RenderOptions, Request, type RequestFields } from '../model/request.js';
-import { isHttp, withoutFragment } from '../url/parts.js';
+import { isHttp } from '../url/parts.js';
+import { splitRoute } from '../url/route.js';
 
 /** What `request()`, `follow()`, `followAll()` and `submit()` take. */
 export interface RequestOptions<Name = string | undefined, Data = unknown, Errback = string | undefined> {
@@ -74,18 +75,18 @@ export function request<
 /** A URL or a request, as a request. */
 export function toRequest(target: unknown): Request {
   if (target instanceof Request) return target as Request;
-  if (typeof target === 'string' || target instanceof URL) return new Request({ url: httpUrl(target) });
+  if (typeof target === 'string' || target instanceof URL) return new Request(splitRoute(httpUrl(target)));
   throw usageError(`A URL or a request() was expected, not ${describeKind(target)}.`);
 }
 
 function httpUrl(url: string | URL): string {
   const href = URL.parse(String(url))?.href;
-  if (href !== undefined && isHttp(href)) return withoutFragment(href);
+  if (href !== undefined && isHttp(href)) return href;
   throw usageError(`"${String(url)}" is not a URL that starts with http:// or https://.`);
 }
 
 /** Checks `options` and turns them into a request's fields. A `form` is encoded in `encoding`. */
-export function fieldsOf(url: string, options: RequestOptions, encoding: string): RequestFields {
+export function fieldsOf(full: string, options: RequestOptions, encoding: string): RequestFields {
   checkOptions('A request', options, CHECKS);
   const { json, form, acceptStatus, ...plain } = options;
   if ([options.body, json, form].filter((body) => body !== undefined).length > 1) {
@@ -98,6 +99,7 @@ export function fieldsOf(url: string, options: RequestOptions, encoding: string)
     headers['content-type'] ??= 'application/json';
   }
   const method = options.method?.toUpperCase() ?? (body === undefined && form === undefined ? 'GET' : 'POST');
+  const { url, route } = splitRoute(full);
   let target = url;
   if (form !== undefined && method === 'GET') {
     target += (target.includes('?') ? '&' : '?') + Buffer.from(forms().encodeForm(form, encoding)).toString();
@@ -108,6 +110,7 @@ export function fieldsOf(url: string, options: RequestOptions, encoding: string)
   return {
     ...plain,
     url: target,
+    route,
     method,
     headers,
     body,

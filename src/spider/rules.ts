@@ -1,6 +1,7 @@
 import { type Checks, checkOptions, is } from '../model/options.js';
 import { type RenderOptions, Request } from '../model/request.js';
 import type { Link } from '../document/links.js';
+import { splitRoute } from '../url/route.js';
 import { LINK_CHECKS, LinkExtractor, type LinkOptions } from './link-extractor.js';
 import type { Page } from './page.js';
 import { storable } from './request.js';
@@ -55,8 +56,10 @@ export class Rules {
       for (const url of urls) {
         if (taken?.has(url)) continue;
         taken?.add(url);
+        const target = splitRoute(url);
         const made = new Request({
-          url,
+          url: target.url,
+          route: target.route,
           source: 'rule',
           callback: rule.callback,
           errback: rule.errback,
@@ -83,5 +86,5 @@ function processedUrls(
   taken: ReadonlySet<string> | undefined,
 ): string[] {
   const links = extractor.links(page).filter(({ url }) => !taken?.has(url));
-  return [...(rule.processLinks?.(links, page) ?? [])].flatMap(({ url }) => page.resolve(url) ?? []);
+  return [...(rule.processLinks?.(links, page) ?? [])].flatMap(({ url }) => page.resolveWithRoute(url) ?? []);
 }

@@ -4,6 +4,7 @@ import { describeKind } from '../model/json.js';
 import type { Crawl } from '../runtime/crawl.js';
 import { startRequest } from '../runtime/starts.js';
 import { Visit } from '../runtime/visit.js';
+import { withRouteCounted } from '../url/route.js';
 import { type Contribution, CrawlStream, type Done } from './crawl-stream.js';
 
 const BUFFERED = 64;
@@ -130,5 +131,6 @@ export function toVisit(chunk: unknown, crawl: Crawl, stage: string): Visit {
       `${stage} was given ${describeKind(chunk)}. After a frontier, a stream must pass on the very visits that it gets; it may change their "request".`,
     );
   }
-  return new Visit(crawl, startRequest(chunk, crawl.spider, crawl.scope));
+  const request = startRequest(chunk, crawl.spider, crawl.scope);
+  return new Visit(crawl, withRouteCounted(request, Boolean(crawl.settings.render)));
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Request } from '../model/request.js';
+import type { RequestFields } from '../model/request.js';
 import { withoutCredentials } from '../model/response.js';
 import type { Fingerprint } from '../model/store.js';
 import { withoutFragment } from './parts.js';
@@ -36,13 +36,16 @@ export function idOf(key: string | Uint8Array): string {
 }
 
 /**
- * What makes two requests the same: the method, the canonical URL and the body.
+ * What makes two requests the same: the method, the canonical URL, the body, and the route of a rendered page.
  *
  * @example
  * fingerprint(request('https://example.com/?b=2&a=1#top')).key; // 'https://example.com/?a=1&b=2'
  */
-export function fingerprint(request: Pick<Request, 'url' | 'method' | 'body'>): Fingerprint {
+export function fingerprint(
+  request: Pick<RequestFields, 'url' | 'body' | 'route' | 'render'> & { method: string },
+): Fingerprint {
   let key = canonicalUrl(request.url);
+  if (request.route !== undefined && request.render) key += request.route;
   if (request.method !== 'GET') key += ` ${request.method}`;
   if (request.body?.length) key += ` ${idOf(request.body)}`;
   return { id: idOf(key), key };

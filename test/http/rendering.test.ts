@@ -61,7 +61,33 @@ test('only HTML pages that reach the spider need a browser', async () => {
     expect(await web.text('/', fields)).toBe('home');
 });
 
+test('without rendering, routes in the fragment are one page', async () => {
+  const site = await serve({ '/': '<title>app</title><a href="#/b">b</a>' });
+  const { titles: found } = await crawled(
+    titles(site.url('/#/a'), { startUrls: [site.url('/#/a'), site.url('/#/c')] }),
+  );
+  expect([found, site.hits('/').length]).toEqual([['app'], 1]);
+});
+
 describe.runIf(hasBrowser())('in Chromium', () => {
+  test('each route in the fragment is a page, however it is reached', async () => {
+    const links = ['#/', '#top', '#/a', '#!b', '#/a', '#/denied'].map((href) => `<a href="${href}">x</a>`).join('');
+    const site = await serve({ '/': scripted('show(location.hash)', links), '/old': redirect('/') });
+    const spider = defineSpider({
+      startUrls: [site.url('/#/start'), site.url('/old#/a')],
+      rules: [{ deny: /denied/, callback: 'parse' }],
+      *parse(page) {
+        yield { url: page.url, hash: page.text('h1') };
+        yield page.follow('#/followed');
+      },
+    });
+    const { items } = await crawled(spider, WAIT);
+    const hashes = ['', '#!b', '#/a', '#/followed', '#/start'];
+    expect(items.toSorted((a, b) => (a.url < b.url ? -1 : 1))).toEqual(
+      hashes.map((hash) => ({ url: site.url(`/${hash}`), hash })),
+    );
+  });
+
   test('a page is read once it has settled, and its own requests keep the rules', async () => {
     const site = await serve({
       '/robots.txt': 'User-agent: *\nDisallow: /secret',

@@ -137,7 +137,8 @@ export class Renderer {
   }
 
   async #draw(session: BrowserContext, job: Job, onCrash: () => void): Promise<Response> {
-    const { request, traffic } = job;
+    const { request, options, traffic } = job;
+    const first = traffic.document;
     const { jars, dialer, settings } = this.#parts;
     session.setDefaultTimeout(0);
     const keepCookies = await shareCookies(session, jars, request.jar ?? '', traffic.document);
@@ -149,7 +150,7 @@ export class Renderer {
     await traffic.attach(await session.newCDPSession(tab));
 
     job.step = 'the page to load';
-    await tab.goto(traffic.document.url, { waitUntil: 'commit' });
+    await tab.goto(first.url + (request.route ?? ''), { waitUntil: 'commit' });
     await this.#play(tab, job);
     if (traffic.failure !== undefined) throw traffic.failure;
     job.step = "the page's HTML";
@@ -160,7 +161,9 @@ export class Renderer {
 
     const { document } = traffic;
     const headers = { ...document.headers, 'content-type': 'text/html; charset=utf-8' };
-    return document.with({ request: request.with({ url: document.url }), headers, body, encoding: 'utf-8' });
+    const url = document === first ? document.url + (request.route ?? '') : document.url;
+    const answered = request.with({ url: document.url, render: options });
+    return document.with({ request: answered, url, headers, body, encoding: 'utf-8' });
   }
 
   /** Waits for the page to be ready, runs the action, and lets what that started come to rest. */
