@@ -1,4 +1,4 @@
-import { CrawlError, messageOf, type Row } from '../src/index.js';
+import { CrawlError, messageOf, type Row, type SinkContext } from '../src/index.js';
 
 export interface Refusal {
   readonly row: Row;
@@ -38,9 +38,10 @@ export function cannotAppend(name: string, reason: string, cause?: unknown): Cra
   return new CrawlError('output-invalid', `cannot append to ${name}: ${reason}. ${advice}`, { cause });
 }
 
-export function hasContent(name: string): CrawlError {
+export function hasContent(name: string, { durable }: SinkContext): CrawlError {
   const advice = 'Pass --append to add to it or --overwrite to replace it (in code: existing, append or overwrite).';
-  return new CrawlError('output-exists', `${name} already has content. ${advice}`);
+  const caution = durable ? ' If this job wrote it under another name, only --append keeps those rows.' : '';
+  return new CrawlError('output-exists', `${name} already has content. ${advice}${caution}`);
 }
 
 export function wasChanged(name: string): CrawlError {

@@ -29,7 +29,7 @@ export async function findStart(content: Content, format: Format, context: SinkC
   const fresh = freshStart(content, format);
   if (context.existing === 'overwrite' || (await holdsNoRows(content, fresh.mark))) return fresh;
   if (context.existing === 'append') return adopt(content, format, context);
-  throw hasContent(content.name);
+  throw hasContent(content.name, context);
 }
 
 function freshStart(content: Content, format: Format): Start {

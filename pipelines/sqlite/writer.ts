@@ -52,7 +52,7 @@ export function inspectDatabase(target: SqliteTarget, context: SinkContext): () 
     context.log.warn(`${name} is not the file that this job last wrote to; it gets the remaining rows only.`);
   }
   if (saved === undefined && found?.hasRows && context.existing === 'refuse' && target.key.length === 0)
-    throw hasContent(name);
+    throw hasContent(name, context);
 
   return () => {
     mkdirSync(dirname(path), { recursive: true });

@@ -38,7 +38,7 @@ export interface SinkDriver<T = Item> {
   /** Shown in messages and stats, so it holds no password. */
   readonly name: string;
   /**
-   * What a job files this sink's position under, if not its name: a file's absolute path. Two workers on one machine
+   * What a job files this sink's position under, before its name: a file's absolute path. Two workers on one machine
    * cannot have the same one.
    */
   readonly path?: string | undefined;

@@ -38,6 +38,8 @@ export class Outlet {
   readonly #crawl: Crawl;
   readonly #isAlone: boolean;
   #noteKey = '';
+  /** Notes that lead to `#noteKey`, so that a file is known again after the folder around it has moved. */
+  #aliases: string[] = [];
   #position: Json | undefined;
   #isOpen = false;
 
@@ -50,13 +52,14 @@ export class Outlet {
   /** Finds out whether the sink can be used, and changes nothing. */
   async check(): Promise<void> {
     const { driver } = this.#parts;
-    const { store } = this.#crawl;
+    const { store, notes } = this.#crawl;
     if (driver === undefined) return;
     // Each worker of a shared job has files of its own, and the same path means another file on another machine.
     const place =
       driver.path === undefined ? driver.name : store?.shared ? `${hostname()}:${driver.path}` : driver.path;
     if (driver.path !== undefined) await store?.own(place);
-    this.#noteKey = `sink/${place}`;
+    if (driver.path !== undefined && !store?.shared) this.#aliases = [`sink-at/${place}`, `sink-at/${driver.name}`];
+    this.#noteKey = this.#aliases.map((alias) => notes.get(alias)).find(Boolean) ?? `sink/${place}`;
     await this.#ask(() => driver.check?.(this.#context()));
   }
 
@@ -65,6 +68,7 @@ export class Outlet {
     for (const step of steps) await openStep(step, this.#crawl);
     await this.#ask(() => driver?.open?.(this.#context()));
     this.#isOpen = true;
+    for (const alias of this.#aliases) this.#crawl.notes.set(alias, this.#noteKey);
     this.savePosition();
   }
 

@@ -1,6 +1,7 @@
-import { statSync } from 'node:fs';
+import { renameSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { command, parseLines, startCommand } from '../support/command.js';
+import { inOrder, numbers } from '../support/crawling.js';
 import { freePort } from '../support/servers.js';
 import { page, send, serve, tree } from '../support/site.js';
 import { folder, titlesIn, until } from './support.js';
@@ -113,4 +114,19 @@ test('exit 1: no start URL fetched, robots.txt refusing all, or too few items', 
   expect(forbidden.stderr).toContain('--ignore-robots');
   expect(few.stderr).toMatch(/^crawlpipe: .*at least 2[^\n]*\n$/);
   expect(parseLines(few.stdout)).toHaveLength(1);
+});
+
+test('a job resumes into its files after their folder has moved, there and back', async () => {
+  const site = await serve(tree(30));
+  const { path, lines } = folder({ 'here/notes.txt': '' });
+  const outputs = ['-o', 'out.jsonl', '-o', 'out.sqlite', '--overwrite'];
+  const resume = (name: string, limit: number) =>
+    command(['crawl', site.url('/0'), '--job', 'job', ...outputs, '--max-pages', `${limit}`], { cwd: path(name) });
+  await resume('here', 10);
+  renameSync(path('here'), path('there'));
+  await resume('there', 20);
+  renameSync(path('there'), path('here'));
+  expect((await resume('here', 99)).code).toBe(0);
+  expect(inOrder(lines('here/out.jsonl').map(({ title }) => title))).toEqual(numbers(30));
+  expect((await command(['search', path('here/out.sqlite'), '0', '--json'])).stdout).toContain(site.url('/0'));
 });
