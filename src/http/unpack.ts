@@ -1,6 +1,7 @@
 import { constants as limits } from 'node:buffer';
 import zlib from 'node:zlib';
 import { messageOf, PageError } from '../model/errors.js';
+import type { ResponseHeaders } from '../model/response.js';
 import { bodyTooLarge, codeOf, cutBody } from './failures.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br' | 'zstd';
@@ -30,6 +31,13 @@ export function unpack(body: Buffer, codings: string, maxBytes: number): Buffer 
   } catch (error) {
     throw unpackFailure(error, codings, maxBytes);
   }
+}
+
+/** The codings of a body, in the order applied. The parser undoes `chunked`, but no other transfer coding. */
+export function codingsOf(headers: ResponseHeaders): string | undefined {
+  const { 'content-encoding': content, 'transfer-encoding': transfer } = headers;
+  if (transfer === undefined || transfer === 'chunked') return content;
+  return content === undefined ? transfer : `${content}, ${transfer}`;
 }
 
 /** The codings in a header, last applied first. Names that are no coding, such as `none` or `utf-8`, are left out. */

@@ -38,6 +38,24 @@ describe('content codings', () => {
     expect(readdirSync(path())).toEqual(['body']);
   });
 
+  test('a transfer coding is undone too', async () => {
+    const headers = { 'content-encoding': 'br', 'transfer-encoding': 'gzip, chunked' };
+    const reply = (_, response) => void response.writeHead(200, headers).end(gzipSync(brotliCompressSync(TEXT)));
+    expect(await open((await serve({ '/': reply })).origin).text()).toBe(TEXT);
+  });
+
+  test('a saved .gz file is gzip exactly once, whether its own gzip is called a coding or another is added', async () => {
+    const archive = gzipSync(TEXT);
+    const web = open(
+      (await serve({ '/a.gz': coded('gzip', archive), '/b.tgz': coded('gzip', gzipSync(archive)) })).origin,
+    );
+    const path = scratch();
+    for (const name of ['a.gz', 'b.tgz']) {
+      await web.fetch(`/${name}`, { saveTo: path(name) });
+      expect(readFileSync(path(name))).toEqual(archive);
+    }
+  });
+
   test('zstd is offered only where it can be undone', async () => {
     const site = await serve({ '/': 'home' });
     await open(site.origin, { headers: { 'Accept-Encoding': 'gzip, zstd' } }).fetch();
@@ -229,6 +247,16 @@ describe('cut bodies', () => {
     expect(await web.failure()).toMatchObject({ code: 'cut-body', retryInMs: expect.any(Number) });
     expect(await web.failure('/', { saveTo: path('body') })).toMatchObject({ code: 'cut-body' });
     expect(readdirSync(path())).toEqual([]);
+  });
+
+  test('a part is a cut body, unless it was asked for or is the whole', async () => {
+    const part = (range: string) => send(206, { 'content-range': `bytes ${range}` }, 'abc');
+    const web = open((await serve({ '/start': part('0-2/9'), '/end': part('6-8/9'), '/all': part('0-2/3') })).origin);
+    for (const path of ['/start', '/end']) expect((await web.failure(path)).code).toBe('cut-body');
+    expect([await web.text('/all'), await web.text('/end', { headers: { range: 'bytes=6-' } })]).toEqual([
+      'abc',
+      'abc',
+    ]);
   });
 
   test('a broken body does not hide a redirect, an error status or a 304', async () => {

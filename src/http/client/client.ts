@@ -9,7 +9,7 @@ import { isRepeatable } from '../methods.js';
 import { pageLoadOf } from '../page-load.js';
 import type { Gate, Host } from '../politeness/gate.js';
 import { MAX_RETRY_AFTER_MS, retryAfterMs } from '../politeness/retry-after.js';
-import { unpack } from '../unpack.js';
+import { codingsOf, unpack } from '../unpack.js';
 import { Connections } from './connections.js';
 import { Deadlines } from './deadlines.js';
 import type { Dialer } from './dialer.js';
@@ -66,10 +66,10 @@ export class Client {
 
     const { status, headers, failure, file } = exchange;
     const elapsedMs = performance.now() - exchange.startedAt;
-    const codings = headers['content-encoding'];
+    const codings = codingsOf(headers);
     if (file !== undefined) {
-      const { discardFile, finishFile } = await import('./saved-body.js');
-      await (failure ? discardFile(file) : finishFile(file, codings, maxBytes));
+      const { discardFile, finishFile, isGzipFile } = await import('./saved-body.js');
+      await (failure ? discardFile(file) : finishFile(file, codings, maxBytes, isGzipFile(request.url, headers)));
     }
     if (failure !== undefined) throw failure;
     if (status === 407 && exchange.connection.isForwarded) throw proxyWantsPassword(exchange.connection.proxy!);

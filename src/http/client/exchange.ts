@@ -107,6 +107,7 @@ export class Exchange implements Latency {
     if (this.#isOver) return;
     const isFramed = this.headers['content-length'] !== undefined || this.headers['transfer-encoding'] !== undefined;
     if (!isFramed && this.connection.isBroken) return this.#loseBody(cutBody());
+    if (this.status === 206 && isUnaskedPart(this.#request, this.headers)) return this.#loseBody(cutBody());
     this.isClean = this.#isOver = true;
     this.#end();
   }
@@ -163,6 +164,11 @@ export class Exchange implements Latency {
 export function isBodyNeeded(request: Request, status: number): boolean {
   if (status === 204 || status === 304) return false;
   return status < 300 || request.acceptStatus?.includes(status) === true;
+}
+
+function isUnaskedPart(request: Request, headers: ResponseHeaders): boolean {
+  const [, first, last, size] = /(\d+)-(\d+)\/(\d+)/.exec(headers['content-range'] ?? '') ?? [];
+  return request.headers.range === undefined && (Number(first) > 0 || Number(last) + 1 < Number(size));
 }
 
 export function unsaved(cause: Error): PageError {

@@ -3,6 +3,7 @@ import { open, rename, rm } from 'node:fs/promises';
 import type { Transform } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
 import zlib from 'node:zlib';
+import type { ResponseHeaders } from '../../model/response.js';
 import { bodyTooLarge } from '../failures.js';
 import {
   type Coding,
@@ -20,14 +21,24 @@ const createUnzstd = HAS_ZSTD
   : missingZstd;
 
 /** Completes the file that a body was streamed to, and undoes its codings in constant memory. A failure removes it. */
-export async function finishFile(file: WriteStream, codings: string | undefined, maxBytes: number): Promise<void> {
+export async function finishFile(
+  file: WriteStream,
+  codings: string | undefined,
+  maxBytes: number,
+  staysGzip: boolean,
+): Promise<void> {
   try {
     await finished(file.end());
-    for (const coding of codingsToUndo(codings ?? '')) await unpackFile(String(file.path), coding, maxBytes);
+    for (const coding of codingsToUndo(codings ?? '')) await unpackFile(String(file.path), coding, maxBytes, staysGzip);
   } catch (error) {
     await discardFile(file);
     throw error instanceof Error && 'syscall' in error ? unsaved(error) : unpackFailure(error, codings!, maxBytes);
   }
+}
+
+/** Some servers call the gzip of an archive a coding. Without it, the file would not be what its name says. */
+export function isGzipFile(url: string, headers: ResponseHeaders): boolean {
+  return /\.t?gz(?:$|[?;])/i.test(url) && !headers['content-type']?.includes('html');
 }
 
 export async function discardFile(file: WriteStream): Promise<void> {
@@ -35,7 +46,7 @@ export async function discardFile(file: WriteStream): Promise<void> {
   await rm(file.path, { force: true }).catch(() => {});
 }
 
-async function unpackFile(path: string, coding: Coding, maxBytes: number): Promise<void> {
+async function unpackFile(path: string, coding: Coding, maxBytes: number, staysGzip: boolean): Promise<void> {
   const first = await readStart(path);
   if (first.length === 0) return;
   const unpacked = `${path}.unpacked`;
@@ -48,7 +59,8 @@ async function unpackFile(path: string, coding: Coding, maxBytes: number): Promi
       if (start === undefined) throw error;
       return decode(zlib.createInflateRaw(), start);
     });
-    await rename(unpacked, path);
+    const isArchive = coding === 'gzip' && staysGzip && gzipDataStart(await readStart(unpacked)) === undefined;
+    if (!isArchive) await rename(unpacked, path);
   } finally {
     await rm(unpacked, { force: true });
   }
