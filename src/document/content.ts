@@ -18,7 +18,8 @@ export interface Content {
 const SNIFFED_BYTES = 512;
 const CHARSET = /^(?:[^"]|"[^"]*")*?;\s*charset\s*=\s*["']?([^\s"';,]+)/i;
 const HEADER_VALUES = /(?:[^",]|"[^"]*"?)+/g;
-const FILE_SIGNATURE = /^(?:%PDF-|%!PS|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|RIFF|OggS|wOF[F2]|Rar!)/;
+const FILE_SIGNATURE =
+  /^(?:%PDF-|%!PS|GIF8[79]a|\x89PNG|\xff\xd8\xff|PK\x03\x04|\x1f\x8b|RIFF[^]{4}[A-Z]{3}|OggS|wOF[F2]|Rar!)/;
 const CONTROL_BYTES = /[\0-\x08\x0e-\x1a\x1c-\x1f]/g;
 const FEED = /^\s*(?:<\?[^>]*>\s*|<!--[^>]*>\s*)*<(?:rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]/;
 
@@ -91,7 +92,7 @@ function sniffedKind(start: string): ContentKind {
 }
 
 function isBinary(start: string): boolean {
-  if (/^\s*<|^[\0-\x20]*<(?:!doctype|html|head|title)\b/i.test(start)) return false;
+  if (/^\s*<|^[\0-\x20]*<(?:!--|!doctype|html|head|title|meta|link|script|body|div|table)/i.test(start)) return false;
   // Text may hold a stray control byte; compressed data has one in ten.
   return FILE_SIGNATURE.test(start) || (start.match(CONTROL_BYTES)?.length ?? 0) > Math.max(1, start.length / 32);
 }

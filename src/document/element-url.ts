@@ -9,7 +9,8 @@ const LAZY_SOURCES = words(`
 const SOURCE_SETS = words('data-srcset data-lazy-srcset srcset');
 /** Every image in a picture may search it, so the search has to be short. */
 const MAX_PICTURE_NODES = 100;
-const PLACEHOLDER = /^\s*(?:data:|about:|blob:|javascript:|#|$)/i;
+/** No address at all, or a template that was never filled in. */
+const PLACEHOLDER = /^\s*(?:data:|about:|blob:|javascript:|#|$)|\{\{|\$\{/i;
 /** An address may hold commas, so only a comma at its end, or one after its descriptor, parts two candidates. */
 const CANDIDATE = /([^\s,](?:\S*[^\s,])?)(?:,+|\s+([^,]*)|$)/g;
 

@@ -161,6 +161,7 @@ test.each([
   ['<a href=x></a><a></a><a href="javascript:0"></a><a href="http://[">', 'a', ['/d/x']],
   ['<p data-next=x>', 'p::attr(data-next)', ['/d/x']],
   ['<img src=a.jpg><img src=""><img src="data:image/gif,x">', 'img', ['/d/a.jpg']],
+  ['<img src=a.jpg data-original="{{item.cover}}">', 'img', ['/d/a.jpg']],
   ['<img src=blank.gif data-src=a.jpg><img src=b.jpg data-lazy=true>', 'img', ['/d/a.jpg', '/d/b.jpg']],
   ['<img src=s.jpg srcset="w_1,h_1/m.jpg 400w,w_2,h_2/l.jpg 800w, s.jpg 100w">', 'img', ['/d/w_2,h_2/l.jpg']],
   ['<img srcset="data:image/gif;base64,x" data-srcset="a.jpg, b.jpg 2x">', 'img', ['/d/b.jpg']],
