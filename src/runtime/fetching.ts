@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { contentOf } from '../document/content.js';
+import { MAX_RETRY_AFTER_MS, retryAfterMs } from '../http/politeness/retry-after.js';
 import { PageError, toPageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
@@ -11,9 +12,10 @@ import type { Crawl } from './crawl.js';
 export function statusError(request: Request, response: Response): PageError | undefined {
   const { status } = response;
   if (response.ok || request.acceptStatus?.includes(status)) return undefined;
-  return new PageError(`http-${status}`, `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim(), {
-    response,
-  });
+  const answer = `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+  const isTooLong = retryAfterMs(response) > MAX_RETRY_AFTER_MS;
+  const why = isTooLong ? `, and asks for a pause past the limit of ${MAX_RETRY_AFTER_MS / 60_000} minutes` : '';
+  return new PageError(`http-${status}`, answer + why, { response });
 }
 
 /** Fetches one page past the frontier, whatever its status. A URL that came from no page was named by the user. */

@@ -33,6 +33,18 @@ test('the summary names drops and fields that were always empty', async () => {
   expect(stderr).toContain('Empty in every item: by, tags.');
 });
 
+test('the summary blames no selector for failed images, and names the limit on a pause', async () => {
+  const site = await serve({
+    '/': page('home', '/busy') + '<img src=gone.png>',
+    '/busy': send(429, { 'retry-after': 86_400 }),
+  });
+  const flags = ['--field', 'image_urls[]=img::attr(src)', '--images-store', folder().path('images')];
+  const { stderr } = await command(['crawl', site.url(), ...flags]);
+  expect(stderr).toMatch(/http-404.*gone\.png/);
+  expect(stderr).not.toContain('Empty in every item');
+  expect(stderr).toContain('past the limit of 10 minutes');
+});
+
 test('a crawl with no items says why', async () => {
   const site = await serve({ '/': page('home') });
   const { cwd } = folder({ 'spider.mjs': spiderFile('rules: [{ allow: /post/ }], parse: () => {}') });

@@ -2,6 +2,8 @@ import type { Failure, Item, Listeners } from '../../index.js';
 
 /** Field names and reasons come from users and sites, so only this many of each are kept. */
 const MAX_NAMES = 200;
+/** Failed downloads leave these empty, through no fault of a selector. */
+const MEDIA_RESULTS = ['images', 'files'];
 
 /** What the summary needs beyond the stats. It covers this run only, and its size has a bound. */
 export class Observations {
@@ -13,15 +15,20 @@ export class Observations {
   /** The first URL that was dropped for each reason. */
   readonly dropped = new Map<string, string | undefined>();
   readonly droppedItems = new Map<string, string | undefined>();
+  #hasMediaFailed = false;
 
   readonly listeners: Listeners = {
     item: (item) => this.#countFields(item),
-    failure: (failure) => keepFirst(this.failures, failure.code, failure),
+    failure: (failure) => {
+      this.#hasMediaFailed ||= failure.kind === 'media';
+      keepFirst(this.failures, failure.code, failure);
+    },
     drop: ({ kind, reason, url }) => keepFirst(kind === 'item' ? this.droppedItems : this.dropped, reason, url),
   };
 
   get emptyFields(): string[] {
-    return [...this.filled].filter(([, items]) => items === 0).map(([name]) => name);
+    const empty = [...this.filled].filter(([, items]) => items === 0).map(([name]) => name);
+    return this.#hasMediaFailed ? empty.filter((name) => !MEDIA_RESULTS.includes(name)) : empty;
   }
 
   #countFields(item: Item): void {
