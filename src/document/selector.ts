@@ -161,10 +161,8 @@ export class Selector {
  * const tags = page.css('.post').css('.tag::text').getAll();
  */
 export class SelectorList extends Array<Selector> {
-  /** `map` and its kin give plain arrays. */
-  static override get [Symbol.species](): ArrayConstructor {
-    return Array;
-  }
+  /** `map` and its kin give plain arrays. With a getter here, V8 would try in vain, without end, to optimise each query. */
+  static override readonly [Symbol.species]: ArrayConstructor = Array;
 
   /** The matches in each of these, one after another. */
   css(query: string): SelectorList {
