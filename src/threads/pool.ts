@@ -25,7 +25,7 @@ const LARGE_BYTES = 2 ** 20;
 const SWELLING_BYTES = 64 * 2 ** 10;
 
 /** A thread makes few objects, so a larger young generation would only hold dead buffers for longer. */
-const YOUNG_HEAP_MB = 12;
+const YOUNG_HEAP_MB = 6;
 
 /** Buffers of this size carry one batch after another. */
 const SPARE_BYTES = 512 * 2 ** 10;

@@ -5,6 +5,8 @@ import { Scanner, Token } from './scanner.js';
 import { belongsInHead, BODY, BR, HEAD, HTML, Rule, ruleOf } from './tags.js';
 import { UNSURE } from './unsure.js';
 
+const IN_HEAP_LENGTH = 1_000_000;
+
 /** How far the page has come, before its body. */
 const enum Stage {
   BeforeHtml,
@@ -20,7 +22,7 @@ const enum Stage {
 export function buildFast(bytes: Buffer, start: number, draft: Draft): boolean {
   // What becomes of a NUL depends on where it stands.
   if (bytes.includes(0)) return false;
-  const scanner = new Scanner(bytes, bytes.toString('latin1'), start, draft.reset());
+  const scanner = new Scanner(bytes, latin1Of(bytes), start, draft.reset());
   try {
     const context = new Context(draft, scanner, draft.create(HTML, 0, 0), 'page');
     readBody(context, readHead(context));
@@ -77,4 +79,12 @@ function readHead(context: Context): Token {
   // If the token is <body>, the body's rules give its attributes to this element.
   context.imply(BODY);
   return token;
+}
+
+/** Node keeps a longer string outside the heap, where dozens of dead ones would wait for a full collection. */
+function latin1Of(bytes: Buffer): string {
+  const pieces: string[] = [];
+  for (let at = 0; at < bytes.length; at += IN_HEAP_LENGTH)
+    pieces.push(bytes.toString('latin1', at, at + IN_HEAP_LENGTH));
+  return pieces.join('');
 }
