@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { PageError } from '../../src/index.js';
 import type { Folder } from './folder.js';
@@ -10,6 +9,8 @@ import type { ImagesOptions, MediaKind, Prepared } from './types.js';
 
 /** Above this, a decoded image may take hundreds of megabytes, so such images go one at a time. */
 const HUGE_PIXELS = 16_000_000;
+/** Only these images are in memory. With twice as many as Node has threads for them, no thread waits for its next. */
+const AT_ONCE = 8;
 
 interface Thumb extends Size {
   name: string;
@@ -22,8 +23,7 @@ export class ImageKind implements MediaKind {
   readonly #folder: Folder;
   readonly #options: ImagesOptions;
   readonly #thumbs: readonly Thumb[];
-  /** Only these images are in memory. There are more than cores, since each also waits for the disk. */
-  readonly #limit = pLimit(Math.min(availableParallelism() * 2, 8));
+  readonly #limit = pLimit(AT_ONCE);
   readonly #limitHuge = pLimit(1);
 
   constructor(folder: Folder, options: ImagesOptions) {
