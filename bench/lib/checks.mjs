@@ -10,6 +10,8 @@ import { crawlSite, timeCrawler } from './speed.mjs';
 
 const HOSTS = 500;
 const DELAY_MS = 100;
+const FAST_HOSTS = { count: 16, size: 1000, delayMs: 50 };
+const SLOW_HOSTS = { count: 5, size: 85, delayMs: 1000, subnet: 9 };
 const DEFAULT_LIMITS = { concurrency: 128, perHost: 8 };
 
 async function startup({ serve }) {
@@ -32,7 +34,7 @@ async function memory({ serve, sites, results, seconds }) {
 }
 
 /** Serves a tree of `size` pages on each of many loopback addresses. Every answer, robots.txt too, comes late. */
-async function serveSlowHosts(size) {
+async function serveHosts({ count, size, delayMs, subnet = 1 }) {
   const traffic = { requests: 0, firstAt: undefined, lastAt: undefined };
   const answer = (request, response) => {
     traffic.firstAt ??= performance.now();
@@ -43,38 +45,57 @@ async function serveSlowHosts(size) {
       response.writeHead(Number.isNaN(number) ? 404 : 200, { 'content-type': 'text/html; charset=utf-8' }).end(html);
       traffic.requests++;
       traffic.lastAt = performance.now();
-    }, DELAY_MS);
+    }, delayMs);
   };
-  const servers = Array.from({ length: HOSTS }, (_, index) =>
-    createServer(answer).listen(0, `127.0.${1 + Math.floor(index / 250)}.${1 + (index % 250)}`),
+  const servers = Array.from({ length: count }, (_, index) =>
+    createServer(answer).listen(0, `127.0.${subnet + Math.floor(index / 250)}.${1 + (index % 250)}`),
   );
   await Promise.all(servers.map((server) => once(server, 'listening')));
-  return {
-    traffic,
-    addresses: servers.map((server) => server.address()),
-    close: () => servers.forEach((one) => one.close()),
-  };
+  return { servers, traffic, pages: count * size };
 }
 
-async function hosts({ seconds }) {
-  const ceiling = (DEFAULT_LIMITS.concurrency * 1000) / DELAY_MS;
-  const size = Math.ceil((ceiling * seconds) / HOSTS);
-  const { traffic, addresses, close } = await serveSlowHosts(size);
+/** Crawls groups of served hosts, in that order and with the default limits, and closes them. */
+async function crawlHosts(...groups) {
+  const servers = groups.flatMap((group) => group.servers);
+  const addresses = servers.map((server) => server.address());
   const { output, ...usage } = await runCrawler('run', {
     startUrls: addresses.map(({ address, port }) => `http://${address}:${port}/0`),
     allow: String.raw`^http://127\.0\.\d+\.\d+:\d+/`,
     domains: addresses.map(({ address }) => address),
     ...DEFAULT_LIMITS,
-  }).finally(close);
+  }).finally(() => servers.forEach((server) => server.close()));
   const pages = readFileSync(output, 'utf8').split('\n').length - 1;
-  if (pages !== HOSTS * size) throw new Error(`${output} has ${pages} pages, not ${HOSTS * size}.`);
+  const expected = groups.reduce((sum, group) => sum + group.pages, 0);
+  if (pages !== expected) throw new Error(`${output} has ${pages} pages, not ${expected}.`);
+  return { pages, ...usage };
+}
 
+async function hosts({ seconds }) {
+  const ceiling = (DEFAULT_LIMITS.concurrency * 1000) / DELAY_MS;
+  const group = await serveHosts({ count: HOSTS, size: Math.ceil((ceiling * seconds) / HOSTS), delayMs: DELAY_MS });
+  const usage = await crawlHosts(group);
+
+  const { traffic } = group;
   const share = traffic.requests / usage.seconds / ceiling;
   const shareOnWire = (traffic.requests * 1000) / (traffic.lastAt - traffic.firstAt) / ceiling;
   const line =
     `${HOSTS} hosts that answer after ${DELAY_MS} ms: ${whole(share * 100)}% of the ${whole(ceiling)} requests a second ` +
     `that ${DEFAULT_LIMITS.concurrency} at once allow (${whole(shareOnWire * 100)}% from the first request to the last)`;
-  return { pages, requests: traffic.requests, ...usage, ceiling, share, shareOnWire, line };
+  return { requests: traffic.requests, ...usage, ceiling, share, shareOnWire, line };
 }
 
-export const CHECKS = { startup, memory, hosts };
+async function slow() {
+  const timeFastHosts = async (...before) => {
+    const fast = await serveHosts(FAST_HOSTS);
+    await crawlHosts(...before, fast);
+    return (fast.traffic.lastAt - fast.traffic.firstAt) / 1000;
+  };
+  const alone = await timeFastHosts();
+  const beside = await timeFastHosts(await serveHosts(SLOW_HOSTS));
+  const line =
+    `${FAST_HOSTS.count} hosts that answer after ${FAST_HOSTS.delayMs} ms take ${alone.toFixed(1)} s alone, and ` +
+    `${beside.toFixed(1)} s listed after ${SLOW_HOSTS.count} that answer after ${whole(SLOW_HOSTS.delayMs)} ms`;
+  return { alone, beside, line };
+}
+
+export const CHECKS = { startup, memory, hosts, slow };

@@ -48,6 +48,30 @@ test('idle hosts are forgotten, but not a running delay or pause', () => {
   expect([scheduler.next(499), scheduler.next(500), scheduler.wakeAt]).toEqual([undefined, 'host0', 900]);
 });
 
+test('where slots are short, slow hosts leave them to fast ones, and still get on', () => {
+  const latencies = new Map([
+    ...series('slow', 5).map((host) => [host, 100] as const),
+    ...series('fast', 16).map((host) => [host, 5] as const),
+  ]);
+  const scheduler = new Scheduler();
+  const ended = { slow: 0, fast: 0 };
+  let downloads = [];
+  for (const host of latencies.keys()) scheduler.offer(host, 0, 0);
+  for (let now = 0; now <= 2000; now += 5) {
+    for (const { host } of downloads.filter(({ endsAt }) => endsAt === now)) {
+      scheduler.release(host, { limit: 8, delayMs: 0, pauseMs: 0 }, now);
+      ended[host.slice(0, 4)]++;
+    }
+    downloads = downloads.filter(({ endsAt }) => endsAt > now);
+    for (let host; downloads.length < 128 && (host = scheduler.next(now));) {
+      scheduler.start(host, 0, now);
+      downloads.push({ host, endsAt: now + latencies.get(host) });
+    }
+  }
+  expect(ended.fast).toBeGreaterThan(0.9 * 128 * 400);
+  expect(ended.slow).toBeGreaterThanOrEqual(5 * 20);
+});
+
 const step = fc.record({
   add: fc.array(fc.tuple(fc.constantFrom('a', 'b'), fc.constantFrom(0, 0, 0, 0, 1, -0.5)), {
     maxLength: 250,

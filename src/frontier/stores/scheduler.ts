@@ -4,14 +4,21 @@ import { detach } from './storage.js';
 
 /** So many hosts with nothing to do keep their pace, because more links to them are likely. */
 const IDLE_HOSTS = 1000;
+/** How much of a host's past counts after each download. */
+const MEMORY = 0.9;
 
 interface Host extends HeapNode {
   readonly name: string;
   /** That of its best waiting request, if any waits. */
   priority: number | undefined;
-  /** Among hosts of one priority, the lowest goes first. */
+  /** Its downloads, times how long one takes. Where slots are short, a slow host thus gets fewer than a fast one. */
+  load: number;
   turn: number;
   downloads: number;
+  /** The time for which it has held slots, up to `countedAt`, and the downloads that ended in it. Both fade. */
+  heldMs: number;
+  ended: number;
+  countedAt: number;
   hasPace: boolean;
   limit: number;
   delayMs: number;
@@ -25,7 +32,7 @@ interface Host extends HeapNode {
 /** Decides which host is asked next. It knows nothing of requests but each host's best priority. */
 export class Scheduler {
   readonly #hosts = new Map<string, Host>();
-  readonly #ready = new Heap<Host>((a, b) => (a.priority === b.priority ? a.turn < b.turn : a.priority! > b.priority!));
+  readonly #ready = new Heap<Host>(goesFirst);
   readonly #resting = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
   readonly #idle = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
   readonly #newlyPaused = new Set<Host>();
@@ -61,7 +68,7 @@ export class Scheduler {
     const host = this.#host(name);
     host.priority = priority;
     host.turn = this.#turns++;
-    host.downloads++;
+    countDownloads(host, 1, now);
     host.lastStart = now;
     this.#file(host, now);
     return !host.hasPace;
@@ -91,7 +98,7 @@ export class Scheduler {
 
   release(name: string, pace: Pace | undefined, now: number): void {
     const host = this.#host(name);
-    host.downloads--;
+    countDownloads(host, -1, now);
     if (pace !== undefined) this.#setPace(host, pace, now);
     this.#file(host, now);
   }
@@ -130,12 +137,32 @@ export class Scheduler {
   }
 }
 
+function goesFirst(a: Host, b: Host): boolean {
+  if (a.priority !== b.priority) return a.priority! > b.priority!;
+  return a.load === b.load ? a.turn < b.turn : a.load < b.load;
+}
+
+function countDownloads(host: Host, change: 1 | -1, now: number): void {
+  host.heldMs += host.downloads * Math.max(0, now - host.countedAt);
+  host.countedAt = now;
+  host.downloads += change;
+  if (change < 0) {
+    host.heldMs *= MEMORY;
+    host.ended = (host.ended + 1) * MEMORY;
+  }
+  host.load = host.downloads * Math.max(1, host.heldMs / Math.max(1, host.ended));
+}
+
 function newHost(name: string): Host {
   return {
     name,
     priority: undefined,
+    load: 0,
     turn: 0,
     downloads: 0,
+    heldMs: 0,
+    ended: 0,
+    countedAt: 0,
     hasPace: false,
     limit: 1,
     delayMs: 0,
