@@ -3,7 +3,7 @@ import { unpack } from '../http/unpack.js';
 import { toPageError } from '../model/errors.js';
 
 /** The work that may run on any thread: pure functions of some bytes and a few plain values. */
-export const TASKS = {
+const TASKS = {
   unpack: (bytes: Buffer, codings: string, maxBytes: number) => unpack(bytes, codings, maxBytes),
   build: (bytes: Buffer, encoding: string, syntax: Syntax) => buildTree(bytes, encoding, syntax),
 };

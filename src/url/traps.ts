@@ -1,9 +1,9 @@
 import { pathStart } from './parts.js';
 
 /** Most servers refuse a longer request line. */
-export const MAX_URL_LENGTH = 8192;
+const MAX_URL_LENGTH = 8192;
 /** A relative link that is broken on every page makes `/a/b/a/b/a/b/…` for ever. */
-export const MAX_SEGMENT_REPEATS = 5;
+const MAX_SEGMENT_REPEATS = 5;
 
 /** Why `url` looks like one of an endless series, if it does. */
 export function trapIn(url: string): 'url-too-long' | 'repeating-path' | undefined {

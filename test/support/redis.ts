@@ -18,7 +18,7 @@ export const hasRedis = () => available(process.env.REDIS_URL ?? program, 'Redis
 export const canStartRedis = () => available(program, 'a Redis of their own', HOW);
 
 /** Starts a server with `settings` as its flags. The caller must `remove` it. */
-export async function launchRedis(settings: string[] = [], port?: number) {
+async function launchRedis(settings: string[] = [], port?: number) {
   port ??= await freePort();
   const dir = mkdtempSync(join(tmpdir(), 'crawlpipe-redis-'));
   const flags = ['--bind', '127.0.0.1', '--port', String(port), '--dir', dir, '--save', '', ...settings];

@@ -3,7 +3,6 @@ import { FIRST_OWN_TYPE, typeOf, typeSet, words } from '../names.js';
 export const A = typeOf('a');
 export const BODY = typeOf('body');
 export const BR = typeOf('br');
-export const BUTTON = typeOf('button');
 export const CAPTION = typeOf('caption');
 export const COL = typeOf('col');
 export const COLGROUP = typeOf('colgroup');

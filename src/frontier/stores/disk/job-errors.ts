@@ -10,7 +10,7 @@ export function damaged(dir: string, reason: string, cause?: unknown): CrawlErro
   return new CrawlError('job-damaged', `The job in ${dir} is damaged: ${reason}. ${advice}`, { cause });
 }
 
-export function diskFull(dir: string, reason: string, cause?: unknown): CrawlError {
+function diskFull(dir: string, reason: string, cause?: unknown): CrawlError {
   const advice = 'Make room, then run the same command: the job resumes where it stopped.';
   return new CrawlError('disk-full', `Cannot save the job in ${dir}: ${reason}. ${advice}`, { cause });
 }
