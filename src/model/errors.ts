@@ -65,6 +65,12 @@ export interface Failure {
   field?: string | undefined;
 }
 
+/**
+ * The error for a wrong option, spider or composition. The command exits with 2 for one that comes before the crawl.
+ *
+ * @example
+ * if (options.url === undefined) throw usageError('webhook() needs a "url".');
+ */
 export function usageError(message: string, options?: ErrorOptions): CrawlError {
   return new CrawlError('usage', message, options);
 }
@@ -73,7 +79,12 @@ export function usedUp(stream: string): CrawlError {
   return usageError(`${stream} has ended, or is in use elsewhere. A stream serves once: make a new one for each use.`);
 }
 
-/** The message of anything that was thrown. */
+/**
+ * The message of anything that was thrown.
+ *
+ * @example
+ * try { toJson(row.item); } catch (error) { refused.push({ row, message: messageOf(error) }); }
+ */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -83,7 +94,12 @@ export function toPageError(error: unknown, code: string): PageError {
   return error instanceof PageError ? error : new PageError(code, messageOf(error), { cause: error });
 }
 
-/** Removes `user:password@` from every URL in `text`. */
+/**
+ * Removes `user:password@` from every URL in `text`.
+ *
+ * @example
+ * hideCredentials('redis://ann:secret@localhost/blog'); // 'redis://localhost/blog'
+ */
 export function hideCredentials(text: string): string {
   return text.includes('@') ? text.replaceAll(/(:\/\/)(?:[^\s/?#]*|[^\s/:@]*:(?!\d+[/?#])[^\s@]*)@/g, '$1') : text;
 }

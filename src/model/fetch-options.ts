@@ -3,7 +3,7 @@ import { type Checks, is } from './options.js';
 import type { RenderOptions, Request } from './request.js';
 
 /** The middleware that every crawl has, outermost first. */
-export type BuiltInName = 'retries' | 'redirects' | 'robots' | 'headers' | 'referer' | 'cookies' | 'cache' | 'proxy';
+export type BuiltInName = 'retries' | 'redirects' | 'robots' | 'headers' | 'referer' | 'cookies' | 'proxy' | 'cache';
 
 /** One proxy URL, a list to take in turn, a function that chooses, or `false` to ignore the environment's. */
 export type ProxySetting =

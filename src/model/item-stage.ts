@@ -49,6 +49,7 @@ export function drop(reason: string): Dropped {
 /** An item, several items, `true` to keep the item as it is; `drop(reason)`, `false` or nothing to leave it out. */
 export type ItemResult<Out> = Out | Iterable<Out> | AsyncIterable<Out> | Dropped | boolean | null | undefined | void;
 
+/** The simplest item stage. It gets one item at a time, and may be async or a generator. */
 export type ItemFunction<In = Item, Out = object> = (
   item: In,
   context: ItemContext,

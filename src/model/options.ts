@@ -12,7 +12,12 @@ export type Checks<T> = { readonly [Key in keyof T]-?: Check };
 
 const check = (wanted: string, accepts: (value: unknown) => boolean): Check => ({ wanted, accepts });
 
-/** The checks that {@link checkOptions} takes. */
+/**
+ * The checks that {@link checkOptions} takes.
+ *
+ * @example
+ * const checks = { method: is.oneOf('POST', 'PUT'), fields: is.listOf(is.string) };
+ */
 export const is = {
   anything: check('anything', () => true),
   boolean: check('true or false', (value) => typeof value === 'boolean'),

@@ -8,6 +8,7 @@ export type EndReason =
   | 'max-pages'
   | 'max-items'
   | 'interrupted'
+  | 'output-closed'
   | 'error'
   | (string & {});
 

@@ -7,7 +7,7 @@ export type SeenKind = 'exact' | 'urls' | 'bloom' | 'bitmap';
 
 export interface SeenOptions {
   kind: SeenKind;
-  /** How many URLs to size a `bloom` or `bitmap` set for. */
+  /** For `bloom`, the URLs to size it for. For `bitmap`, its bits, which should far outnumber the URLs. */
   capacity?: number;
   /** The share of new URLs that a `bloom` set may take for seen ones. */
   errorRate?: number;

@@ -55,6 +55,7 @@ export async function fetchPage(target: string | URL | Request, options?: CrawlO
   }
 }
 
+/** What `pageOf()` makes a page of. */
 export interface SavedPage {
   url: string;
   /** Bytes are decoded as a download's are. */

@@ -56,6 +56,7 @@ export type Branch<T = Item> =
   | NodeJS.WritableStream
   | readonly (ItemStep<T> | Writable | NodeJS.WritableStream)[];
 
+/** What `run()` and `crawl()` take, and what a spider's `settings` and the config hold. */
 export interface CrawlOptions<T = Item> extends FetchOptions {
   /** Breadth first (the default) or depth first. `priority` comes first in both. */
   order?: 'bfs' | 'dfs';

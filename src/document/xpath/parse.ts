@@ -8,6 +8,7 @@ import { AXES, type Axis, CONTEXT_NODE, type Expression, type NodeTest, type Sca
 import { stepTo, XPathFault } from './syntax.js';
 import { type Token, Tokens } from './tokens.js';
 
+/** What `xpath()` takes after its query. */
 export interface XPathOptions {
   /** Values for `$name` in the query. They need no quoting, whatever they hold. */
   variables?: Readonly<Record<string, Scalar>> | undefined;
