@@ -1,5 +1,5 @@
 import { idOf } from '../url/fingerprint.js';
-import { encodings, onFirstUse } from './libraries.js';
+import { percentEncode } from '../url/resolve.js';
 
 /**
  * A file to upload with a form.
@@ -23,8 +23,6 @@ export interface Encoded {
 }
 
 const ESCAPED = ' !"#$%&\'()+,/:;<=>?@[\\]^`{|}~';
-
-const whatwg = onFirstUse<typeof import('@exodus/bytes/whatwg.js')>('@exodus/bytes/whatwg.js');
 
 /** Forms are never sent in UTF-16. */
 export function outputEncoding(encoding: string): string {
@@ -70,9 +68,7 @@ function textOf(value: string | FormFile): string {
 
 /** A character that the encoding lacks becomes a reference such as `&#128512;`, as it does in a browser. */
 function escape(text: string, encoding: string): string {
-  // Loading this module is what gives the encoder its multi-byte tables.
-  if (encoding !== 'utf-8') encodings();
-  return whatwg().percentEncodeAfterEncoding(encoding, text, ESCAPED, true);
+  return percentEncode(text, encoding, ESCAPED, true);
 }
 
 function bytesOf(text: string, encoding: string): Buffer {

@@ -1,7 +1,10 @@
 import { createRequire } from 'node:module';
+import type * as Whatwg from '@exodus/bytes/whatwg.js';
 import { isHttp, pathStart } from './parts.js';
 
 const require = createRequire(import.meta.url);
+let tables: unknown;
+let whatwg: typeof Whatwg | undefined;
 
 /** A path, with or without a query, in which the URL parser would change nothing: no scheme, host or dot segment. */
 const PLAIN_PATH = /^(?!\/\/)(?![^?]*(?:^|\/)\.)[\w/~,;=&+.-]+(?:\?[\w/~,;=&+.%:?-]*)?$/;
@@ -48,10 +51,16 @@ function withEncodedQuery(href: string, encoding: string): string {
   let end = href.length;
   while (href.charCodeAt(end - 1) <= 0x20) end--;
   const tidy = href.slice(0, end).replaceAll(/[\t\n\r]/g, '');
-  return tidy.replace(/^([^?#]*\?)([^#]*)/, (_, before: string, query: string) => {
-    // Loading this module is what gives the encoder its multi-byte tables.
-    require('@exodus/bytes/encoding.js');
-    const whatwg = require('@exodus/bytes/whatwg.js') as typeof import('@exodus/bytes/whatwg.js');
-    return before + whatwg.percentEncodeAfterEncoding(encoding, query, QUERY_ESCAPES);
-  });
+  return tidy.replace(
+    /^([^?#]*\?)([^#]*)/,
+    (_, before: string, query: string) => before + percentEncode(query, encoding, QUERY_ESCAPES),
+  );
+}
+
+/** The URL standard's "percent-encode after encoding". `escapes` lists the printable ASCII that is escaped too. */
+export function percentEncode(text: string, encoding: string, escapes: string, spaceAsPlus = false): string {
+  // Loading this module is what gives the encoder its multi-byte tables.
+  if (encoding !== 'utf-8') tables ??= require('@exodus/bytes/encoding.js');
+  whatwg ??= require('@exodus/bytes/whatwg.js') as typeof Whatwg;
+  return whatwg.percentEncodeAfterEncoding(encoding, text, escapes, spaceAsPlus);
 }
