@@ -1,3 +1,4 @@
+import { styleText } from 'node:util';
 import { printable } from '../index.js';
 
 const MAX_LINE = 300;
@@ -52,9 +53,7 @@ export function countsIn(counts: Readonly<Record<string, number>>, group: string
   return Object.fromEntries(members.map(([name, value]) => [name.slice(group.length + 1), value]));
 }
 
-const STYLES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39] } as const;
-
-export type Style = keyof typeof STYLES;
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 
 /** Node's `hasColors` goes by NO_COLOR, FORCE_COLOR and TERM. */
 export function hasColors(stream: NodeJS.WriteStream): boolean {
@@ -62,6 +61,5 @@ export function hasColors(stream: NodeJS.WriteStream): boolean {
 }
 
 export function paint(stream: NodeJS.WriteStream, style: Style, text: string): string {
-  const [on, off] = STYLES[style];
-  return hasColors(stream) ? `\x1b[${on}m${text}\x1b[${off}m` : text;
+  return hasColors(stream) ? styleText(style, text, { validateStream: false }) : text;
 }
