@@ -53,7 +53,7 @@ function mediaStages({ itemStages, sinks }: Outputs, media: MediaStage['media'])
 
 export function imagesStoreOf(outputs: Outputs): string | undefined {
   const [stage] = mediaStages(outputs, 'images');
-  const store = stage && (stage.options.store ?? process.env.IMAGES_STORE);
+  const store = stage && (stage.options.store ?? process.env[VARIABLES.images]);
   return store?.startsWith('file:///') ? fileURLToPath(store) : store || undefined;
 }
 

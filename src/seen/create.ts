@@ -12,7 +12,7 @@ const BLOOM_CAPACITY = 10_000_000;
 const BITMAP_CAPACITY = 1_000_000_000;
 const ERROR_RATE = 0.001;
 
-const kind = is.oneOf('exact', 'urls', 'bloom', 'bitmap');
+export const SEEN_KIND = is.oneOf('exact', 'urls', 'bloom', 'bitmap');
 const capacity: Check = {
   wanted: 'a whole number from 1 to 100 billion',
   accepts: (value) => is.integer(1).accepts(value) && Number(value) <= 1e11,
@@ -25,8 +25,8 @@ const errorRate: Check = {
 /** Checks the choice of a seen set, and fills in the defaults of its kind. */
 export function resolveSeen(choice: SeenKind | SeenOptions = 'exact'): SeenOptions {
   const options = typeof choice === 'string' ? { kind: choice } : choice;
-  checkOptions<SeenOptions>('seen', options, { kind, capacity, errorRate });
-  if (options.kind === undefined) throw usageError(`seen needs a "kind": ${kind.wanted}.`);
+  checkOptions<SeenOptions>('seen', options, { kind: SEEN_KIND, capacity, errorRate });
+  if (options.kind === undefined) throw usageError(`seen needs a "kind": ${SEEN_KIND.wanted}.`);
   if (options.kind === 'bloom')
     return { kind: 'bloom', capacity: options.capacity ?? BLOOM_CAPACITY, errorRate: options.errorRate ?? ERROR_RATE };
   if (options.errorRate !== undefined) throw usageError(`seen: "errorRate" is for bloom, not for ${options.kind}.`);

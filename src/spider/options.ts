@@ -10,6 +10,7 @@ import type { Response } from '../model/response.js';
 import type { Item } from '../model/sink.js';
 import type { Stats } from '../model/stats.js';
 import type { SeenKind, SeenOptions } from '../model/store.js';
+import { SEEN_KIND } from '../seen/create.js';
 import type { SpiderArgs } from './page.js';
 
 /** A running crawl, as its listeners see it. */
@@ -124,7 +125,7 @@ const CHECKS: Checks<CrawlOptions> = {
   job: is.string,
   again: is.boolean,
   retryFailed: is.boolean,
-  seen: is.either(is.oneOf('exact', 'urls', 'bloom', 'bitmap'), is.object),
+  seen: is.either(SEEN_KIND, is.object),
   threads: is.integer(0),
   encoding: is.string,
   existing: is.oneOf('refuse', 'append', 'overwrite'),

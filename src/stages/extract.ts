@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { CrawlError, messageOf, PageError, toPageError } from '../model/errors.js';
+import { CrawlError, messageOf, PageError, toPageError, usageError } from '../model/errors.js';
 import { type Crawl, noFrontier } from '../runtime/crawl.js';
 import type { Visit } from '../runtime/visit.js';
 import { type Scraped, Scraper } from '../spider/scraper.js';
@@ -36,7 +36,7 @@ function extractFrom(visit: Visit, scraper: Scraper, crawl: Crawl): Promise<void
   if (error?.dropped || (error?.retryInMs !== undefined && lease !== undefined)) return;
   checkStoredNames(visit, scraper.spider);
   if (error === undefined && visit.response === undefined) {
-    throw new CrawlError('usage', 'extract() was given a request that has not been fetched. Put fetcher() before it.');
+    throw usageError('extract() was given a request that has not been fetched. Put fetcher() before it.');
   }
   if (error === undefined && request.source === 'sitemap') return readSitemap(visit, scraper, crawl);
   if (error !== undefined && request.errback === undefined) return;
