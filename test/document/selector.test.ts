@@ -222,6 +222,10 @@ test.each([
   [String.raw`(?m)^\d$`, '1\n2\n', ['1', '2']],
   [String.raw`\d{,2}x\Z`, '123x', ['23x']],
   [String.raw`\：\w\B`, '：张三', ['：张']],
+  [String.raw`(?:"[^"]+",?)+`, 'x "a","b"', ['"a","b"']],
+  [String.raw`(?:\W\d.){2}`, '-1a-2b', ['-1a-2b']],
+  [String.raw`(?:[\W_]\d)+`, 'é1_2-3', ['_2-3']],
+  [String.raw`a\040b`, 'a b', ['a b']],
   [String.raw`(?s)a.b`, 'a\nb', ['a\nb']],
 ])('the string %s matches what it does in Python', (pattern, text, results) => {
   expect(selector(`<p>${text}`).css('p::text').re(pattern)).toEqual(results);
