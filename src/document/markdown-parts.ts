@@ -7,6 +7,8 @@ import { words } from './tree/names.js';
 const LONGEST_NOTICE = 500;
 /** An element with more text than this is no icon or label. */
 const LONGEST_LABEL = 100;
+/** A block with more text than this may be the article itself, which Readability finds best as the `<div>` that it is. */
+const LONGEST_PART = 1000;
 
 const LEFT_OUT = new Set(
   words(`
@@ -107,6 +109,21 @@ export function isNote(document: Document, node: number, name: string): boolean 
   return namesOf(document, node)
     .split(/\s+/)
     .some((word) => NOTES.has(word));
+}
+
+/**
+ * Whether an element is a titled part of the text whose links all stand in sentences, as those of a menu or a teaser
+ * do not. Readability drops a <div> if a fifth of its text is links.
+ */
+export function isLinkedProse(document: Document, node: number, name: string): boolean {
+  if (name !== 'div' || !startsWithHeading(document, node)) return false;
+  let hasLinks = false;
+  for (let inner = node + 1; inner < document.end(node); inner++) {
+    if (document.name(inner) !== 'a' || document.findAttribute(inner, 'href') < 0) continue;
+    if (!isInSentence(document, inner, 'a')) return false;
+    hasLinks = true;
+  }
+  return hasLinks && readableText(document, node).length <= LONGEST_PART;
 }
 
 function namesOf(document: Document, node: number): string {

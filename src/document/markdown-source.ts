@@ -2,7 +2,16 @@ import { PageError } from '../model/errors.js';
 import { withoutCredentials } from '../model/response.js';
 import type { Document } from './document.js';
 import { addressOf } from './element-url.js';
-import { HEADING, isBlank, isFalselyHidden, isInSentence, isLeftOut, isNote, isWrapper } from './markdown-parts.js';
+import {
+  HEADING,
+  isBlank,
+  isFalselyHidden,
+  isInSentence,
+  isLeftOut,
+  isLinkedProse,
+  isNote,
+  isWrapper,
+} from './markdown-parts.js';
 import { isVoid, words } from './tree/names.js';
 
 const MAX_ELEMENTS = 100_000;
@@ -52,7 +61,7 @@ export function readableMarkup(document: Document, root = 0): string {
 
 function tagOf(document: Document, node: number, name: string): string {
   // Readability keeps a <section> whatever it holds.
-  if (isNote(document, node, name)) return 'section';
+  if (isNote(document, node, name) || isLinkedProse(document, node, name)) return 'section';
   // An anchor that is left open would make a link of all the text after it.
   const isAnchor = name === 'a' && document.findAttribute(node, 'href') < 0;
   return /^[a-z][a-z\d-]*$/.test(name) && !isAnchor ? name : 'span';

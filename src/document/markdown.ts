@@ -13,8 +13,6 @@ const smallDom = onFirstUse<new () => { parse(markup: string, url: string): neve
 
 /** Readability takes a shorter text for a failure, and widens its search. Its own 500 is a long text in Chinese. */
 const SHORTEST_ARTICLE = 140;
-/** Readability drops a block of the article if a fifth of its text is links. This makes that a half. */
-const MORE_LINKS = 0.3;
 /** A text up to this long may be only the preface or the footer of a list of links. */
 const LONGEST_PREFACE = 500;
 
@@ -26,12 +24,7 @@ const LONGEST_PREFACE = 500;
 export function markdownOf(document: Document): string {
   if (document.isXml) return escapeMarkdown(readableText(document, 0));
   const page = new (smallDom())().parse(readableMarkup(document), document.url);
-  const options = {
-    charThreshold: SHORTEST_ARTICLE,
-    linkDensityModifier: MORE_LINKS,
-    keepClasses: true,
-    disableJSONLD: true,
-  };
+  const options = { charThreshold: SHORTEST_ARTICLE, keepClasses: true, disableJSONLD: true };
   const article = new (readability().Readability)(page, options).parse();
   const title = escapeMarkdown(titleOf(document, article?.title ?? ''));
   const listing = listingOf(document, article?.textContent?.replaceAll(/\s+/g, ' ').trim().length ?? 0);

@@ -40,6 +40,11 @@ test.each([
   expect(articleWith(html)).toBe(`# On streams\n\n${PROSE}\n\n${markdown}`);
 });
 
+test('leaves out the teasers of other stories', () => {
+  const teaser = '<h3><a href=/a>Rivers rise in the north</a></h3><p>The water is at its highest for ten years.</p>';
+  expect(articleWith(`<div><h2>More stories</h2>${teaser.repeat(3)}</div>`)).toBe(`# On streams\n\n${PROSE}`);
+});
+
 test('finds a Chinese article in a layout table', () => {
   const text = '爬虫从起始网址出发，逐页下载，提取链接，并把结果写入数据库。'.repeat(3);
   const links = '<a href="/news">新闻频道</a> '.repeat(30);
