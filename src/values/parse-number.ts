@@ -26,8 +26,9 @@ const WORD_UNITS: readonly (readonly [RegExp, number])[] = [
 /** These are also watts, metres, bytes and tonnes, so they multiply only money and what is counted. */
 const LETTER_UNITS: Readonly<Record<string, number>> = { w: 4, m: 6, mm: 6, mil: 6, cr: 7, b: 9, t: 12 };
 const MONEY = /(?:\p{Sc}|\b(?:USD|EUR|GBP|CNY|RMB|INR|Rs\.?)) ?$/u;
-const COUNTED =
-  /^\+|\b(?:view|like|follower|subscriber|download|play|user)s\b|播放|[阅閱][读讀]|[浏瀏][览覽]|[观觀]看|粉[丝絲]|[评評][论論价價]|[销銷]量|已售|收藏|[点點获獲][赞讚]|^ ?[赞讚人次元]/i;
+const COUNTED = String.raw`\b(?:view|like|follower|subscriber|download|play|user)s\b|播放|[阅閱][读讀]|[浏瀏][览覽]|[观觀]看|粉[丝絲]|[评評][论論价價]|[销銷]量|已售|收藏|[点點获獲][赞讚]`;
+const COUNTED_BEFORE = new RegExp(`(?:${COUNTED}).{0,4}$`, 'i');
+const COUNTED_AFTER = new RegExp(String.raw`^\+|^ ?(?:[赞讚人次元]|(?:[a-z]+ )?(?:${COUNTED}))`, 'i');
 /** Many words hold a numeral (一起, 十分), so one counts only alone, after a label or before a measure word. */
 const SPELLED_OUT = new RegExp(
   `^(?:.*: ?|[共约第¥￥]|人民币)?(负?)([${NUMERALS}]+(?:点[${NUMERALS}]+)?)(?:[元圆]整?|[个件条人次页章岁年天本篇名])?$`,
@@ -70,8 +71,11 @@ function scaled(digits: number, before: string, after: string): number | undefin
   const [unit, letters = ''] = /^ ?([a-z]{1,3})(?![\p{sc=Latin}²³/-])/iu.exec(after) ?? [''];
   const possible = LETTER_UNITS[letters.toLowerCase()];
   if (possible === undefined) return digits;
-  const isAmount = MONEY.test(before) || COUNTED.test(`${after.slice(unit.length)} ${before}`);
-  if (isAmount) return shift(digits, possible);
+  if (COUNTED_BEFORE.test(before) || COUNTED_AFTER.test(after.slice(unit.length))) return shift(digits, possible);
+  if (MONEY.test(before)) {
+    // Set apart from a price, a letter may also be a size or start a name: "¥99 M码", "$5 T shirt". CR is a credit.
+    return /^ (?:.|CR)$/.test(unit) ? undefined : shift(digits, possible);
+  }
   // Alone, 1.2W is as often 12,000 as it is watts. Metres, millimetres and tonnes are in lower case.
   return /^[WM]$/.test(letters) && before === '' && after === unit ? undefined : digits;
 }

@@ -11,13 +11,14 @@ test.each(Object.entries({
   '1,234万元': 12_340_000, '5千克': 5, '3.4k views': 3400, '1.2w': 12_000, '$2.5M': 2.5e6, '1.1 billion': 1.1e9, '64 MB': 64,
   '$1.2m': 1.2e6, '£5m': 5e6, '$3 Bn': 3e9, '$1.2T': 1.2e12, '5 MILLION': 5e6, '1.2m views': 1.2e6, '₹2.5 Cr': 2.5e7, '1 lakh': 1e5,
   '1.2W+': 12_000, '播放 1.2W': 12_000, '3W人': 30_000, '功率：60W': 60, '5m': 5, '5 mm': 5, '$5/m': 5, '$9 T-shirt': 9,
+  '5m cable for users': 5, '2m monthly users': 2e6, '播放量：3W': 30_000,
   十二: 12, 一百零五: 105, 两万五: 25_000, 一千零十: 1010, 三点一四: 3.14, 共二十三条: 23, 壹仟贰佰元整: 1200, 零: 0,
 }))('reads %s', (text, value) => expect(parseNumber(text)).toBe(value));
 
 // oxfmt-ignore
 test.each([
   '', 'free', '1,5', '1.234,5', '0,123', '1.2.3', '10-20', '3 for $5', '2001-06-01', '1/2', '1½', '10²', '1e999', '12345678901234567890',
-  '一起', '万一', '十分好', '两三个', '3万万万5亿亿x2', '10多万', '1.2W', '1.2 M', undefined, null,
+  '一起', '万一', '十分好', '两三个', '3万万万5亿亿x2', '10多万', '1.2W', '1.2 M', '¥99 M码', '$5 T shirt', '$100.00 CR', undefined, null,
 ])('makes no guess at %j', (text) => expect(parseNumber(text)).toBeUndefined());
 
 test('reads decimal commas when told the locale', () => {
