@@ -113,7 +113,8 @@ function parseCookie(line: string): Tough.Cookie | undefined {
   const bytes = key.length + value.length;
   if (bytes === 0 || bytes > MAX_COOKIE_BYTES || /[\0-\x08\n-\x1f\x7f]/.test(pair)) return undefined;
   const cookie = tough().Cookie.parse(`name=value${escapeBytes(line.slice(pair.length))}`);
-  return cookie && Object.assign(cookie, { key, value });
+  // A URL's path holds a space only as an escape.
+  return cookie && Object.assign(cookie, { key, value, path: cookie.path?.replaceAll(' ', '%20') ?? null });
 }
 
 /**

@@ -6,6 +6,7 @@ import { open } from './support.js';
 
 test.each([
   ['a=1; Path=/my%20app', 'http://shop.test/', 'http://shop.test/my%20app/x', 'a=1'],
+  ['a=1; Path=/my app', 'http://shop.test/', 'http://shop.test/my%20app/x', 'a=1'],
   ['a=1; Path=/caf\xc3\xa9', 'http://shop.test/', 'http://shop.test/caf%C3%A9/%E9', 'a=1'],
   ['a=1', 'http://shop.test/%D6%D0/set', 'http://shop.test/%D6%D0/x', 'a=1'],
   ['a=1; Path=/a/b', 'http://shop.test/', 'http://shop.test/a%2Fb', ''],
