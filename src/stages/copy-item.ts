@@ -40,9 +40,10 @@ function emptyLike(value: object, isItem: boolean): object | undefined {
 /** Whether an instance is no more than its fields. A value with its own JSON form is taken for one whole. */
 function isAllFields(value: object, isItem: boolean): boolean {
   if (Object.prototype.toString.call(value) !== '[object Object]' || (!isItem && 'toJSON' in value)) return false;
-  // On a copy, any method that reads a private field would throw. Only a class's source shows that it has one.
+  // On a copy, any method that reads a private field would throw. Only a class's source shows that it has one:
+  // as it was written, or as tsc, Babel and esbuild rewrite it for older engines.
   for (let type: unknown = value.constructor; typeof type === 'function'; type = Object.getPrototypeOf(type)) {
-    if (String(type).includes('this.#')) return false;
+    if (/\w\.#|_(?:classP|_p)rivate/.test(String(type))) return false;
   }
   return true;
 }

@@ -429,6 +429,21 @@ describe('items that are more than JSON', () => {
     expect(sink.items).toEqual([make()]);
   });
 
+  test('an instance whose private fields were compiled away keeps them', async () => {
+    const amounts = new WeakMap<object, number>();
+    const __classPrivateFieldGet = (owner: object) => amounts.get(owner);
+    class Price {
+      get amount() {
+        return __classPrivateFieldGet(this);
+      }
+    }
+    const price = new Price();
+    amounts.set(price, 1);
+    const sink = collector();
+    await pipeline(Readable.from([{ price }]), branch(collector(), sink));
+    expect(sink.items).toMatchObject([{ price: { amount: 1 } }]);
+  });
+
   test('an item with private fields works in every branch', async () => {
     class Book {
       #title = 'a';
