@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import type { Readable } from 'node:stream';
+import { PassThrough, pipeline, type Readable } from 'node:stream';
 import { type Failure, hideCredentials, messageOf, usageError } from '../model/errors.js';
 import { printable, stderrLogger } from '../model/logger.js';
 import { checkOptions, is } from '../model/options.js';
@@ -10,6 +10,7 @@ import { cellsOf, takeRow } from './cells.js';
 import { findHeader, type Header } from './header.js';
 import { Lines, MAX_LINE_LENGTH } from './lines.js';
 
+/** The options of `readStartUrls()`. */
 export interface StartUrlOptions {
   /** Told of each row that is left out. The default warns on stderr. */
   onBadRow?: ((failure: Failure) => void) | undefined;
@@ -20,6 +21,7 @@ export interface StartUrlOptions {
 /** A request, the reason why the row gives none, or `undefined` for a row that is not meant to give one. */
 type Reading = Request | string | undefined;
 
+const BOM_BYTES = 3;
 const NOT_UTF8 = 'it is not UTF-8 text. Save the file as "CSV UTF-8"';
 
 /**
@@ -31,7 +33,7 @@ const NOT_UTF8 = 'it is not UTF-8 text. Save the file as "CSV UTF-8"';
  */
 export function readStartUrls(source: string | Readable, options: StartUrlOptions = {}): AsyncIterable<Request> {
   checkOptions('readStartUrls()', options, { onBadRow: is.function, column: is.string });
-  if (typeof source !== 'string' && typeof source?.[Symbol.asyncIterator] !== 'function') {
+  if (typeof source !== 'string' && typeof source?.pipe !== 'function') {
     throw usageError('readStartUrls() takes the path of a file, or a Readable.');
   }
   return { [Symbol.asyncIterator]: () => requestsIn(source, options) };
@@ -60,18 +62,21 @@ async function* requestsIn(source: string | Readable, options: StartUrlOptions):
 
 /** UTF-8, or UTF-16 where a byte order mark says so, as it does in what Excel and PowerShell save. */
 async function* textOf(source: string | Readable, file: string): AsyncGenerator<string> {
-  const { getBOMEncoding, TextDecoder } = await import('@exodus/bytes/encoding-lite.js');
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  const { DecodeStream } = await import('encoding-sniffer');
+  const bytes = typeof source === 'string' ? createReadStream(source) : source;
   try {
-    for await (const chunk of typeof source === 'string' ? createReadStream(source) : source) {
-      const bytes: Buffer = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
-      decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8');
-      yield decoder.decode(bytes, { stream: true });
-    }
+    // A source may give strings, which the PassThrough turns into bytes.
+    yield* pipeline(
+      bytes,
+      new PassThrough(),
+      new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: BOM_BYTES }),
+      () => {},
+    );
   } catch (cause) {
     throw usageError(`cannot read start URLs from ${file}: ${messageOf(cause)}`, { cause });
+  } finally {
+    bytes.destroy();
   }
-  yield decoder?.decode() ?? '';
 }
 
 async function readRow(lines: Lines, text: string, header: Header | undefined): Promise<Reading> {
