@@ -1,4 +1,5 @@
 import type { Response } from '../model/response.js';
+import { escapeBytes } from '../url/escape-bytes.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { buildTree } from './build.js';
@@ -29,11 +30,7 @@ interface Refresh {
 function inHeader({ headers, url }: Response): Refresh | undefined {
   if (headers.refresh === undefined) return undefined;
   // A header's characters are bytes.
-  const value = headers.refresh.replaceAll(
-    /[\x80-\xff]/g,
-    (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
-  return parseRefresh(value, (href) => resolveUrl(href, url));
+  return parseRefresh(escapeBytes(headers.refresh), (href) => resolveUrl(href, url));
 }
 
 function inBody(response: Response): Refresh | undefined {

@@ -5,7 +5,7 @@ import { withoutCredentials } from '../model/response.js';
 import { addCount, type Counts } from '../model/stats.js';
 import type { Entry } from '../model/store.js';
 import { fingerprint, idOf } from '../url/fingerprint.js';
-import { withRouteCounted } from '../url/route.js';
+import { urlWithRoute, withRouteCounted } from '../url/route.js';
 import type { Scope } from '../url/scope.js';
 import { stripParams } from '../url/strip-params.js';
 import { trapIn } from '../url/traps.js';
@@ -69,7 +69,7 @@ export class Intake {
 
   /** A redirect has led `request` to its URL, as the first to get there or as a duplicate. */
   noteLanding(request: Request, isFirst: boolean, counts: Counts): void {
-    const url = request.url + (request.route ?? '');
+    const url = urlWithRoute(request);
     if (isFirst) return this.#landings.set(url, { url, purpose: purposeOf(request), count: 1 });
     const first = this.recent.repeat(url) ?? this.#landings.get(url);
     if (first !== undefined) this.#compare(first, request, counts);

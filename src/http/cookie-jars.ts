@@ -1,8 +1,9 @@
 import { createRequire } from 'node:module';
 import type * as Tough from 'tough-cookie';
 import type { Notebook } from '../model/notebook.js';
+import { escapeBytes } from '../url/escape-bytes.js';
 import { hostnameOf } from '../url/parts.js';
-import { escapeBytes, splitPair } from './header-text.js';
+import { splitPair } from './header-text.js';
 
 /** The limits that browsers have (RFC 6265 §6.1), and one over all hosts. Past them the oldest cookie goes. */
 const MAX_COOKIE_BYTES = 4096;

@@ -21,8 +21,3 @@ export function parseHttpDate(text = ''): number {
   if (!text.includes(':')) return Number.NaN;
   return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
 }
-
-/** Percent-encodes the bytes of a latin1 string that are not ASCII, whatever charset they are in. */
-export function escapeBytes(text: string): string {
-  return text.replaceAll(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-}

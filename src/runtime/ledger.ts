@@ -7,6 +7,7 @@ import type { Fingerprint, Outcome, Pace, Store } from '../model/store.js';
 import { createSeenSet } from '../seen/create.js';
 import type { SeenSet } from '../seen/seen-set.js';
 import type { Settings } from '../spider/options.js';
+import { urlWithRoute } from '../url/route.js';
 import type { Events } from './events.js';
 import type { Trouble } from './stats.js';
 import type { Visit } from './visit.js';
@@ -137,7 +138,7 @@ export class Ledger {
     const { code, message } = error;
     const failure: Failure = {
       kind: 'page',
-      url: hideCredentials(request.url),
+      url: hideCredentials(urlWithRoute(request)),
       code,
       message,
       referrer: request.referrer,

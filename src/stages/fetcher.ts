@@ -6,7 +6,7 @@ import type { Crawl } from '../runtime/crawl.js';
 import { statusError } from '../runtime/fetching.js';
 import type { Visit } from '../runtime/visit.js';
 import { fingerprint } from '../url/fingerprint.js';
-import { withoutFragment } from '../url/parts.js';
+import { splitRoute } from '../url/route.js';
 import { stripParams } from '../url/strip-params.js';
 import { visitStage } from './stage.js';
 
@@ -56,8 +56,9 @@ async function land(visit: Visit, response: Response, crawl: Crawl): Promise<voi
   // A missing robots.txt or sitemap often redirects to the home page, which must not be lost to it.
   if (isSitemap || !request.dedupe || request.method !== 'GET') return;
   const names = crawl.settings.stripParams;
-  const url = withoutFragment(response.url);
-  const landed = request.with({ url: names === undefined ? url : stripParams(url, names) });
+  const { url, route } = splitRoute(response.url);
+  const { render } = response.request;
+  const landed = request.with({ url: names === undefined ? url : stripParams(url, names), route, render });
   const final = fingerprint(landed);
   if (final.id === fingerprint(request).id) return;
   const isFirst = await crawl.ledger.claim(visit, 'pages', final);

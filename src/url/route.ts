@@ -24,3 +24,8 @@ export function withRouteCounted(request: Request, crawlRenders: boolean): Reque
   const isImplied = crawlRenders && request.route !== undefined && request.render === undefined;
   return isImplied ? request.with({ render: true }) : request;
 }
+
+/** The URL of the page that a request is for: with its route, if that counts. */
+export function urlWithRoute({ url, route, render }: Request): string {
+  return route !== undefined && render ? url + route : url;
+}

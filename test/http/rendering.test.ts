@@ -72,17 +72,22 @@ test('without rendering, routes in the fragment are one page', async () => {
 describe.runIf(hasBrowser())('in Chromium', () => {
   test('each route in the fragment is a page, however it is reached', async () => {
     const links = ['#/', '#top', '#/a', '#!b', '#/a', '#/denied'].map((href) => `<a href="${href}">x</a>`).join('');
-    const site = await serve({ '/': scripted('show(location.hash)', links), '/old': redirect('/') });
+    const site = await serve({
+      '/': scripted('show(location.hash)', links),
+      '/old': redirect('/'),
+      '/to': redirect('/#/sent'),
+    });
     const spider = defineSpider({
-      startUrls: [site.url('/#/start'), site.url('/old#/a')],
+      startUrls: [site.url('/#/start'), site.url('/old#/a'), site.url('/to'), site.url('/gone#/x')],
       rules: [{ deny: /denied/, callback: 'parse' }],
       *parse(page) {
         yield { url: page.url, hash: page.text('h1') };
         yield page.follow('#/followed');
       },
     });
-    const { items } = await crawled(spider, WAIT);
-    const hashes = ['', '#!b', '#/a', '#/followed', '#/start'];
+    const { items, failures } = await crawled(spider, WAIT);
+    expect(failures.map(({ url }) => url)).toEqual([site.url('/gone#/x')]);
+    const hashes = ['', '#!b', '#/a', '#/followed', '#/sent', '#/start'];
     expect(items.toSorted((a, b) => (a.url < b.url ? -1 : 1))).toEqual(
       hashes.map((hash) => ({ url: site.url(`/${hash}`), hash })),
     );

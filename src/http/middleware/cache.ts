@@ -5,11 +5,12 @@ import type { CacheOptions } from '../../model/fetch-options.js';
 import type { Middleware, Next } from '../../model/middleware.js';
 import type { Request } from '../../model/request.js';
 import { Response, type ResponseHeaders } from '../../model/response.js';
+import { escapeBytes } from '../../url/escape-bytes.js';
 import { fingerprint, idOf } from '../../url/fingerprint.js';
 import { originOf } from '../../url/parts.js';
 import { type Cached, CacheFolder } from '../cache-folder.js';
 import type { FetchContext } from '../context.js';
-import { escapeBytes, parseHttpDate } from '../header-text.js';
+import { parseHttpDate } from '../header-text.js';
 import { isPassingStatus } from './retries.js';
 
 const SAFE_METHOD = /^(?:GET|HEAD|OPTIONS|TRACE)$/;

@@ -3,10 +3,11 @@ import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Middleware, Next } from '../../model/middleware.js';
 import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
-import { isHttp, originOf, withoutFragment } from '../../url/parts.js';
+import { escapeBytes } from '../../url/escape-bytes.js';
+import { isHttp, originOf } from '../../url/parts.js';
+import { splitRoute } from '../../url/route.js';
 import type { FetchContext } from '../context.js';
 import { isCredential, withoutHeaders } from '../credentials.js';
-import { escapeBytes } from '../header-text.js';
 
 export const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 /** RFC 9309 §2.3.1.2: this many are followed for robots.txt, however low the crawl's limit. */
@@ -24,7 +25,7 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
   const refreshOf = (request: Request, response: Response): string | undefined => {
     if (!response.ok || request.source === 'media' || request.source === 'robots') return undefined;
     const target = context.refreshTarget?.(response);
-    return target !== undefined && isHttp(target) ? withoutFragment(target) : undefined;
+    return target !== undefined && isHttp(target) ? target : undefined;
   };
 
   async function follow(request: Request, response: Response, next: Next): Promise<Response> {
@@ -36,11 +37,14 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
     try {
       for (;;) {
         const isHop = isRedirect(request, response);
-        const url = isHop ? locationOf(response) : refreshOf(request, response);
-        if (url === undefined || (!isHop && (url === response.url || chain.includes(url)))) break;
+        const target = isHop ? locationOf(response) : refreshOf(request, response);
+        if (target === undefined) break;
+        // As in a browser, a redirect with no fragment of its own keeps the one that was asked for.
+        const { url, route = isHop && !target.includes('#') ? request.route : undefined } = splitRoute(target);
+        if (!isHop && (url === response.url || chain.includes(url))) break;
         if (!isHop) page = response.with({ redirects: [...chain] });
         if (chain.push(response.url) > limit) throw tooManyRedirects(limit, response);
-        request = nextHop(request, url, isHop ? response.status : 303);
+        request = nextHop(request, url, isHop ? response.status : 303).with({ route });
         // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
         const hop = chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request;
         hops.add(hop);
@@ -71,7 +75,7 @@ function isRedirect(request: Request, { status, headers }: Response): boolean {
 function locationOf(response: Response): string {
   const location = escapeBytes(response.headers.location!);
   const url = URL.parse(location, response.url)?.href;
-  if (url !== undefined && isHttp(url)) return withoutFragment(url);
+  if (url !== undefined && isHttp(url)) return url;
   const message = `the redirect leads to "${location.slice(0, 200)}", which is not an HTTP URL`;
   throw new PageError('bad-redirect', message, { response });
 }

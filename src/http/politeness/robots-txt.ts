@@ -1,4 +1,4 @@
-import { escapeBytes } from '../header-text.js';
+import { escapeBytes } from '../../url/escape-bytes.js';
 
 /** RFC 9309 §2.5 asks that at least 500 KiB be read. */
 const MAX_PARSED_BYTES = 512 * 1024;

@@ -6,6 +6,7 @@ import type { Next } from '../../model/middleware.js';
 import { suggest } from '../../model/options.js';
 import type { RenderOptions, Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
+import { urlWithRoute } from '../../url/route.js';
 import type { Dialer } from '../client/dialer.js';
 import type { FetchContext } from '../context.js';
 import type { CookieJars } from '../cookie-jars.js';
@@ -138,7 +139,6 @@ export class Renderer {
 
   async #draw(session: BrowserContext, job: Job, onCrash: () => void): Promise<Response> {
     const { request, options, traffic } = job;
-    const first = traffic.document;
     const { jars, dialer, settings } = this.#parts;
     session.setDefaultTimeout(0);
     const keepCookies = await shareCookies(session, jars, request.jar ?? '', traffic.document);
@@ -150,7 +150,7 @@ export class Renderer {
     await traffic.attach(await session.newCDPSession(tab));
 
     job.step = 'the page to load';
-    await tab.goto(first.url + (request.route ?? ''), { waitUntil: 'commit' });
+    await tab.goto(traffic.document.url + (traffic.document.request.route ?? ''), { waitUntil: 'commit' });
     await this.#play(tab, job);
     if (traffic.failure !== undefined) throw traffic.failure;
     job.step = "the page's HTML";
@@ -161,8 +161,9 @@ export class Renderer {
 
     const { document } = traffic;
     const headers = { ...document.headers, 'content-type': 'text/html; charset=utf-8' };
-    const url = document === first ? document.url + (request.route ?? '') : document.url;
-    const answered = request.with({ url: document.url, render: options });
+    const { route } = document.request;
+    const answered = request.with({ url: document.url, route, render: options });
+    const url = urlWithRoute(answered);
     return document.with({ request: answered, url, headers, body, encoding: 'utf-8' });
   }
 
