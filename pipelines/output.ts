@@ -5,6 +5,7 @@ import { splitTarget } from './mongo/address.js';
 import { mongo } from './mongo/sink.js';
 import { sqlite } from './sqlite/sink.js';
 
+/** The options of `output()`. */
 export interface OutputOptions {
   /** For MongoDB and SQLite: an item replaces the row that has the same value here. Text files ignore it. */
   key?: Key | undefined;

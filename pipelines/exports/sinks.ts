@@ -4,6 +4,7 @@ import { exportDriver } from './driver.js';
 import type { MakeFormat } from './format.js';
 import { jsonArrayFormat, jsonLinesFormat } from './json-formats.js';
 
+/** The options of `csv()`. */
 export interface CsvOptions extends ExistingOptions {
   /** The fields to write, in order. By default all of them, as they first appear. */
   columns?: readonly string[] | undefined;

@@ -64,6 +64,7 @@ export interface MediaKind {
   reuse(file: string, hash: string): Promise<boolean>;
 }
 
+/** The options of `images()`. */
 export interface ImagesOptions extends MediaOptions {
   /** Thumbnails by name. Each keeps the image's shape, and fits inside its `[width, height]`. */
   thumbs?: Readonly<Record<string, readonly [width: number, height: number]>> | undefined;

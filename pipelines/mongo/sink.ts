@@ -3,6 +3,7 @@ import { fieldsOfKey, type Key, keyCheck } from '../key.js';
 import { type Inspect, onDemand } from '../on-demand.js';
 import { decodeName, parseAddress } from './address.js';
 
+/** Where `mongo()` stores items, and how. */
 export interface MongoOptions {
   /** A connection string. The default is `MONGODB_URI`, else a server on this machine. */
   uri?: string | undefined;

@@ -6,6 +6,7 @@ import type { Hit } from './hits.js';
 
 const MAX_QUERY_LENGTH = 1000;
 
+/** The options of `search()`. */
 export interface SearchOptions {
   /** The most hits to give. The default is 10. */
   limit?: number | undefined;

@@ -5,6 +5,7 @@ import { cannotWrite } from '../failures.js';
 import { fieldsOfKey, type Key, keyCheck } from '../key.js';
 import { type Inspect, onDemand } from '../on-demand.js';
 
+/** The options of `sqlite()`. */
 export interface SqliteOptions extends ExistingOptions {
   /** An item replaces the row that has the same value here. With a key, a file of earlier runs is added to. */
   key?: Key | undefined;

@@ -12,6 +12,7 @@ import {
   isNote,
   isWrapper,
 } from './markdown-parts.js';
+import { escape } from './serialize.js';
 import { isVoid, words } from './tree/names.js';
 
 const MAX_ELEMENTS = 100_000;
@@ -23,7 +24,6 @@ const KEPT_ATTRIBUTES = new Set(
 );
 const TITLED = new Set(words('a dt section'));
 const CODE_LINES = new Set(words('div li p tr'));
-const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
 /**
  * What is inside `root`, as a page of well-formed markup with absolute URLs, and with nothing that cannot be main text. Starting from our tree
@@ -120,8 +120,4 @@ function codeBlock(document: Document, pre: number): string {
   const classes = holders.map((node) => document.attribute(node, 'class') ?? '').join(' ');
   const language = /\b(?:language|lang|highlight(?:-source)?)-(?!default|none)([\w+#-]+)/.exec(classes)?.[1] ?? '';
   return `<pre><code class="language-${language}">${escape(code)}</code></pre>`;
-}
-
-function escape(text: string): string {
-  return text.replaceAll(/[&<>"]/g, (character) => ESCAPES[character]!);
 }

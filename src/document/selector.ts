@@ -225,6 +225,7 @@ export class SelectorList extends Array<Selector> {
   }
 }
 
+/** The options of `selector()`. */
 export interface SelectorOptions {
   /** What `urls()` resolves against. */
   url?: string | undefined;

@@ -39,14 +39,14 @@ function attributesOf(document: Document, node: number): string {
   for (const attribute of document.attributes(node)) {
     const name = document.attributeName(attribute);
     const value = document.attributeValue(attribute);
-    if (document.isXml) markup.add(` ${name}="${escape(value, /[&<>"]/g)}"`);
+    if (document.isXml) markup.add(` ${name}="${escape(value)}"`);
     else if (FLAGS.has(name) && (value === '' || value === name)) markup.add(` ${name}`);
     else if (value.includes('"') && !value.includes("'")) markup.add(` ${name}='${escape(value, /[&<>]/g)}'`);
-    else markup.add(` ${name}="${escape(value, /[&<>"]/g)}"`);
+    else markup.add(` ${name}="${escape(value)}"`);
   }
   return markup.toString();
 }
 
-function escape(text: string, characters: RegExp): string {
+export function escape(text: string, characters = /[&<>"]/g): string {
   return changeInPieces(text, /[&<>"]/g, (piece) => piece.replaceAll(characters, (character) => ESCAPES[character]!));
 }

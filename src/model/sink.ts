@@ -14,6 +14,7 @@ export interface Row<T = Item> {
   readonly url: string | undefined;
 }
 
+/** What a sink is told before it is used. */
 export interface SinkContext {
   /** The last position that was committed with this job. Whatever lies past it must be undone or overwritten. */
   readonly position: Json | undefined;
@@ -26,6 +27,7 @@ export interface SinkContext {
   readonly signal: AbortSignal;
 }
 
+/** What a sink says of a call. */
 export interface Receipt<T = Item> {
   /** Saved in the same transaction that marks the rows' pages as done. */
   readonly position?: Json | undefined;

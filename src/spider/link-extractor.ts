@@ -11,6 +11,7 @@ import type { Page } from './page.js';
 export type Patterns = RegExp | string | readonly (RegExp | string)[];
 type Names = string | readonly string[];
 
+/** Which links a rule or `linkExtractor()` takes. */
 export interface LinkOptions {
   /** Only URLs that match. */
   allow?: Patterns;

@@ -7,6 +7,7 @@ import { findTimeAgo } from './time-ago.js';
 import { findTime, type TimeOfDay, zoneOf } from './time-of-day.js';
 import { DAY_MS, firstInstantAt, instantsAt, localZone, type Zone, zoneNamed } from './time-zone.js';
 
+/** The options of `parseDate()`. */
 export interface DateOptions {
   /** What `3 hours ago` and `昨天` count from, such as `page.fetchedAt`. Default: the present. */
   now?: Date | number | undefined;

@@ -3,6 +3,7 @@ import { checkOptions, is } from '../model/options.js';
 import { MAX_VALUE_LENGTH, plainCharacters } from './characters.js';
 import { NUMERALS, readNumeral, shift } from './chinese-numerals.js';
 
+/** The options of `parseNumber()`. */
 export interface NumberOptions {
   /** A language tag such as `de` or `pt-BR`, which says whether the decimal mark is a comma. Default: a point. */
   locale?: string | undefined;

@@ -94,7 +94,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--again', 'start a finished job anew'),
     flag('--retry-failed', "queue the job's failed requests again"),
     flag('--seen <kind>', 'exact (the default), urls, bloom or bitmap', oneOf('exact', 'urls', 'bloom', 'bitmap')),
-    flag('--seen-capacity <n>', 'the URLs to size a bloom or bitmap set for', integer(1)),
+    flag('--seen-capacity <n>', 'the URLs to size bloom for, or the bits of a bitmap', integer(1)),
     flag('--seen-error-rate <share>', 'the share of new URLs that bloom may skip', share),
   ],
   Reporting: [
