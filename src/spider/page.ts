@@ -13,6 +13,7 @@ import { Response, type ResponseHeaders } from '../model/response.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { splitRoute, withoutAnchor } from '../url/route.js';
+import { QueryCache } from './query-cache.js';
 import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
 import { Signal } from './signals.js';
 
@@ -59,6 +60,7 @@ export class Page<Data = PageData> {
   #content: Content | undefined;
   #document: Document | undefined;
   #root: Selector | undefined;
+  readonly #queries = new QueryCache();
 
   /** @internal */
   constructor({ request, response, content, document, error, args }: PageParts) {
@@ -138,11 +140,12 @@ export class Page<Data = PageData> {
   }
 
   css(query: string): SelectorList {
-    return this.#selector.css(query);
+    return this.#queries.get('css', query, () => this.#selector.css(query));
   }
 
   xpath(query: string, options?: XPathOptions): SelectorList {
-    return this.#selector.xpath(query, options);
+    const run = (): SelectorList => this.#selector.xpath(query, options);
+    return options === undefined ? this.#queries.get('xpath', query, run) : run();
   }
 
   /** The things that the page describes in JSON-LD, lists and graphs flattened. */
@@ -162,12 +165,12 @@ export class Page<Data = PageData> {
 
   /** The text that a reader sees in the first match, on one line. */
   text(query: string): string | undefined {
-    return this.#selector.text(query);
+    return this.css(query).text();
   }
 
   /** The absolute URLs of the matches: an `href`, or an image's real source. */
   urls(query: string): string[] {
-    return this.#selector.urls(query);
+    return this.css(query).urls();
   }
 
   /** Makes a link on this page absolute, without its fragment. `undefined` if it is no HTTP URL. */

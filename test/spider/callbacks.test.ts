@@ -289,3 +289,13 @@ test('toJson writes what it can, and names the field that it cannot', () => {
   for (const value of [Number.NaN, 1n, () => {}, Promise.resolve()])
     expect(() => toJson({ a: { value } })).toThrow('"a.value"');
 });
+
+test('a page that is queried again for every row gives the same results, in lists of their own', async () => {
+  const site = await serve({ '/': `<title>Shop</title><a href=/x>x</a><table>${'<tr><td>a'.repeat(100)}` });
+  const parse = (from) =>
+    from.css('tr').map(() => ({
+      seen: [from.text('title'), from.xpath('title').get('none'), from.urls('a')[0], from.css('td').splice(1).length],
+    }));
+  const { items } = await crawled(defineSpider({ startUrls: [site.url()], parse }));
+  expect(items).toEqual(Array.from({ length: 100 }, () => ({ seen: ['Shop', 'none', site.url('/x'), 99] })));
+});
