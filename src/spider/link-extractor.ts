@@ -113,14 +113,19 @@ export class LinkExtractor {
     return [...links.values()];
   }
 
-  /** The URLs of `links`, found without reading their text where that is not needed. One may come twice. */
-  urls(page: Page): string[] {
+  /**
+   * The URLs of `links`, found without reading their text where that is not needed. One may come twice.
+   * The extractors of one page share `found`, so that those that look at all its links read them once.
+   */
+  urls(page: Page, found: { hrefs?: string[] } = {}): string[] {
     if (this.#options.restrictText !== undefined || isRendered(page)) return this.links(page).map(({ url }) => url);
     const { document } = page;
-    return this.#resolver.resolveAll(hrefsOf(document, this.#where(page)), document);
+    const where = this.#where(page);
+    const isAll = (where.roots ?? where.tags ?? where.attrs) === undefined;
+    return this.#resolver.resolveAll(isAll ? (found.hrefs ??= hrefsOf(document)) : hrefsOf(document, where), document);
   }
 
-  #where(page: Page): Parameters<typeof linksOf>[1] {
+  #where(page: Page): NonNullable<Parameters<typeof hrefsOf>[1]> {
     const { restrictCss, restrictXpath } = this.#options;
     if (restrictCss === undefined && restrictXpath === undefined) return { tags: this.#tags, attrs: this.#attrs };
     const regions = [

@@ -51,8 +51,9 @@ export class Rules {
     const requests: Request[] = [];
     if (!page.isHtml && !page.isXml) return requests;
     const taken = this.#rules.length > 1 ? new Set<string>() : undefined;
+    const found = {};
     for (const { rule, extractor, data } of this.#rules) {
-      const urls = rule.processLinks ? processedUrls(rule, extractor, page, taken) : extractor.urls(page);
+      const urls = rule.processLinks ? processedUrls(rule, extractor, page, taken) : extractor.urls(page, found);
       for (const url of urls) {
         if (taken?.has(url)) continue;
         taken?.add(url);
