@@ -3,6 +3,7 @@ import type { RequestFields } from '../model/request.js';
 import { withoutCredentials } from '../model/response.js';
 import type { Fingerprint } from '../model/store.js';
 import { withoutFragment } from './parts.js';
+import { countedRoute } from './route.js';
 
 const UNRESERVED = /[\w.~-]/;
 
@@ -44,8 +45,7 @@ export function idOf(key: string | Uint8Array): string {
 export function fingerprint(
   request: Pick<RequestFields, 'url' | 'body' | 'route' | 'render'> & { method: string },
 ): Fingerprint {
-  let key = canonicalUrl(request.url);
-  if (request.route !== undefined && request.render) key += request.route;
+  let key = canonicalUrl(request.url) + countedRoute(request);
   if (request.method !== 'GET') key += ` ${request.method}`;
   if (request.body?.length) key += ` ${idOf(request.body)}`;
   return { id: idOf(key), key };

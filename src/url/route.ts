@@ -1,6 +1,6 @@
 // Apps that scripts draw may name their pages in the fragment: `#/orders`, `#!/orders`. To a server such a route is
 // nothing, but once rendered it is a page of its own.
-import type { Request } from '../model/request.js';
+import type { Request, RequestFields } from '../model/request.js';
 import { withoutFragment } from './parts.js';
 
 /** A bare `#/` or `#!` is the app's first page, which has no need of a fragment. */
@@ -25,7 +25,12 @@ export function withRouteCounted(request: Request, crawlRenders: boolean): Reque
   return isImplied ? request.with({ render: true }) : request;
 }
 
-/** The URL of the page that a request is for: with its route, if that counts. */
-export function urlWithRoute({ url, route, render }: Request): string {
-  return route !== undefined && render ? url + route : url;
+/** What the route adds to a request's address: nothing, unless the request is rendered. */
+export function countedRoute({ route = '', render }: Pick<RequestFields, 'route' | 'render'>): string {
+  return render ? route : '';
+}
+
+/** The URL of the page that a request is for. */
+export function urlWithRoute(request: Request): string {
+  return request.url + countedRoute(request);
 }
