@@ -4,7 +4,8 @@ import type { Document } from './document.js';
 import { readableText } from './readable-text.js';
 import { lowerAscii } from './tree/names.js';
 
-export interface LinkOptions {
+/** Where to look for links. */
+export interface LinkPlaces {
   /** Only links in these nodes, or on them. The default is the whole document. */
   roots?: readonly number[] | undefined;
   tags?: readonly string[] | undefined;
@@ -30,7 +31,7 @@ const AMPERSAND = 0x26;
  * The distinct link addresses, unresolved and without fragments, in document order. A link to a fragment of the base
  * URL gives the empty string.
  */
-export function hrefsOf(document: Document, options: LinkOptions = {}): string[] {
+export function hrefsOf(document: Document, options: LinkPlaces = {}): string[] {
   const { bytes, cells } = document;
   const hrefs = new Set<string>();
   // Most links on a long page are repeats, and comparing bytes is far cheaper than making a string.
@@ -70,7 +71,7 @@ function cutFragment(href: string): string {
 }
 
 /** Every HTTP link in document order, repeats included: two links to one page may differ in text. */
-export function linksOf(document: Document, options: LinkOptions & { keepsRoutes?: boolean } = {}): Link[] {
+export function linksOf(document: Document, options: LinkPlaces & { keepsRoutes?: boolean } = {}): Link[] {
   const cut = options.keepsRoutes ? withoutAnchor : withoutFragment;
   const links: Link[] = [];
   eachLink(document, options, (node, attribute) => {
@@ -82,7 +83,7 @@ export function linksOf(document: Document, options: LinkOptions & { keepsRoutes
   return links;
 }
 
-function eachLink(document: Document, options: LinkOptions, visit: (node: number, attribute: number) => void): void {
+function eachLink(document: Document, options: LinkPlaces, visit: (node: number, attribute: number) => void): void {
   const { roots = [0], tags = TAGS, attrs = ATTRS } = options;
   const types = tags.map((tag) => document.typeNamed(document.isXml ? tag : lowerAscii(tag)));
   const lowest = Math.min(...types);

@@ -98,7 +98,7 @@ export function isWrapper(document: Document, node: number, name: string): boole
 function startsWithHeading(document: Document, section: number): boolean {
   for (let node = section + 1; node < Math.min(document.end(section), section + 20); node++) {
     if (HEADING.test(document.name(node))) return true;
-    if (document.isText(node) && document.text(node).trim() !== '') break;
+    if (document.isText(node) && !isBlank(document, node)) break;
   }
   return false;
 }

@@ -26,8 +26,8 @@ const TITLED = new Set(words('a dt section'));
 const CODE_LINES = new Set(words('div li p tr'));
 
 /**
- * What is inside `root`, as a page of well-formed markup with absolute URLs, and with nothing that cannot be main text. Starting from our tree
- * spares Readability a second HTML parser, and most of a page's bytes.
+ * What is inside `root`, as a page of well-formed markup with absolute URLs, and with nothing that cannot be main text.
+ * Starting from our tree spares Readability a second HTML parser, and most of a page's bytes.
  */
 export function readableMarkup(document: Document, root = 0): string {
   const end = document.end(root);

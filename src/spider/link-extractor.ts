@@ -1,4 +1,4 @@
-import { hrefsOf, type Link, linksOf } from '../document/links.js';
+import { hrefsOf, type Link, type LinkPlaces, linksOf } from '../document/links.js';
 import { Selector, SelectorList } from '../document/selector.js';
 import { messageOf, usageError } from '../model/errors.js';
 import { type Check, type Checks, checkOptions, is } from '../model/options.js';
@@ -125,7 +125,7 @@ export class LinkExtractor {
     return this.#resolver.resolveAll(isAll ? (found.hrefs ??= hrefsOf(document)) : hrefsOf(document, where), document);
   }
 
-  #where(page: Page): NonNullable<Parameters<typeof hrefsOf>[1]> {
+  #where(page: Page): LinkPlaces {
     const { restrictCss, restrictXpath } = this.#options;
     if (restrictCss === undefined && restrictXpath === undefined) return { tags: this.#tags, attrs: this.#attrs };
     const regions = [
