@@ -51,7 +51,7 @@ export { type Logger, printable } from './model/logger.js';
 export type { Middleware, Next } from './model/middleware.js';
 export { checkOptions, is } from './model/options.js';
 export { Request } from './model/request.js';
-export { Response } from './model/response.js';
+export { type FetchedJson, Response } from './model/response.js';
 export type { Item, Receipt, Row, SinkContext, SinkDriver } from './model/sink.js';
 export type { Stats } from './model/stats.js';
 export type { JobStatus } from './model/store.js';

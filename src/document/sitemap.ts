@@ -2,8 +2,9 @@ import { constants } from 'node:buffer';
 import { gunzipSync } from 'node:zlib';
 import { messageOf, PageError } from '../model/errors.js';
 import { asBuffer } from '../model/response.js';
-import { isHttp, withoutFragment } from '../url/parts.js';
+import { isHttp } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
+import { withoutAnchor } from '../url/route.js';
 import { parseDate } from '../values/parse-date.js';
 import { buildTree } from './build.js';
 import { decodeText, encodingInXml, encodingOfBom } from './charset.js';
@@ -11,7 +12,7 @@ import { Document } from './document.js';
 import { baseAt } from './element-url.js';
 
 export interface SitemapEntry {
-  /** Absolute, and without a fragment. */
+  /** Absolute. It has a fragment only if that is a route. */
   url: string;
   /** A time that names no zone is in UTC. A bare day, month or year stands for its last moment. */
   lastmod?: Date;
@@ -137,5 +138,5 @@ function localName(document: Document, node: number): string {
 
 function entryOf(address: string, base: string): SitemapEntry | undefined {
   const url = address.trim() === '' ? undefined : resolveUrl(address.trim(), base);
-  return url !== undefined && isHttp(url) ? { url: withoutFragment(url) } : undefined;
+  return url !== undefined && isHttp(url) ? { url: withoutAnchor(url) } : undefined;
 }

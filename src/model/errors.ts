@@ -24,6 +24,8 @@ export interface PageErrorOptions extends ErrorOptions {
   retryInMs?: number | undefined;
   /** The request was left out on purpose (scope, robots.txt): it counts as dropped, not as failed. */
   dropped?: boolean | undefined;
+  /** No byte of the request left this machine for its host, so even a POST can be sent again. */
+  unsent?: boolean | undefined;
   response?: Response | undefined;
 }
 
@@ -41,6 +43,7 @@ export class PageError extends Error {
   readonly code: string;
   readonly retryInMs: number | undefined;
   readonly dropped: boolean;
+  readonly unsent: boolean;
   readonly response: Response | undefined;
 
   constructor(code: string, message: string, options: PageErrorOptions = {}) {
@@ -48,7 +51,14 @@ export class PageError extends Error {
     this.code = code;
     this.retryInMs = options.retryInMs;
     this.dropped = options.dropped ?? false;
+    this.unsent = options.unsent ?? false;
     this.response = options.response;
+  }
+
+  /** A copy with some fields changed. */
+  with(changes: PageErrorOptions & { message?: string }): PageError {
+    const { code, message, cause, retryInMs, dropped, unsent, response } = this;
+    return new PageError(code, changes.message ?? message, { cause, retryInMs, dropped, unsent, response, ...changes });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Middleware } from './middleware.js';
-import { type Checks, is } from './options.js';
-import type { RenderOptions, Request } from './request.js';
+import { type Check, type Checks, is } from './options.js';
+import type { RenderSetting, Request } from './request.js';
 
 /** The middleware that every crawl has, outermost first. */
 export type BuiltInName = 'retries' | 'redirects' | 'robots' | 'headers' | 'referer' | 'cookies' | 'proxy' | 'cache';
@@ -61,7 +61,7 @@ export interface FetchOptions {
   /** Accept any TLS certificate. Default false. */
   insecure?: boolean;
   /** Fetch pages through a browser, unless a request says otherwise. Default false. */
-  render?: boolean | RenderOptions;
+  render?: RenderSetting;
   browser?: BrowserOptions;
   middleware?: readonly Middleware[];
   /** Replaces a built-in middleware, or with `false` leaves it out. */
@@ -85,6 +85,8 @@ export const FETCH_DEFAULTS = {
 /** Fetch options with their defaults filled in. */
 export type FetchSettings = FetchOptions & Required<Pick<FetchOptions, keyof typeof FETCH_DEFAULTS>>;
 
+export const RENDER_CHECK: Check = is.either(is.boolean, is.oneOf('auto'), is.object);
+
 export const FETCH_CHECKS: Checks<FetchOptions> = {
   concurrency: is.integer(1),
   perHost: is.integer(1),
@@ -102,7 +104,7 @@ export const FETCH_CHECKS: Checks<FetchOptions> = {
   cache: is.either(is.string, is.object),
   ca: is.string,
   insecure: is.boolean,
-  render: is.either(is.boolean, is.object),
+  render: RENDER_CHECK,
   browser: is.object,
   middleware: is.listOf(is.function),
   builtIns: is.object,

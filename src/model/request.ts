@@ -13,6 +13,19 @@ export interface RenderOptions {
   action?: string;
 }
 
+/** `'auto'` renders only pages that are empty without their scripts. */
+export type RenderSetting = boolean | 'auto' | RenderOptions;
+
+export type ReferrerPolicy =
+  | 'no-referrer'
+  | 'same-origin'
+  | 'strict-origin'
+  | 'strict-origin-when-cross-origin'
+  | 'origin'
+  | 'origin-when-cross-origin'
+  | 'no-referrer-when-downgrade'
+  | 'unsafe-url';
+
 /** What a request gave before it returned to the queue, and must not give twice. */
 export interface Earlier {
   /** How many items of its callback, and of its errback, were delivered. */
@@ -42,7 +55,7 @@ export interface RequestFields {
   acceptStatus?: readonly number[] | undefined;
   /** A proxy URL for this request alone; `false` connects directly. */
   proxy?: string | false | undefined;
-  render?: boolean | RenderOptions | undefined;
+  render?: RenderSetting | undefined;
   /** The name of the cookie jar; `false` sends and keeps no cookies. */
   jar?: string | false | undefined;
   /** Overrides the crawl's `retries`. A POST is retried only when this is given. */
@@ -54,6 +67,8 @@ export interface RequestFields {
   depth?: number | undefined;
   /** The URL of the page that made this request. */
   referrer?: string | undefined;
+  /** How much of `referrer` may be sent, if that page did not leave it to the default. */
+  referrerPolicy?: ReferrerPolicy | undefined;
   /** How many earlier tries have failed. */
   attempt?: number | undefined;
   /** What has come of this request already, if it was cut short or failed, and is now made again. */
@@ -88,13 +103,14 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
   readonly dedupe: boolean;
   readonly acceptStatus: readonly number[] | undefined;
   readonly proxy: string | false | undefined;
-  readonly render: boolean | RenderOptions | undefined;
+  readonly render: RenderSetting | undefined;
   readonly jar: string | false | undefined;
   readonly retries: number | undefined;
   readonly source: RequestSource;
   readonly followRules: boolean;
   readonly depth: number;
   readonly referrer: string | undefined;
+  readonly referrerPolicy: ReferrerPolicy | undefined;
   readonly attempt: number;
   readonly earlier: Earlier | undefined;
   readonly maxBodyBytes: number | undefined;
@@ -121,6 +137,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
     this.followRules = fields.followRules ?? false;
     this.depth = fields.depth ?? 0;
     this.referrer = fields.referrer;
+    this.referrerPolicy = fields.referrerPolicy;
     this.attempt = fields.attempt ?? 0;
     this.earlier = fields.earlier;
     this.maxBodyBytes = fields.maxBodyBytes;

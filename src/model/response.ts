@@ -5,6 +5,14 @@ export type ResponseHeaders = Readonly<Record<string, string | undefined>> & {
   readonly 'set-cookie'?: readonly string[];
 };
 
+/** One JSON answer that a rendered page's scripts fetched. */
+export interface FetchedJson<T = unknown> {
+  url: string;
+  method: string;
+  status: number;
+  data: T;
+}
+
 export interface ResponseFields {
   /** The request that this answers: after redirects, the last one. */
   request: Request;
@@ -20,9 +28,11 @@ export interface ResponseFields {
   redirects?: readonly string[] | undefined;
   /** Set when the body's charset is known for sure, whatever it or its headers say: a rendered page is UTF-8. */
   encoding?: string | undefined;
+  /** What the scripts of a rendered page fetched. */
+  fetchedJson?: readonly FetchedJson[] | undefined;
 }
 
-const NO_REDIRECTS: readonly string[] = [];
+const NONE: readonly never[] = [];
 
 /**
  * A whole answer, with its content codings undone. A middleware may make one of its own.
@@ -41,6 +51,7 @@ export class Response {
   readonly elapsedMs: number;
   readonly redirects: readonly string[];
   readonly encoding: string | undefined;
+  readonly fetchedJson: readonly FetchedJson[];
 
   constructor(fields: ResponseFields) {
     const { body = '' } = fields;
@@ -51,7 +62,8 @@ export class Response {
     this.body = typeof body === 'string' ? Buffer.from(body) : asBuffer(body);
     this.fetchedAt = fields.fetchedAt ?? new Date();
     this.elapsedMs = fields.elapsedMs ?? 0;
-    this.redirects = fields.redirects ?? NO_REDIRECTS;
+    this.redirects = fields.redirects ?? NONE;
+    this.fetchedJson = fields.fetchedJson ?? NONE;
     this.encoding = typeof body === 'string' && body !== '' ? 'utf-8' : fields.encoding;
   }
 

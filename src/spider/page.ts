@@ -3,13 +3,19 @@ import { type Content, contentOf } from '../document/content.js';
 import { Document } from '../document/document.js';
 import type { FormFields, SubmitOptions } from '../document/form.js';
 import { forms, markdown } from '../document/libraries.js';
+import {
+  policyFor,
+  policyOfElement,
+  type ReferrerPolicies,
+  referrerPoliciesOf,
+} from '../document/referrer-policies.js';
 import { rootSelector, Selector, type SelectorList } from '../document/selector.js';
 import { jsonLdOf, metaOf } from '../document/structured-data.js';
 import type { XPathOptions } from '../document/xpath/parse.js';
 import { messageOf, type PageError, usageError } from '../model/errors.js';
 import { describeKind, type Json } from '../model/json.js';
-import { Request } from '../model/request.js';
-import { Response, type ResponseHeaders } from '../model/response.js';
+import { type ReferrerPolicy, Request } from '../model/request.js';
+import { type FetchedJson, Response, type ResponseHeaders } from '../model/response.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { splitRoute, withoutAnchor } from '../url/route.js';
@@ -60,6 +66,8 @@ export class Page<Data = PageData> {
   #content: Content | undefined;
   #document: Document | undefined;
   #root: Selector | undefined;
+  /** `null` until they have been read. */
+  #policies: ReferrerPolicies | undefined | null = null;
   readonly #queries = new QueryCache();
 
   /** @internal */
@@ -127,6 +135,13 @@ export class Page<Data = PageData> {
     return (this.#document = new Document(tree, body, { url: this.url, encoding }));
   }
 
+  /** @internal */
+  get referrerPolicies(): ReferrerPolicies | undefined {
+    if (this.#policies === null)
+      this.#policies = referrerPoliciesOf(this.headers, this.isHtml ? this.document : undefined);
+    return this.#policies;
+  }
+
   /** The body as JSON. The type is taken on trust. */
   json<T = unknown>(): T {
     try {
@@ -137,6 +152,19 @@ export class Page<Data = PageData> {
         { cause },
       );
     }
+  }
+
+  /**
+   * The JSON answers that a rendered page's scripts fetched, in the order in which they came. With `match`, only those
+   * whose URL has that text or pattern in it. The type is taken on trust.
+   *
+   * @example
+   * for (const { data } of page.fetchedJson<{ lamps: object[] }>('/api/lamps')) yield* data.lamps;
+   */
+  fetchedJson<T = unknown>(match: string | RegExp = ''): FetchedJson<T>[] {
+    const isWanted = (url: string): boolean =>
+      typeof match === 'string' ? url.includes(match) : url.search(match) >= 0;
+    return this.response.fetchedJson.filter(({ url }) => isWanted(url)) as FetchedJson<T>[];
   }
 
   css(query: string): SelectorList {
@@ -227,12 +255,13 @@ export class Page<Data = PageData> {
       method: options.method,
       pageUrl: this.url,
     });
-    return this.#requestFor(url, {
+    const sent = {
       body,
       ...options,
       method: options.method ?? method,
       headers: { ...headers, ...headersOf(options) },
-    });
+    };
+    return this.#requestFor(url, sent, policyOfElement(document, node));
   }
 
   /** Yield this to fetch the page again, as for a captcha. What the callback had yielded is discarded. */
@@ -252,9 +281,16 @@ export class Page<Data = PageData> {
   #requestFor<Callback, Carried, Errback>(
     url: string,
     options: RequestOptions | undefined,
+    ownPolicy?: ReferrerPolicy,
   ): Request<Callback, Carried, Errback> {
     const fields = options === undefined ? splitRoute(url) : fieldsOf(url, options, this.encoding);
-    return new Request({ ...fields, jar: options?.jar ?? this.request.jar, depth: this.depth + 1, referrer: this.url });
+    return new Request({
+      ...fields,
+      jar: options?.jar ?? this.request.jar,
+      depth: this.depth + 1,
+      referrer: this.url,
+      referrerPolicy: ownPolicy ?? policyFor(this.referrerPolicies, fields.url),
+    });
   }
 }
 

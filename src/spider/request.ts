@@ -1,9 +1,10 @@
 import type { FormFields } from '../document/form.js';
 import { forms } from '../document/libraries.js';
 import { messageOf, usageError } from '../model/errors.js';
+import { RENDER_CHECK } from '../model/fetch-options.js';
 import { copyJson, describeKind } from '../model/json.js';
 import { checkOptions, type Checks, is } from '../model/options.js';
-import { type RenderOptions, Request, type RequestFields } from '../model/request.js';
+import { type RenderSetting, Request, type RequestFields } from '../model/request.js';
 import { isHttp } from '../url/parts.js';
 import { splitRoute } from '../url/route.js';
 
@@ -30,7 +31,7 @@ export interface RequestOptions<Name = string | undefined, Data = unknown, Errba
   /** Statuses besides 2xx that reach the callback. */
   acceptStatus?: number | readonly number[];
   proxy?: string | false;
-  render?: boolean | RenderOptions;
+  render?: RenderSetting;
   /** The name of the cookie jar; `false` sends and keeps no cookies. */
   jar?: string | false;
   /** Overrides the crawl's `retries`. A POST is retried only when this is given. */
@@ -53,7 +54,7 @@ const CHECKS: Checks<RequestOptions> = {
   dedupe: is.boolean,
   acceptStatus: is.oneOrMany(is.integer(100)),
   proxy: is.either(is.string, is.oneOf(false)),
-  render: is.either(is.boolean, is.object),
+  render: RENDER_CHECK,
   jar: is.either(is.string, is.oneOf(false)),
   retries: is.integer(0),
 };

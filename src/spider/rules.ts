@@ -1,6 +1,8 @@
+import { RENDER_CHECK } from '../model/fetch-options.js';
 import { type Checks, checkOptions, is } from '../model/options.js';
-import { type RenderOptions, Request } from '../model/request.js';
+import { type RenderSetting, Request } from '../model/request.js';
 import type { Link } from '../document/links.js';
+import { policyFor } from '../document/referrer-policies.js';
 import { splitRoute } from '../url/route.js';
 import { LINK_CHECKS, LinkExtractor, type LinkOptions } from './link-extractor.js';
 import type { Page } from './page.js';
@@ -16,7 +18,7 @@ export interface Rule<Name = string> extends LinkOptions {
   /** Whether the rules apply to those pages too. True without a callback, and false with one. */
   follow?: boolean;
   priority?: number;
-  render?: boolean | RenderOptions;
+  render?: RenderSetting;
   /** Filters or rewrites the links that this rule matched on a page. */
   processLinks?(links: Link[], page: Page): Iterable<Link>;
   /** Changes each request, or returns nothing to leave it out. */
@@ -30,7 +32,7 @@ const CHECKS: Checks<Rule> = {
   data: is.anything,
   follow: is.boolean,
   priority: is.integer(-Number.MAX_SAFE_INTEGER),
-  render: is.either(is.boolean, is.object),
+  render: RENDER_CHECK,
   processLinks: is.function,
   processRequest: is.function,
 };
@@ -52,6 +54,7 @@ export class Rules {
     if (!page.isHtml && !page.isXml) return requests;
     const taken = this.#rules.length > 1 ? new Set<string>() : undefined;
     const found = {};
+    const policies = page.referrerPolicies;
     for (const { rule, extractor, data } of this.#rules) {
       const urls = rule.processLinks ? processedUrls(rule, extractor, page, taken) : extractor.urls(page, found);
       for (const url of urls) {
@@ -70,6 +73,7 @@ export class Rules {
           followRules: rule.follow ?? rule.callback === undefined,
           depth: page.depth + 1,
           referrer: page.url,
+          referrerPolicy: policies && policyFor(policies, target.url),
           jar: page.request.jar,
         });
         const request = rule.processRequest ? rule.processRequest(made, page) : made;

@@ -2,7 +2,9 @@ import type { Sitemap } from '../document/sitemap.js';
 import { type Checks, checkOptions, is } from '../model/options.js';
 import { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
-import { originOf, targetOf } from '../url/parts.js';
+import { originOf, targetOf, withoutFragment } from '../url/parts.js';
+import { policyInHeaders } from '../url/referrer.js';
+import { splitRoute } from '../url/route.js';
 import { PATTERNS, type Patterns, urlFilter } from './link-extractor.js';
 import type { Rule } from './rules.js';
 
@@ -67,18 +69,29 @@ export class Sitemaps {
     fallback: string | undefined,
   ): Promise<{ requests: Request[]; cut: Sitemap['cut'] }> {
     const referrer = response.url;
+    const referrerPolicy = policyInHeaders(response.headers);
     const { sitemaps, pages, cut } = await this.#read(asked, response, maxBytes);
     const isRecent = ({ lastmod }: { lastmod?: Date }): boolean =>
       lastmod === undefined || lastmod.getTime() >= this.#sinceMs;
     const children = sitemaps.filter(
       (entry) => isRecent(entry) && (isRobotsFile(asked.url) || this.#follows(entry.url)),
     );
-    const requests = children.map(({ url }) => sitemapRequest(url, referrer));
+    const requests = children.map(({ url }) => sitemapRequest(withoutFragment(url), referrer).with({ referrerPolicy }));
     for (const { url } of pages.filter(isRecent)) {
       const rule = this.#rules.find((candidate) => candidate.matches(url));
       if (rule === undefined) continue;
       const { callback = fallback, errback } = rule;
-      requests.push(new Request({ url, referrer, callback, errback, source: 'rule', followRules: true }));
+      requests.push(
+        new Request({
+          ...splitRoute(url),
+          referrer,
+          referrerPolicy,
+          callback,
+          errback,
+          source: 'rule',
+          followRules: true,
+        }),
+      );
     }
     return { requests, cut };
   }

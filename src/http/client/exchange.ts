@@ -140,7 +140,7 @@ export class Exchange implements Latency {
   fail(failure: PageError | undefined): void {
     if (this.#isOver) return;
     this.#isOver = true;
-    this.failure = failure;
+    this.failure = this.sentAt === 0 ? failure?.with({ unsent: true }) : failure;
     this.#chunks.length = 0;
     this.#end();
   }

@@ -5,6 +5,7 @@ import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { escapeBytes } from '../../url/escape-bytes.js';
 import { isHttp, originOf } from '../../url/parts.js';
+import { policyInHeaders, refererOf } from '../../url/referrer.js';
 import { splitRoute } from '../../url/route.js';
 import type { FetchContext } from '../context.js';
 import { isCredential, withoutHeaders } from '../credentials.js';
@@ -44,7 +45,12 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
         if (!isHop && (url === response.url || chain.includes(url))) break;
         if (!isHop) page = response.with({ redirects: [...chain] });
         if (chain.push(response.url) > limit) throw tooManyRedirects(limit, response);
-        request = nextHop(request, url, isHop ? response.status : 303).with({ route });
+        request = nextHop(request, url, isHop ? response.status : 303).with({
+          route,
+          // What one hop was not told, no later one is.
+          referrer: refererOf(request),
+          referrerPolicy: policyInHeaders(response.headers) ?? request.referrerPolicy,
+        });
         // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
         const hop = chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request;
         hops.add(hop);
@@ -55,7 +61,9 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
           throw new PageError('timeout', `the redirects took more than the limit of ${timeoutMs} ms (timeoutMs)`);
       }
     } catch (error) {
-      if (page === undefined || !isRefusal(error)) throw error;
+      // The first request was sent, whatever became of this hop.
+      if (page === undefined || !isRefusal(error))
+        throw error instanceof PageError ? error.with({ unsent: false }) : error;
       response = page;
       chain.length = page.redirects.length;
     }

@@ -1,17 +1,10 @@
 import type { Middleware } from '../../model/middleware.js';
-import { withoutCredentials } from '../../model/response.js';
-import { originOf, withoutFragment } from '../../url/parts.js';
+import { refererOf } from '../../url/referrer.js';
 
-/** Browsers send only the origin of a longer URL, since servers refuse long headers. */
-const MAX_LENGTH = 4096;
-
-/** Sends the linking page as `Referer`, except from HTTPS to HTTP. */
+/** Sends as much of the linking page's URL as its referrer policy allows, unless the request has its own `Referer`. */
 export function referer(): Middleware {
   return (request, next) => {
-    const from = request.referrer;
-    if (from === undefined || request.headers.referer !== undefined) return next(request);
-    if (from.startsWith('https:') && !request.url.startsWith('https:')) return next(request);
-    const shown = from.length > MAX_LENGTH ? `${originOf(from)}/` : withoutCredentials(withoutFragment(from));
-    return next(request.with({ headers: { ...request.headers, referer: shown } }));
+    const shown = request.headers.referer === undefined ? refererOf(request) : undefined;
+    return next(shown === undefined ? request : request.with({ headers: { ...request.headers, referer: shown } }));
   };
 }

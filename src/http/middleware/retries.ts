@@ -38,7 +38,7 @@ export function retries(limit: number): Middleware {
         if (!wasAsked && !PASSING_FAILURES.has(error.code)) throw error;
         const retryInMs = hasTriesLeft(request, wasAsked) ? (error.retryInMs ?? backoffMs(request.attempt)) : undefined;
         if (retryInMs === error.retryInMs) throw error;
-        throw new PageError(error.code, error.message, { cause: error.cause, response: error.response, retryInMs });
+        throw error.with({ retryInMs });
       },
     );
 }

@@ -71,7 +71,7 @@ export class RobotsFiles {
     if (response.ok) return new RobotsTxt(response.body, this.#token);
     if (response.status < 500 && response.status !== 429) return NO_RULES;
     const message = `${file} answers ${response.status}, and nothing may be fetched there until it can be read`;
-    return new PageError('robots-unavailable', message);
+    return new PageError('robots-unavailable', message, { unsent: true });
   }
 
   /** The gate forgets idle hosts in its own time, so it is told at every use. */
@@ -87,12 +87,8 @@ function unreachable(origin: string, thrown: unknown): RobotsTxt | PageError {
   const error = toPageError(thrown, 'middleware');
   // Redirects that lead nowhere mean that there is no file (RFC 9309 §2.3.1.2).
   if (error.code === 'too-many-redirects' || error.code === 'bad-redirect') return NO_RULES;
-  const { retryInMs, dropped } = error;
-  return new PageError(error.code, `${error.message} (asking for ${origin}/robots.txt)`, {
-    cause: error,
-    retryInMs,
-    dropped,
-  });
+  const message = `${error.message} (asking for ${origin}/robots.txt)`;
+  return error.with({ message, cause: error, response: undefined, unsent: true });
 }
 
 function nextEntry(verdict: RobotsTxt | PageError, before: Entry | undefined): Entry {
