@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { getHeapSpaceStatistics } from 'node:v8';
-import { openStore } from '../dist/src/frontier/stores/open.js';
+import { openStore } from '../dist/src/stores/open.js';
 import { Request } from '../dist/src/model/request.js';
 import { stderrLogger } from '../dist/src/model/logger.js';
 import { fingerprint } from '../dist/src/url/fingerprint.js';

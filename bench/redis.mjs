@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
-import { openStore } from '../dist/src/frontier/stores/open.js';
+import { openStore } from '../dist/src/stores/open.js';
 import { stderrLogger } from '../dist/src/model/logger.js';
 import { Request } from '../dist/src/model/request.js';
 import { fingerprint } from '../dist/src/url/fingerprint.js';

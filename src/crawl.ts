@@ -4,15 +4,15 @@ import { CrawlError } from './model/errors.js';
 import type { Item } from './model/sink.js';
 import type { Stats } from './model/stats.js';
 import { type Branch, checkCrawlOptions, type CrawlOptions } from './spider/options.js';
-import { branch, partsOf } from './stages/branch.js';
-import { decode } from './stages/decode.js';
-import { dedupe } from './stages/dedupe.js';
-import { eachItem, type ItemStage } from './stages/each-item.js';
-import { extract } from './stages/extract.js';
-import { fetcher } from './stages/fetcher.js';
-import { frontier, type FrontierStream, type Source, spiderOf } from './stages/frontier.js';
-import { ItemReader, type ItemStream } from './stages/items.js';
-import { parse } from './stages/parse.js';
+import { branch, partsOf } from './streams/branch.js';
+import { decode } from './streams/decode.js';
+import { dedupe } from './streams/dedupe.js';
+import { eachItem, type ItemStage } from './streams/each-item.js';
+import { extract } from './streams/extract.js';
+import { fetcher } from './streams/fetcher.js';
+import { frontier, type FrontierStream, type Source, spiderOf } from './streams/frontier.js';
+import { ItemReader, type ItemStream } from './streams/items.js';
+import { parse } from './streams/parse.js';
 
 /**
  * Crawls into the sinks, or without any into JSON Lines on stdout, and resolves to the stats. It rejects with a

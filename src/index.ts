@@ -4,8 +4,8 @@
 // Crawling
 export { defineConfig } from './config.js';
 export { crawl, run } from './crawl.js';
-export { jobStatus } from './frontier/stores/open.js';
-export { fetchPage, openSession, pageOf, runCallback, type SavedPage, type Session } from './runtime/session.js';
+export { jobStatus } from './stores/open.js';
+export { fetchPage, openSession, pageOf, runCallback, type SavedPage, type Session } from './engine/session.js';
 
 // Spiders and pages
 export type { FormFields, FormFile } from './document/form.js';
@@ -30,17 +30,17 @@ export { type DateOptions, parseDate } from './values/parse-date.js';
 export { type NumberOptions, parseNumber } from './values/parse-number.js';
 
 // Streams
-export type { Visit } from './runtime/visit.js';
-export { branch, defineSink, type Sink } from './stages/branch.js';
-export { decode } from './stages/decode.js';
-export { dedupe } from './stages/dedupe.js';
-export { eachItem, type ItemStage } from './stages/each-item.js';
-export { extract } from './stages/extract.js';
-export { fetcher } from './stages/fetcher.js';
-export { frontier } from './stages/frontier.js';
-export { items, type ItemStream } from './stages/items.js';
-export { parse } from './stages/parse.js';
-export { toJsonLines } from './stages/to-json-lines.js';
+export type { Visit } from './engine/visit.js';
+export { branch, defineSink, type Sink } from './streams/branch.js';
+export { decode } from './streams/decode.js';
+export { dedupe } from './streams/dedupe.js';
+export { eachItem, type ItemStage } from './streams/each-item.js';
+export { extract } from './streams/extract.js';
+export { fetcher } from './streams/fetcher.js';
+export { frontier } from './streams/frontier.js';
+export { items, type ItemStream } from './streams/items.js';
+export { parse } from './streams/parse.js';
+export { toJsonLines } from './streams/to-json-lines.js';
 
 // For middleware, item stages and sinks of your own
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';

@@ -21,7 +21,7 @@ import { resolveUrl } from '../url/resolve.js';
 import { splitRoute, withoutAnchor } from '../url/route.js';
 import { QueryCache } from './query-cache.js';
 import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
-import { Signal } from './signals.js';
+import { Directive } from './directive.js';
 
 /** What `page.data` is, unless a callback says more: `*article(page: Page<{ from: string }>)`. */
 export type PageData = Readonly<Record<string, Json | undefined>>;
@@ -265,13 +265,13 @@ export class Page<Data = PageData> {
   }
 
   /** Yield this to fetch the page again, as for a captcha. What the callback had yielded is discarded. */
-  retry(reason = 'no reason given'): Signal {
-    return new Signal('retry', reason);
+  retry(reason = 'no reason given'): Directive {
+    return new Directive('retry', reason);
   }
 
   /** Yield this to end the crawl, once the pages in flight are done. */
-  stop(reason = 'stopped'): Signal {
-    return new Signal('stop', reason);
+  stop(reason = 'stopped'): Directive {
+    return new Directive('stop', reason);
   }
 
   get #selector(): Selector {

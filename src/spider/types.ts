@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Request } from '../model/request.js';
 import type { Item } from '../model/sink.js';
 import type { Page, PageData } from './page.js';
-import type { Signal } from './signals.js';
+import type { Directive } from './directive.js';
 
 // The type checker's view of a spider: what its callbacks yield, and whether their requests fit one another.
 
@@ -23,7 +23,7 @@ type AnyRequest = Request<unknown, unknown, unknown>;
 type Nothing = null | undefined | void;
 
 /** The items among them. */
-export type ItemsOf<Callback> = Exclude<Yielded<Callback>, AnyRequest | Signal | Nothing>;
+export type ItemsOf<Callback> = Exclude<Yielded<Callback>, AnyRequest | Directive | Nothing>;
 
 /** The data that a callback asks for in its page's type. Without an annotation, any will do. */
 export type DataFor<Callback> = Callback extends (page: Page<infer Data>, ...rest: never[]) => unknown

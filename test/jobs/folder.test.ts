@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { jobStatus } from 'crawlpipe';
-import { Database } from '#src/frontier/stores/disk/database';
-import { openStore } from '#src/frontier/stores/open';
+import { Database } from '#src/stores/disk/database';
+import { openStore } from '#src/stores/open';
 import { expect, test } from 'vitest';
 import { drive, series, storeOptions } from '../frontier/store-kit.js';
 import { scratch } from '../support/scratch.js';

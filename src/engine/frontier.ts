@@ -1,0 +1,238 @@
+import type { Notebook } from '../model/notebook.js';
+import type { Request } from '../model/request.js';
+import { addCount, type Counts, type EndReason } from '../model/stats.js';
+import type { Committed, Lease, Leased, Outcome, Pace, Progress, Settlement, Store } from '../model/store.js';
+import { MAX_TIMER_MS } from '../model/timers.js';
+import { Committer } from './committer.js';
+import type { RequestFilter } from './request-filter.js';
+import { DepthBarrier } from './depth-barrier.js';
+import { StartReader } from './start-reader.js';
+
+const MIN_WINDOW = 256;
+const WINDOW_BYTES = 24 * 2 ** 20;
+/** Start URLs are read until this many requests wait… */
+const READ_AHEAD = 1000;
+/** …or this many, while download slots stand idle because all that waits is for busy hosts. */
+const FAR_READ_AHEAD = 100_000;
+
+export interface FrontierOptions {
+  store: Store;
+  notes: Notebook;
+  filter: RequestFilter;
+  starts: AsyncIterable<Request>;
+  progress: Progress;
+  concurrency: number;
+  maxPages: number;
+  maxItems: number;
+  maxDepth: number;
+  /** Whether a page keeps its slot until its links are queued, so that they can be next. */
+  keepsOrder: boolean;
+  onLease(this: void, lease: Lease): void;
+  /** Nothing is left to do. Requests added before it resolves keep the crawl going. */
+  onIdle(): Promise<void>;
+  onEnd(reason: EndReason): void;
+  onError(error: unknown): void;
+}
+
+/** Leases requests from a store while there is room in the window, commits what comes back, and knows the end. */
+export class Frontier {
+  progress: Progress;
+  /** Leases whose commit has not finished. */
+  unsettled = 0;
+  readonly keepsOrder: boolean;
+  readonly filter: RequestFilter;
+  readonly #options: FrontierOptions;
+  readonly #committer: Committer;
+  readonly #starts: StartReader;
+  readonly #depthBarrier: DepthBarrier | undefined;
+  readonly #window: number;
+  #downloading = 0;
+  #heldBytes = 0;
+  #startsTaken = 0;
+  #wasIdle = false;
+  /** Settlements given to the committer, and those of them that are in the store. */
+  #sent = 0;
+  #committed = 0;
+  #entriesOnTheWay = 0;
+  #lastCommit: Promise<void> | undefined;
+  #stopReason: EndReason | undefined;
+  #state: 'new' | 'waiting' | 'stepping' | 'step-again' | 'closed' = 'new';
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: FrontierOptions) {
+    this.#options = options;
+    this.progress = options.progress;
+    this.keepsOrder = options.keepsOrder;
+    this.filter = options.filter;
+    this.#depthBarrier = options.maxDepth < Infinity ? new DepthBarrier(options.maxDepth, options.onLease) : undefined;
+    this.#window = Math.max(MIN_WINDOW, 2 * options.concurrency);
+    this.#committer = new Committer(options.store, options.notes, (result, batch) => this.#onCommit(result, batch));
+    this.#starts = new StartReader(
+      options.starts,
+      () => this.wake(),
+      (error) => options.onError(error),
+    );
+  }
+
+  start(): void {
+    if (this.#state === 'new') this.#state = 'waiting';
+    this.wake();
+  }
+
+  /** Looks for work, now or as soon as the current look is over. */
+  wake(): void {
+    if (this.#state === 'stepping') this.#state = 'step-again';
+    if (this.#state !== 'waiting') return;
+    this.#state = 'stepping';
+    this.#run().catch((error: unknown) => this.#options.onError(error));
+  }
+
+  /** Leases nothing more, and ends once what is in flight is settled. */
+  stop(reason: EndReason): void {
+    this.#stopReason ??= reason;
+    this.wake();
+  }
+
+  pace(host: string, pace: Pace): void {
+    this.#options.store.pace(host, pace);
+    this.wake();
+  }
+
+  /** A lease's download is over. Its `bytes` count against the window until it is settled. */
+  release(lease: Lease, pace: Pace, bytes: number): void {
+    this.#options.store.release(lease, pace);
+    this.#downloading--;
+    this.#heldBytes += bytes;
+    if (!this.keepsOrder) this.wake();
+  }
+
+  /** Commits the end of a released lease, with the requests that its page made. */
+  settle(lease: Lease, outcome: Outcome, requests: readonly Request[], counts: Counts, bytes: number): void {
+    this.#heldBytes -= bytes;
+    if (requests.length > 0) addCount(counts, 'links', requests.length);
+    this.#send({ lease, outcome, entries: this.filter.take(requests, lease.id, counts), counts });
+  }
+
+  /** Commits requests and counts that belong to no page, and the notes that are unsaved. */
+  add(requests: readonly Request[], origin: string, counts: Counts): void {
+    const entries = this.filter.take(requests, origin, counts);
+    this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
+  }
+
+  /** Resolves once all that was given to `settle` and `add` is in the store. */
+  async flush(): Promise<void> {
+    await this.#lastCommit;
+  }
+
+  close(): void {
+    this.#state = 'closed';
+    clearTimeout(this.#timer);
+    this.#starts.close();
+    // The source may not give them a second time.
+    this.#queueStarts();
+  }
+
+  #send(settlement: Settlement): void {
+    this.#sent++;
+    this.#entriesOnTheWay += settlement.entries.length;
+    const commit = this.#committer.add(settlement);
+    if (commit !== this.#lastCommit) commit.catch((error: unknown) => this.#options.onError(error));
+    this.#lastCommit = commit;
+  }
+
+  #onCommit(result: Committed, settlements: readonly Settlement[]): void {
+    this.progress = result;
+    this.#committed += settlements.length;
+    for (const { lease, entries } of settlements) {
+      this.#entriesOnTheWay -= entries.length;
+      if (lease === undefined) continue;
+      this.unsettled--;
+      if (!this.#is('closed')) this.#depthBarrier?.leave(lease);
+    }
+    // The links of a lost page never reached the store, so they must not pass for seen.
+    if (result.lost > 0) this.filter.recent.forget();
+    this.wake();
+  }
+
+  async #run(): Promise<void> {
+    // Lets the releases and settlements of this turn gather, so that one lease serves them all.
+    await Promise.resolve();
+    while (this.#state !== 'closed') {
+      this.#state = 'stepping';
+      const room = this.#room();
+      const quietSince = this.#sent === this.#committed ? this.#sent : undefined;
+      const leased = await this.#options.store.lease(room);
+      if (this.#is('closed')) return;
+      this.#handOut(leased);
+      this.#readStarts(leased.leases.length < room);
+      if (this.unsettled === 0 && quietSince === this.#sent) await this.#endIfDone(leased.end);
+      if (this.#is('stepping')) return this.#sleep(leased.waitMs);
+    }
+  }
+
+  #is(state: 'closed' | 'stepping'): boolean {
+    return this.#state === state;
+  }
+
+  #room(): number {
+    if (this.#stopReason !== undefined || this.#heldBytes >= WINDOW_BYTES) return 0;
+    return Math.min(this.#options.concurrency - this.#downloading, this.#window - this.unsettled);
+  }
+
+  #handOut({ leases, notes, progress, rewound }: Leased): void {
+    if (rewound) this.filter.recent.forget();
+    if (notes !== undefined) this.#options.notes.load(notes);
+    this.progress = progress ?? this.progress;
+    if (leases.length > 0) this.#wasIdle = false;
+    this.unsettled += leases.length;
+    this.#downloading += leases.length;
+    for (const lease of leases) {
+      if (this.#depthBarrier === undefined) this.#options.onLease(lease);
+      else this.#depthBarrier.enter(lease);
+    }
+  }
+
+  #readStarts(slotsAreIdle: boolean): void {
+    if (this.#starts.exhausted || this.#stopReason !== undefined) return;
+    const wanted = slotsAreIdle ? Math.max(READ_AHEAD, Math.min(FAR_READ_AHEAD, this.#options.maxPages)) : READ_AHEAD;
+    if (this.progress.queued + this.#entriesOnTheWay < wanted) this.#queueStarts();
+  }
+
+  #queueStarts(): void {
+    // One at a time, because a request's place in the list must not depend on how the list was cut into batches.
+    const counts: Counts = {};
+    const requests = this.#starts.take();
+    const entries = requests.flatMap((request) => this.filter.take([request], `start-${this.#startsTaken++}`, counts));
+    if (requests.length > 0) this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
+  }
+
+  async #endIfDone(end: Leased['end']): Promise<void> {
+    if (this.#stopReason !== undefined) return this.#end(this.#stopReason);
+    if (end === 'max-pages' || end === 'max-items') return this.#end(end);
+    if (end === undefined) return;
+    if (!this.#starts.exhausted) return this.#endIfAtLimit();
+    // Whatever the listeners added last time was seen before, or there would have been a lease since.
+    if (this.#wasIdle) return this.#end('finished');
+    this.#wasIdle = true;
+    await this.#options.onIdle();
+    this.wake();
+  }
+
+  /** The store names a limit only when something waits, and a source such as stdin may never give more. */
+  #endIfAtLimit(): void {
+    const { pages = 0, items = 0 } = this.progress.counts;
+    if (pages >= this.#options.maxPages) this.#end('max-pages');
+    else if (items >= this.#options.maxItems) this.#end('max-items');
+  }
+
+  #end(reason: EndReason): void {
+    this.close();
+    this.#options.onEnd(reason);
+  }
+
+  #sleep(waitMs: number | undefined): void {
+    this.#state = 'waiting';
+    clearTimeout(this.#timer);
+    if (waitMs !== undefined) this.#timer = setTimeout(() => this.wake(), Math.min(waitMs, MAX_TIMER_MS));
+  }
+}

@@ -1,0 +1,73 @@
+import type { Failure } from '../model/errors.js';
+import type { ItemContext } from '../model/item-stage.js';
+import type { Logger } from '../model/logger.js';
+import { Request } from '../model/request.js';
+import type { Response } from '../model/response.js';
+import { idOf } from '../url/fingerprint.js';
+import { isHttp, withoutFragment } from '../url/parts.js';
+import { resolveUrl } from '../url/resolve.js';
+import type { Crawl } from './crawl.js';
+import { statusError } from './fetching.js';
+import type { Visit } from './visit.js';
+
+/** What item stages see of the crawl: for the items of one visit, or for one plain item. */
+export class StageContext implements ItemContext {
+  readonly url: string | undefined;
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+  readonly #crawl: Crawl;
+  readonly #visit: Visit | undefined;
+
+  /** A plain item has no page, so its own `url` field stands in. */
+  constructor(crawl: Crawl, visit: Visit | undefined, plainItem?: unknown) {
+    const url = visit?.url ?? (plainItem as { url?: unknown } | undefined)?.url;
+    this.url = typeof url === 'string' ? url : undefined;
+    this.log = crawl.log;
+    this.signal = crawl.signal;
+    this.#crawl = crawl;
+    this.#visit = visit;
+  }
+
+  readonly resolve = (href: string): string | undefined => {
+    if (this.#visit?.document !== undefined) return this.#visit.document.resolve(href);
+    return (this.url === undefined ? undefined : resolveUrl(href, this.url)) ?? URL.parse(href)?.href;
+  };
+
+  readonly download: ItemContext['download'] = async (url, options): Promise<Response> => {
+    const crawl = this.#crawl;
+    crawl.signal.throwIfAborted();
+    const target = withoutFragment(new URL(url).href);
+    // Where nothing is crawled, the URLs written into the pipeline are the user's own.
+    if (this.#visit === undefined && crawl.scope.isEmpty) crawl.scope.addNamed(target);
+    const page = this.url === undefined ? undefined : URL.parse(this.url)?.href;
+    const referrer = page !== undefined && isHttp(page) ? page : undefined;
+    const { jar, proxy } = this.#visit?.request ?? {};
+    const request = new Request({ ...options, url: target, source: 'media', referrer, jar, proxy });
+    const response = await crawl.downloader.download(request);
+    const error = statusError(request, response);
+    if (error !== undefined) throw error;
+    return response;
+  };
+
+  readonly claim = async (key: string): Promise<boolean> => {
+    // The store gives a page its own claims back, for the sake of replays, so repeats within a page are caught here.
+    const claims = this.#visit && (this.#visit.claims ??= new Set());
+    if (claims?.has(key)) return false;
+    claims?.add(key);
+    return this.#crawl.visits.claim(this.#visit, 'items', { id: idOf(key), key });
+  };
+
+  readonly fail = (failure: Failure): void => {
+    if (this.#visit === undefined) this.#crawl.fail(failure);
+    else this.#visit.failures.push(failure);
+  };
+
+  readonly count = (name: string, amount?: number): void => {
+    this.#crawl.visits.count(name, amount, this.#visit);
+  };
+
+  dropped(reason: string): void {
+    this.count(`dropped-items/${reason}`);
+    this.#crawl.events.dropped('item', this.url, reason);
+  }
+}

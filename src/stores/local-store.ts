@@ -1,0 +1,242 @@
+import type { Request } from '../model/request.js';
+import { addCount, addCounts } from '../model/stats.js';
+import type {
+  Commit,
+  Committed,
+  Entry,
+  Fingerprint,
+  JobState,
+  Lease,
+  Leased,
+  Outcome,
+  Pace,
+  Progress,
+  Settlement,
+  Store,
+  StoreOptions,
+} from '../model/store.js';
+import { hostOf } from '../url/parts.js';
+import { Claims, dropClaims } from './claims.js';
+import { keepFailed, takeFailed } from './failed-requests.js';
+import { Scheduler } from './scheduler.js';
+import { type Contents, detach, pack, type Storage, type Taken, unpack } from './storage.js';
+
+/** Bounds the work of one `lease` when very many retries fall due together. */
+const DUE_AT_ONCE = 10_000;
+
+interface Held {
+  readonly taken: Taken;
+  readonly alone: boolean;
+  downloading: boolean;
+  admitted: number;
+  claims: Claims | undefined;
+}
+
+/** The store of a job that one process has to itself. Its rules are the same in memory and on disk. */
+export class LocalStore implements Store {
+  readonly durable: boolean;
+  readonly shared = false;
+  readonly #storage: Storage;
+  readonly #options: StoreOptions;
+  readonly #scheduler = new Scheduler();
+  readonly #held = new Map<Lease, Held>();
+  #job!: Contents;
+  #admitted = 0;
+  #suspectIsOut = false;
+
+  constructor(storage: Storage, options: StoreOptions) {
+    this.durable = storage.durable;
+    this.#storage = storage;
+    this.#options = options;
+  }
+
+  async open(): Promise<JobState> {
+    const { pauses } = (this.#job = await this.#storage.open());
+    this.#storage.use(() => {
+      for (const [host, end] of pauses?.entries() ?? []) {
+        if (Number(end) > now()) this.#scheduler.pauseUntil(host, Number(end), now());
+        else pauses!.delete(host);
+      }
+    });
+    return this.#state();
+  }
+
+  async restart(runId: string): Promise<JobState> {
+    if (this.#job.ledger.finished) this.#job = await this.#storage.reset(runId);
+    return this.#state();
+  }
+
+  async retryFailed(): Promise<JobState> {
+    this.#storage.use(() => takeFailed(this.#job, (id, request) => this.#add({ id, key: undefined, request })));
+    return this.#state();
+  }
+
+  async own(): Promise<void> {}
+
+  async lease(max: number): Promise<Leased> {
+    if (this.#job.delayed.nextAt <= now()) await this.#queueDue();
+    return this.#storage.use(() => {
+      const time = now();
+      const leases = this.#take(max, time);
+      const end = this.#job.ledger.unsettled === 0 ? 'empty' : this.#limitReached();
+      if (this.#held.size === 0 && end !== undefined) return { leases, end };
+      const wakeAt = Math.min(this.#scheduler.wakeAt, this.#job.delayed.nextAt);
+      return { leases, waitMs: wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - time)) };
+    });
+  }
+
+  pace(host: string, pace: Pace): void {
+    this.#scheduler.pace(host, pace, now());
+  }
+
+  release(lease: Lease, pace: Pace): void {
+    const held = this.#held.get(lease);
+    if (!held?.downloading) return;
+    held.downloading = false;
+    held.taken.reach('downloaded');
+    this.#scheduler.release(lease.host, pace, now());
+  }
+
+  async claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
+    const held = this.#held.get(lease);
+    if (held === undefined) return false;
+    return this.#storage.use(() => {
+      const name = space + fingerprint.id;
+      held.claims ??= new Claims(this.#job.claims, lease.id);
+      if (this.#job[space].add(fingerprint)) held.claims.add(name);
+      return held.claims.has(name);
+    });
+  }
+
+  async admit(lease: Lease, items: number): Promise<number | undefined> {
+    const held = this.#held.get(lease);
+    if (held === undefined) return undefined;
+    const admitted = Math.max(0, Math.min(items, this.#roomForItems()));
+    held.admitted += admitted;
+    this.#admitted += admitted;
+    held.taken.reach('extracted');
+    // Claims are saved before their rows are written. Else another page could win them after a crash, and write again.
+    if (held.claims !== undefined) await this.#storage.flush();
+    return admitted;
+  }
+
+  async commit({ settlements, notes }: Commit): Promise<Committed> {
+    let lost = 0;
+    this.#storage.use(() => {
+      for (const settlement of settlements) if (!this.#settle(settlement)) lost++;
+      for (const [host, end] of this.#scheduler.takeNewPauses()) this.#job.pauses?.set(host, String(end));
+      for (const [key, value] of notes) {
+        if (value === undefined) this.#job.notes.delete(key);
+        else this.#job.notes.set(detach(key), detach(value));
+      }
+    });
+    await this.#storage.flush();
+    return { ...this.#progress(), lost };
+  }
+
+  async finish(): Promise<void> {
+    const { ledger } = this.#job;
+    if (ledger.unsettled === 0) this.#storage.use(() => (ledger.finished = true));
+    await this.#storage.flush();
+  }
+
+  async close(): Promise<void> {
+    this.#held.clear();
+    await this.#storage.close();
+  }
+
+  #take(max: number, time: number): Lease[] {
+    const { queues } = this.#job;
+    for (const host of queues.arrivals()) this.#scheduler.offer(host, queues.priority(host), time);
+    const leases: Lease[] = [];
+    while (leases.length < max && !this.#suspectIsOut && this.#limitReached() === undefined) {
+      const host = this.#scheduler.next(time);
+      if (host === undefined) break;
+      const alone = queues.mustRunAlone(host);
+      if (alone && this.#held.size > 0) break;
+      const taken = queues.take(host);
+      const { id, request } = unpack(taken.record);
+      const probing = this.#scheduler.start(host, queues.priority(host), time);
+      const lease = { id, request, host, probing, poisoned: taken.poisoned };
+      this.#held.set(lease, { taken, alone, downloading: true, admitted: 0, claims: undefined });
+      this.#suspectIsOut = alone;
+      leases.push(lease);
+    }
+    return leases;
+  }
+
+  #limitReached(): Leased['end'] {
+    if ((this.#job.ledger.counts.pages ?? 0) + this.#held.size >= this.#options.maxPages) return 'max-pages';
+    return this.#roomForItems() <= 0 ? 'max-items' : undefined;
+  }
+
+  #roomForItems(): number {
+    return this.#options.maxItems - (this.#job.ledger.counts.items ?? 0) - this.#admitted;
+  }
+
+  #settle({ lease, outcome, entries, counts }: Settlement): boolean {
+    const { ledger, pages } = this.#job;
+    if (lease !== undefined && !this.#end(lease, outcome)) return false;
+    addCounts(ledger.counts, counts);
+    for (const entry of entries) {
+      if (entry.key === undefined || pages.add(entry as Fingerprint)) this.#add(entry);
+      else if (lease !== undefined) addCount(ledger.counts, 'duplicates');
+    }
+    return true;
+  }
+
+  #end(lease: Lease, outcome: Outcome): boolean {
+    const held = this.#held.get(lease);
+    if (held === undefined) return false;
+    this.#held.delete(lease);
+    this.#admitted -= held.admitted;
+    if (held.alone) this.#suspectIsOut = false;
+    if (held.downloading) this.#scheduler.release(lease.host, undefined, now());
+    held.taken.done();
+    this.#job.ledger.unsettled--;
+
+    if (outcome.kind === 'done') dropClaims(this.#job.claims, lease.id);
+    else if (outcome.kind === 'failed') keepFailed(this.#job.failed, lease.id, outcome.request, outcome.failure);
+    else this.#add({ id: lease.id, key: undefined, request: outcome.request }, outcome.delayMs);
+    return true;
+  }
+
+  #add(entry: Entry, delayMs = 0): void {
+    const { ledger, delayed } = this.#job;
+    ledger.unsettled++;
+    ledger.finished = false;
+    if (delayMs > 0) delayed.add(now() + delayMs, pack(entry));
+    else this.#queue(entry.request, pack(entry));
+  }
+
+  async #queueDue(): Promise<void> {
+    this.#storage.use(() => {
+      for (const record of this.#job.delayed.takeDue(now(), DUE_AT_ONCE)) this.#queue(unpack(record).request, record);
+    });
+    await this.#storage.flush();
+  }
+
+  #queue({ url, priority }: Request, record: string): void {
+    this.#job.queues.push(hostOf(url), priority, record);
+  }
+
+  #progress(): Progress {
+    const { ledger, pages } = this.#job;
+    const queued = ledger.unsettled - this.#held.size;
+    return { counts: { ...ledger.counts }, queued, possiblySkipped: Math.round(pages.possiblySkipped) };
+  }
+
+  async #state(): Promise<JobState> {
+    await this.#storage.flush();
+    const { runId, finished } = this.#job.ledger;
+    const notes = this.#storage.use(() => new Map(this.#job.notes.entries()));
+    return { ...this.#progress(), runId, finished, notes };
+  }
+}
+
+const STARTED_AT = performance.timeOrigin;
+
+/** The time of day, so that it means something to the next process, on a clock that never steps back. */
+function now(): number {
+  return STARTED_AT + performance.now();
+}

@@ -1,0 +1,79 @@
+// What a worker and the script say to each other: one JSON text each way.
+import type { Failure } from '../../model/errors.js';
+import type { Counts } from '../../model/stats.js';
+import type { Notes, Progress, SeenOptions } from '../../model/store.js';
+import type { LineParts } from './lines.js';
+import type { Mark, Marker } from './marks.js';
+
+/** Lua has one kind of table, so an empty list arrives as `{}`. */
+export type List<T> = T[] | Record<string, never>;
+export type Note = [name: string, text: string | false];
+
+export interface Tally {
+  counts: Counts;
+  queued: number;
+  seenSize: number;
+}
+
+export interface Reply {
+  run: string;
+  progress: Tally;
+  /** Set if the worker was not, or no longer, at work. It now is, with no leases. */
+  joined?: { number: number; lastCall: number; creator: string };
+  /** One for each operation. Missing if none was performed, and they must be sent again. */
+  results?: List<unknown>;
+  notes?: Note[];
+  noteVersion?: number;
+}
+
+export interface StateResult {
+  finished: boolean;
+  seen: SeenOptions;
+  failed: number;
+  notes?: Note[];
+}
+
+export interface LeaseResult {
+  lines: List<string>;
+  probes: Record<string, boolean>;
+  /** The one line is a suspect. */
+  alone?: true;
+  waitMs: number;
+  ending?: 'empty' | 'max-pages' | 'max-items';
+}
+
+export interface QueueEntry extends LineParts {
+  mark?: Mark | undefined;
+  isLink?: boolean;
+  delayMs?: number;
+}
+
+/** The script reads `code`; the failure stays text, since it may hold what Lua's JSON parser refuses. */
+export interface FailedRequest extends LineParts {
+  code: Failure['code'];
+  failure: string;
+}
+
+export function listOf<T>(list: List<T>): T[] {
+  return Array.isArray(list) ? list : [];
+}
+
+/** JSON has no infinity. */
+export function finite(value: number): number {
+  return Math.min(value, 1e12);
+}
+
+export function toNotes(notes: readonly Note[] = []): Notes {
+  return new Map(notes.map(([name, text]) => [name, text === false ? undefined : text]));
+}
+
+export function toProgress({ counts, queued, seenSize }: Tally, marker: Marker): Progress {
+  return { counts, queued, possiblySkipped: Math.max(0, Math.round(marker.possiblySkipped(seenSize))) };
+}
+
+/** Lua's JSON parser refuses half a surrogate pair, which a note or the name of a count may hold. */
+export function toScriptJson(call: object): string {
+  const text = JSON.stringify(call);
+  if (!text.includes('\\ud')) return text;
+  return text.replaceAll(/\\(?:\\|ud[89a-f]..)/g, (escape) => (escape.length === 2 ? escape : '\ufffd'));
+}

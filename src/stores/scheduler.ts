@@ -1,0 +1,175 @@
+import type { Pace } from '../model/store.js';
+import { Heap, type HeapNode } from './heap.js';
+import { detach } from './storage.js';
+
+/** So many hosts with nothing to do keep their pace, because more links to them are likely. */
+const IDLE_HOSTS = 1000;
+/** How much of a host's past counts after each download. */
+const MEMORY = 0.9;
+
+interface Host extends HeapNode {
+  readonly name: string;
+  /** That of its best waiting request, if any waits. */
+  priority: number | undefined;
+  /** Its downloads, times how long one takes. Where slots are short, a slow host thus gets fewer than a fast one. */
+  load: number;
+  turn: number;
+  downloads: number;
+  /** The time for which it has held slots, up to `countedAt`, and the downloads that ended in it. Both fade. */
+  heldMs: number;
+  ended: number;
+  countedAt: number;
+  hasPace: boolean;
+  limit: number;
+  delayMs: number;
+  lastStart: number;
+  pausedUntil: number;
+  readyAt: number;
+  /** None while it waits for a download to end. */
+  heap: Heap<Host> | undefined;
+}
+
+/** Decides which host is asked next. It knows nothing of requests but each host's best priority. */
+export class Scheduler {
+  readonly #hosts = new Map<string, Host>();
+  readonly #ready = new Heap<Host>(goesFirst);
+  readonly #resting = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  readonly #idle = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  readonly #newlyPaused = new Set<Host>();
+  #turns = 0;
+
+  /** How many hosts it remembers. */
+  get size(): number {
+    return this.#hosts.size;
+  }
+
+  /** When the next host that only waits for time becomes ready. */
+  get wakeAt(): number {
+    return this.#resting.first?.readyAt ?? Infinity;
+  }
+
+  /** The host's queue has changed: `priority` is now its best. */
+  offer(name: string, priority: number | undefined, now: number): void {
+    const host = this.#host(name);
+    if (host.priority === priority && priority !== undefined) return;
+    if (host.priority === undefined) host.turn = this.#turns++;
+    host.priority = priority;
+    this.#file(host, now);
+  }
+
+  /** The host whose turn it is, if any may be asked now. */
+  next(now: number): string | undefined {
+    while (this.wakeAt <= now) this.#file(this.#resting.first!, now);
+    return this.#ready.first?.name;
+  }
+
+  /** Takes a slot of the host; `priority` is that of its best request left. True if the host has no pace yet. */
+  start(name: string, priority: number | undefined, now: number): boolean {
+    const host = this.#host(name);
+    host.priority = priority;
+    host.turn = this.#turns++;
+    countDownloads(host, 1, now);
+    host.lastStart = now;
+    this.#file(host, now);
+    return !host.hasPace;
+  }
+
+  pace(name: string, pace: Pace, now: number): void {
+    const host = this.#host(name);
+    // A probe's download starts only now: until its pace was known, it waited for robots.txt.
+    if (!host.hasPace && host.downloads > 0) host.lastStart = now;
+    this.#setPace(host, pace, now);
+    this.#file(host, now);
+  }
+
+  /** Holds a host back for a pause that an earlier run was told of. Its pace stays unknown. */
+  pauseUntil(name: string, time: number, now: number): void {
+    const host = this.#host(name);
+    host.pausedUntil = time;
+    this.#file(host, now);
+  }
+
+  /** The pauses that were begun or lengthened since the last call: the host, and when each ends. */
+  takeNewPauses(): Iterable<[string, number]> {
+    const pauses = Array.from(this.#newlyPaused, (host): [string, number] => [host.name, host.pausedUntil]);
+    if (pauses.length > 0) this.#newlyPaused.clear();
+    return pauses;
+  }
+
+  release(name: string, pace: Pace | undefined, now: number): void {
+    const host = this.#host(name);
+    countDownloads(host, -1, now);
+    if (pace !== undefined) this.#setPace(host, pace, now);
+    this.#file(host, now);
+  }
+
+  #setPace(host: Host, pace: Pace, now: number): void {
+    host.hasPace = true;
+    host.limit = Math.max(1, pace.limit);
+    host.delayMs = pace.delayMs;
+    if (pace.pauseMs <= 0) return;
+    host.pausedUntil = Math.max(host.pausedUntil, now + pace.pauseMs);
+    this.#newlyPaused.add(host);
+  }
+
+  #host(name: string): Host {
+    let host = this.#hosts.get(name);
+    if (host === undefined) {
+      host = newHost(detach(name));
+      this.#hosts.set(host.name, host);
+    }
+    return host;
+  }
+
+  /** Moves a host that has changed to the heap where it now belongs. */
+  #file(host: Host, now: number): void {
+    host.heap?.remove(host);
+    host.readyAt = Math.max(host.lastStart + host.delayMs, host.pausedUntil);
+    if (host.priority === undefined) host.heap = host.downloads === 0 ? this.#idle : undefined;
+    else if (host.downloads >= host.limit) host.heap = undefined;
+    else host.heap = host.readyAt <= now ? this.#ready : this.#resting;
+    host.heap?.add(host);
+
+    while (this.#idle.size > IDLE_HOSTS && this.#idle.first!.readyAt <= now) {
+      this.#hosts.delete(this.#idle.first!.name);
+      this.#idle.remove(this.#idle.first!);
+    }
+  }
+}
+
+function goesFirst(a: Host, b: Host): boolean {
+  if (a.priority !== b.priority) return a.priority! > b.priority!;
+  return a.load === b.load ? a.turn < b.turn : a.load < b.load;
+}
+
+function countDownloads(host: Host, change: 1 | -1, now: number): void {
+  host.heldMs += host.downloads * Math.max(0, now - host.countedAt);
+  host.countedAt = now;
+  host.downloads += change;
+  if (change < 0) {
+    host.heldMs *= MEMORY;
+    host.ended = (host.ended + 1) * MEMORY;
+  }
+  host.load = host.downloads * Math.max(1, host.heldMs / Math.max(1, host.ended));
+}
+
+function newHost(name: string): Host {
+  return {
+    name,
+    priority: undefined,
+    load: 0,
+    turn: 0,
+    downloads: 0,
+    heldMs: 0,
+    ended: 0,
+    countedAt: 0,
+    hasPace: false,
+    limit: 1,
+    delayMs: 0,
+    lastStart: -Infinity,
+    pausedUntil: 0,
+    readyAt: 0,
+    heap: undefined,
+    heapIndex: 0,
+  };
+}

@@ -1,4 +1,0 @@
-import { openStore } from '#src/frontier/stores/open';
-import { storeContract } from './store-contract.js';
-
-storeContract('memory', { durable: false, newJob: () => (options) => openStore(undefined, options) });
