@@ -44,6 +44,7 @@ export class Crawl implements CrawlHandle {
   store: Store | undefined;
   /** Start-up, which a teardown lets reach the end of its current step. */
   starting: Promise<unknown> = Promise.resolve();
+  readonly startedAt = new Date();
   resumed = false;
   reason: EndReason | undefined;
   readonly #controller = new AbortController();

@@ -1,6 +1,7 @@
 import type { Content } from '../document/content.js';
 import type { Document } from '../document/document.js';
 import { type Failure, PageError } from '../model/errors.js';
+import type { Logger } from '../model/logger.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import type { Counts } from '../model/stats.js';
@@ -62,7 +63,7 @@ export class Visit {
   /** @internal */
   rosterIndex = -1;
   /** @internal The crawl that it belongs to, for a stage that meets that crawl through it. */
-  readonly owner: { readonly settings: { readonly args: SpiderArgs } };
+  readonly owner: { readonly settings: { readonly args: SpiderArgs }; readonly log: Logger };
 
   /** @internal */
   constructor(owner: Visit['owner'], request: Request, lease?: Lease) {
@@ -78,8 +79,9 @@ export class Visit {
 
   /** The page as a callback sees it. Without a response, its status is 0 and its body is empty. */
   get page(): Page {
-    const { request, response, content, document, error } = this;
-    return new Page({ request, response, content, document, error, args: this.owner.settings.args });
+    const { request, response, content, document, error, counts } = this;
+    const { settings, log } = this.owner;
+    return new Page({ request, response, content, document, error, args: settings.args, log, counts });
   }
 
   /** Leaves the request out, counted under `reason`. Pass the visit on afterwards. */

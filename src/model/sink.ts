@@ -1,3 +1,4 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Json } from './json.js';
 import type { Logger } from './logger.js';
 
@@ -22,6 +23,11 @@ export interface SinkContext {
   readonly durable: boolean;
   /** The crawl's `existing` option: what to do with an output that has content and no position. */
   readonly existing: 'refuse' | 'append' | 'overwrite';
+  readonly spider: { readonly name: string | undefined; readonly schema: StandardSchemaV1 | undefined };
+  /** When the job first started: the same after a resume, and for all its workers. */
+  readonly startedAt: Date;
+  /** The absolute path of a job on disk. A sink may keep files in its `uploads` folder. */
+  readonly jobFolder: string | undefined;
   readonly log: Logger;
   /** Aborted when the crawl is torn down, to end any wait for a server. */
   readonly signal: AbortSignal;
@@ -33,6 +39,11 @@ export interface Receipt<T = Item> {
   readonly position?: Json | undefined;
   /** Rows that could not be stored. Each becomes a failure, and costs no other row. */
   readonly refused?: readonly { readonly row: Row<T>; readonly message: string }[] | undefined;
+  /**
+   * From `write`: called once these rows are committed and before the next write, for a sink that may publish only
+   * what a crash cannot take back. A position that it gives is committed too. A crawl that ends first skips it.
+   */
+  readonly afterCommit?: (() => Promise<Receipt<T> | void>) | undefined;
 }
 
 /** The logic of a sink; `defineSink` makes a stream of it. Its calls never overlap. A rejection ends the crawl. */
@@ -44,6 +55,13 @@ export interface SinkDriver<T = Item> {
    * cannot have the same one.
    */
   readonly path?: string | undefined;
+  /**
+   * Whether writing a row again replaces it, by `row.id` or by a key. Such a sink is given a row a second time when
+   * `retryFailed` has fetched its missing media.
+   */
+  readonly upserts?: boolean | undefined;
+  /** Asks for batches of `rows`. A smaller one comes after `waitMs` (1,000), or when no more rows can arrive. */
+  readonly batch?: { readonly rows: number; readonly waitMs?: number | undefined } | undefined;
   /** Called on all the sinks of a crawl before any is opened. Changes nothing; throws if the sink cannot be used. */
   check?(context: SinkContext): Promise<void> | void;
   /** Called before the first page is fetched, and not at all for a finished job. */

@@ -42,9 +42,7 @@ export class Scraper {
     try {
       let pending: Promise<void> | undefined;
       if (middleware?.length)
-        pending = output.gather(
-          throughMiddleware(middleware, page, (seen) => this.#produce(seen, followRules, error)),
-        );
+        pending = output.gather(throughMiddleware(middleware, page, (seen) => this.#produce(seen, followRules, error)));
       else for (const result of this.#produce(page, followRules, error)) pending = output.gather(result);
       return pending
         ? pending.then(

@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { policyFor } from '../document/referrer-policies.js';
 import type { Failure } from '../model/errors.js';
 import { describeKind, isPlainObject } from '../model/json.js';
 import { Request } from '../model/request.js';
@@ -81,7 +82,9 @@ export class SpiderOutput {
     // A copy of the page's own request must not inherit its history.
     const fresh = request.attempt > 0 || request.earlier ? request.with({ attempt: 0, earlier: undefined }) : request;
     const isLinked = request.referrer !== undefined && request !== page.request;
-    this.requests.push(isLinked ? fresh : fresh.with({ source: 'follow', depth: page.depth + 1, referrer: page.url }));
+    if (isLinked) return void this.requests.push(fresh);
+    const referrerPolicy = policyFor(page.referrerPolicies, request.url);
+    this.requests.push(fresh.with({ source: 'follow', depth: page.depth + 1, referrer: page.url, referrerPolicy }));
   }
 }
 

@@ -14,8 +14,10 @@ import { jsonLdOf, metaOf } from '../document/structured-data.js';
 import type { XPathOptions } from '../document/xpath/parse.js';
 import { messageOf, type PageError, usageError } from '../model/errors.js';
 import { describeKind, type Json } from '../model/json.js';
+import { type Logger, stderrLogger } from '../model/logger.js';
 import { type ReferrerPolicy, Request } from '../model/request.js';
 import { type FetchedJson, Response, type ResponseHeaders } from '../model/response.js';
+import { addCount, type Counts } from '../model/stats.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { splitRoute, withoutAnchor } from '../url/route.js';
@@ -37,6 +39,9 @@ export interface PageParts {
   document?: Document | undefined;
   error?: PageError | undefined;
   args: SpiderArgs;
+  log?: Logger | undefined;
+  /** Where `count()` adds up. */
+  counts?: Counts | undefined;
 }
 
 type Name = string | undefined;
@@ -63,6 +68,9 @@ export class Page<Data = PageData> {
   readonly args: SpiderArgs;
   /** In an errback: why the request failed. */
   readonly error: PageError | undefined;
+  /** The crawl's logger. */
+  readonly log: Logger;
+  readonly #counts: Counts;
   #content: Content | undefined;
   #document: Document | undefined;
   #root: Selector | undefined;
@@ -71,13 +79,15 @@ export class Page<Data = PageData> {
   readonly #queries = new QueryCache();
 
   /** @internal */
-  constructor({ request, response, content, document, error, args }: PageParts) {
+  constructor({ request, response, content, document, error, args, log = stderrLogger, counts = {} }: PageParts) {
     this.request = request;
     this.response = response ?? error?.response ?? new Response({ request, status: 0 });
     this.url = this.response.url;
     this.data = (request.data === undefined ? NO_DATA : structuredClone(request.data)) as Data;
     this.args = args;
     this.error = error;
+    this.log = log;
+    this.#counts = counts;
     this.#content = content;
     this.#document = document;
   }
@@ -262,6 +272,11 @@ export class Page<Data = PageData> {
       headers: { ...headers, ...headersOf(options) },
     };
     return this.#requestFor(url, sent, policyOfElement(document, node));
+  }
+
+  /** Adds to a counter in `stats.counts`. It is committed with the page, so a page that is replayed counts once. */
+  count(name: string, amount = 1): void {
+    addCount(this.#counts, name, amount);
   }
 
   /** Yield this to fetch the page again, as for a captcha. What the callback had yielded is discarded. */

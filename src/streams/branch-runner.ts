@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { resolve } from 'node:path';
 import { CrawlError, messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Receipt, Row, SinkContext, SinkDriver } from '../model/sink.js';
@@ -41,6 +42,7 @@ export class BranchRunner {
   /** Notes that lead to `#noteKey`, so that a file is known again after the folder around it has moved. */
   #aliases: string[] = [];
   #position: Json | undefined;
+  #afterCommit: Receipt<unknown>['afterCommit'];
   #isOpen = false;
 
   constructor(parts: BranchParts, crawl: Crawl, isAlone: boolean) {
@@ -95,6 +97,7 @@ export class BranchRunner {
     });
     if (driver === undefined || rows.length === 0) return;
     const receipt = await this.#ask(() => driver.write(rows));
+    this.#afterCommit = receipt?.afterCommit;
     for (const row of rows) this.#count(row.parcel, 1);
     for (const { row, message } of receipt?.refused ?? []) this.#refuse(row as ParcelRow, message);
   }
@@ -104,6 +107,17 @@ export class BranchRunner {
     if (this.#position !== undefined && this.#crawl.store?.durable)
       this.#crawl.notes.set(this.#noteKey, JSON.stringify(this.#position));
     this.#position = undefined;
+  }
+
+  /** To be called once the pages of the last write are settled. */
+  async afterCommit(): Promise<void> {
+    const call = this.#afterCommit;
+    this.#afterCommit = undefined;
+    if (call === undefined) return;
+    await this.#crawl.visits.flush();
+    await this.#ask(call);
+    this.savePosition();
+    await this.#crawl.visits.flush();
   }
 
   /** `flushed` says that every position that was saved has reached the store. */
@@ -119,7 +133,12 @@ export class BranchRunner {
     const { notes, store, settings, log, signal } = this.#crawl;
     const saved = notes.get(this.#noteKey);
     const position = saved === undefined ? undefined : (JSON.parse(saved) as Json);
-    return { position, durable: store?.durable ?? false, existing: settings.existing, log, signal };
+    const { job, existing } = settings;
+    const spider = { name: this.#crawl.spider?.name, schema: this.#crawl.spider?.schema };
+    const jobFolder = job === undefined || store?.shared ? undefined : resolve(job);
+    const startedAt = new Date(notes.get('started-at') ?? this.#crawl.startedAt);
+    notes.set('started-at', startedAt.toISOString());
+    return { position, durable: store?.durable ?? false, existing, spider, startedAt, jobFolder, log, signal };
   }
 
   async #applySteps({ visit }: PageItems, items: readonly Placed[]): Promise<readonly Placed[]> {

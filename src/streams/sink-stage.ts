@@ -107,6 +107,7 @@ export class SinkStage extends CrawlStream {
     for (const runner of this.#runners) runner.savePosition();
     for (const parcel of parcels) this.#settle(parcel);
     if (visits.job !== undefined && parcels[0]?.visit === undefined) await visits.flush();
+    for (const runner of this.#runners) await runner.afterCommit();
   }
 
   #parcelOf(chunk: unknown): PageItems {
