@@ -1,7 +1,11 @@
 import type { Failure } from './errors.js';
+import type { Json } from './json.js';
 import type { Logger } from './logger.js';
 import type { Request } from './request.js';
 import type { Counts } from './stats.js';
+
+/** A longer pause holds for this run only, and a run that has nothing else to do ends instead of waiting for it. */
+export const LONG_PAUSE_MS = 10 * 60_000;
 
 export type SeenKind = 'exact' | 'urls' | 'bloom' | 'bitmap';
 
@@ -40,6 +44,8 @@ export interface Lease {
   readonly probing: boolean;
   /** Processes kept dying while they held this request. It is to be failed, not fetched. */
   readonly poisoned: boolean;
+  /** What the outcome that last returned this request to the queue said that it had given already. */
+  readonly earlier?: Json | undefined;
 }
 
 /** How hard a host may be asked. */
@@ -48,16 +54,42 @@ export interface Pace {
   readonly limit: number;
   /** The least time between the starts of two downloads. */
   readonly delayMs: number;
-  /** Nothing starts for this long from now (`Retry-After`). It never shortens an earlier pause. */
+  /** Nothing starts for this long from now (`Retry-After`). It never shortens an earlier pause. See LONG_PAUSE_MS. */
   readonly pauseMs: number;
 }
 
+/** Gives a host's slot back. */
+export type Slot = () => void;
+
+/** The slots of hosts, as all the workers of a job share them. */
+export interface SharedSlots {
+  /**
+   * Waits until one more request may go to `host`. Unless `isSpaced`, delays are neither kept nor started. The slot of
+   * a lease at that host comes at once. Rejects when the store closes, and with an unsent PageError if the host is
+   * under a long pause.
+   */
+  take(host: string, pace: Pace, isSpaced: boolean): Slot | Promise<Slot>;
+}
+
+/** `earlier` is opaque to stores. It comes back with the request's next lease, and replaces what this one had. */
 export type Outcome =
   | { readonly kind: 'done' }
-  /** Kept, with its claims, for `retryFailed`. */
-  | { readonly kind: 'failed'; readonly request: Request; readonly failure: Failure }
+  /** Only the entries and counts take effect, and the lease stays held: so a page queues its links in steps. */
+  | { readonly kind: 'continues' }
+  /** Kept, with its claims, for `retryFailed`. If the failure is not of the kind `page`, its items or media failed. */
+  | {
+      readonly kind: 'failed';
+      readonly request: Request;
+      readonly failure: Failure;
+      readonly earlier?: Json | undefined;
+    }
   /** Queued again under the same id, with its claims, once `delayMs` has passed. */
-  | { readonly kind: 'again'; readonly request: Request; readonly delayMs: number };
+  | {
+      readonly kind: 'again';
+      readonly request: Request;
+      readonly delayMs: number;
+      readonly earlier?: Json | undefined;
+    };
 
 /** The end of one page. If its lease was lost, none of it takes effect. */
 export interface Settlement {
@@ -97,8 +129,11 @@ export interface Leased {
   readonly leases: readonly Lease[];
   /** Ask again after this long at the latest. Missing when only a release, a pace or a commit can free more. */
   readonly waitMs?: number | undefined;
-  /** Set when no worker holds a lease, and either nothing waits (`empty`) or a limit is reached. */
-  readonly end?: 'empty' | 'max-pages' | 'max-items' | undefined;
+  /**
+   * Set when no worker holds a lease, and nothing waits (`empty`), a limit is reached, or nothing is delayed and all
+   * that waits is for hosts under a long pause (`paused`).
+   */
+  readonly end?: 'empty' | 'paused' | 'max-pages' | 'max-items' | undefined;
   /** Notes that other workers changed since the last call. */
   readonly notes?: Notes | undefined;
   /** Where other workers move the job on: how far it is now. */
@@ -150,12 +185,14 @@ export interface Store {
   readonly durable: boolean;
   /** Whether other processes may work on the job at the same time. */
   readonly shared: boolean;
+  /** Where it is shared: to be asked round every request on the wire, so that a host's pace holds across workers. */
+  readonly slots?: SharedSlots;
 
   /** Opens or creates the job. The leases of dead processes return to the queue. */
   open(): Promise<JobState>;
   /** Empties a finished job and gives it `runId`, unless another worker has just done so. */
   restart(runId: string): Promise<JobState>;
-  /** Queues the failed requests again, and takes them off the `failed` and `failed/<code>` counts. */
+  /** Queues the failed requests again, and takes failed pages off the `failed` and `failed/<code>` counts. */
   retryFailed(): Promise<JobState>;
   /** Reserves the name of an output file for this worker. Rejects if another live worker has it. */
   own(name: string): Promise<void>;
@@ -169,10 +206,15 @@ export interface Store {
 
   /**
    * Claims a redirect's final URL in the seen set, or an item's unique value in an exact set of its own.
-   * True if it is new, or if a request with this lease's id claimed it before. A claim survives a crash once the next
-   * `admit` or `commit` has resolved, so rows are written only after `admit`.
+   * True if it is new, or if a request with this lease's id claimed it before; without a lease, only if it is new. A claim
+   * survives a crash once the next `admit` or `commit` has resolved, so rows are written only after `admit`.
    */
-  claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean>;
+  claim(lease: Lease | undefined, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean>;
+  /**
+   * Gives `key` this value for the whole job unless it has one, and resolves to the value that it now has. Keys are
+   * short and ASCII. It survives a crash as a claim does.
+   */
+  remember(key: string, value: string): Promise<string>;
   /**
    * Reserves room under `maxItems` for a page's items until its commit, and says for how many.
    * `undefined` means that the lease was lost, so the items must not be written.

@@ -1,13 +1,12 @@
 import type { Failure } from '../model/errors.js';
-import type { Request } from '../model/request.js';
-import { addCount } from '../model/stats.js';
-import { decodeRequest, encodeRequest } from './request-codec.js';
+import { addCount, type Counts } from '../model/stats.js';
+import { decodeRequest, encodeRequest, type StoredRequest } from './request-codec.js';
 import type { Contents, Table } from './storage.js';
 
 type Stored = [failure: Failure, request: string];
 
-export function keepFailed(table: Table, id: string, request: Request, failure: Failure): void {
-  table.set(id, JSON.stringify([failure, encodeRequest(request)] satisfies Stored));
+export function keepFailed(table: Table, id: string, failed: StoredRequest & { failure: Failure }): void {
+  table.set(id, JSON.stringify([failed.failure, encodeRequest(failed)] satisfies Stored));
 }
 
 export function firstFailures(table: Table, max: number): Failure[] {
@@ -16,15 +15,20 @@ export function firstFailures(table: Table, max: number): Failure[] {
   return failures;
 }
 
-/** Hands each failed request to `queue`, with all its tries before it, and takes it off the counts. */
-export function takeFailed({ failed, ledger }: Contents, queue: (id: string, request: Request) => void): void {
+/** Hands each failed request to `queue`, with all its tries before it, and takes failed pages off the counts. */
+export function takeFailed({ failed, ledger }: Contents, queue: (id: string, stored: StoredRequest) => void): void {
   for (const id of Array.from(failed.entries(), ([key]) => key)) {
-    const [failure, request] = JSON.parse(failed.get(id)!) as Stored;
+    const [failure, text] = JSON.parse(failed.get(id)!) as Stored;
     failed.delete(id);
-    for (const name of ['failed', `failed/${failure.code}`]) {
-      addCount(ledger.counts, name, -1);
-      if (ledger.counts[name]! <= 0) delete ledger.counts[name];
-    }
-    queue(id, decodeRequest(request).with({ attempt: 0 }));
+    if (failure.kind === 'page') uncount(ledger.counts, failure);
+    const { request, earlier } = decodeRequest(text);
+    queue(id, { request: request.with({ attempt: 0 }), earlier });
+  }
+}
+
+function uncount(counts: Counts, { code }: Failure): void {
+  for (const name of ['failed', `failed/${code}`]) {
+    addCount(counts, name, -1);
+    if (counts[name]! <= 0) delete counts[name];
   }
 }

@@ -1,5 +1,6 @@
 import type { Request } from '../model/request.js';
 import { addCount, addCounts } from '../model/stats.js';
+import { LONG_PAUSE_MS } from '../model/store.js';
 import type {
   Commit,
   Committed,
@@ -18,6 +19,7 @@ import type {
 import { hostOf } from '../url/parts.js';
 import { Claims, dropClaims } from './claims.js';
 import { keepFailed, takeFailed } from './failed-requests.js';
+import type { StoredRequest } from './request-codec.js';
 import { Scheduler } from './scheduler.js';
 import { type Contents, detach, pack, type Storage, type Taken, unpack } from './storage.js';
 
@@ -43,6 +45,10 @@ export class LocalStore implements Store {
   #job!: Contents;
   #admitted = 0;
   #suspectIsOut = false;
+  #isCommitting = false;
+  /** Whether something was claimed or remembered for no lease since `#jobClaimsSaved` began. */
+  #hasJobClaims = false;
+  #jobClaimsSaved: Promise<void> | undefined;
 
   constructor(storage: Storage, options: StoreOptions) {
     this.durable = storage.durable;
@@ -54,7 +60,8 @@ export class LocalStore implements Store {
     const { pauses } = (this.#job = await this.#storage.open());
     this.#storage.use(() => {
       for (const [host, end] of pauses?.entries() ?? []) {
-        if (Number(end) > now()) this.#scheduler.pauseUntil(host, Number(end), now());
+        const leftMs = Number(end) - now();
+        if (leftMs > 0 && leftMs <= LONG_PAUSE_MS) this.#scheduler.pauseUntil(host, Number(end), now());
         else pauses!.delete(host);
       }
     });
@@ -67,7 +74,7 @@ export class LocalStore implements Store {
   }
 
   async retryFailed(): Promise<JobState> {
-    this.#storage.use(() => takeFailed(this.#job, (id, request) => this.#add({ id, key: undefined, request })));
+    this.#storage.use(() => takeFailed(this.#job, (id, stored) => this.#add({ id, key: undefined, ...stored })));
     return this.#state();
   }
 
@@ -78,10 +85,10 @@ export class LocalStore implements Store {
     return this.#storage.use(() => {
       const time = now();
       const leases = this.#take(max, time);
-      const end = this.#job.ledger.unsettled === 0 ? 'empty' : this.#limitReached();
-      if (this.#held.size === 0 && end !== undefined) return { leases, end };
+      const end = this.#held.size === 0 ? this.#endOfRun(time) : undefined;
+      if (end !== undefined && end !== 'paused') return { leases, end };
       const wakeAt = Math.min(this.#scheduler.wakeAt, this.#job.delayed.nextAt);
-      return { leases, waitMs: wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - time)) };
+      return { leases, end, waitMs: wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - time)) };
     });
   }
 
@@ -97,7 +104,11 @@ export class LocalStore implements Store {
     this.#scheduler.release(lease.host, pace, now());
   }
 
-  async claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
+  async claim(lease: Lease | undefined, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
+    if (lease === undefined) {
+      this.#hasJobClaims = true;
+      return this.#storage.use(() => this.#job[space].add(fingerprint));
+    }
     const held = this.#held.get(lease);
     if (held === undefined) return false;
     return this.#storage.use(() => {
@@ -105,6 +116,16 @@ export class LocalStore implements Store {
       held.claims ??= new Claims(this.#job.claims, lease.id);
       if (this.#job[space].add(fingerprint)) held.claims.add(name);
       return held.claims.has(name);
+    });
+  }
+
+  async remember(key: string, value: string): Promise<string> {
+    return this.#storage.use(() => {
+      const known = this.#job.remembered.get(key);
+      if (known !== undefined) return known;
+      this.#job.remembered.set(key, value);
+      this.#hasJobClaims = true;
+      return value;
     });
   }
 
@@ -116,7 +137,10 @@ export class LocalStore implements Store {
     this.#admitted += admitted;
     held.taken.reach('extracted');
     // Claims are saved before their rows are written. Else another page could win them after a crash, and write again.
-    if (held.claims !== undefined) await this.#storage.flush();
+    if (this.#hasJobClaims) this.#jobClaimsSaved = this.#storage.flush();
+    this.#hasJobClaims = false;
+    const saved = held.claims === undefined ? this.#jobClaimsSaved : this.#storage.flush();
+    if (saved !== undefined) await saved;
     return admitted;
   }
 
@@ -130,7 +154,9 @@ export class LocalStore implements Store {
         else this.#job.notes.set(detach(key), detach(value));
       }
     });
+    this.#isCommitting = true;
     await this.#storage.flush();
+    this.#isCommitting = false;
     return { ...this.#progress(), lost };
   }
 
@@ -155,14 +181,21 @@ export class LocalStore implements Store {
       const alone = queues.mustRunAlone(host);
       if (alone && this.#held.size > 0) break;
       const taken = queues.take(host);
-      const { id, request } = unpack(taken.record);
+      const { id, request, earlier } = unpack(taken.record);
       const probing = this.#scheduler.start(host, queues.priority(host), time);
-      const lease = { id, request, host, probing, poisoned: taken.poisoned };
+      const lease = { id, request, host, probing, poisoned: taken.poisoned, earlier };
       this.#held.set(lease, { taken, alone, downloading: true, admitted: 0, claims: undefined });
       this.#suspectIsOut = alone;
       leases.push(lease);
     }
     return leases;
+  }
+
+  #endOfRun(time: number): Leased['end'] {
+    if (this.#job.ledger.unsettled === 0) return 'empty';
+    // The requests of a commit are not in sight until it is saved.
+    const isPaused = !this.#isCommitting && this.#job.delayed.nextAt === Infinity && this.#scheduler.isPaused(time);
+    return this.#limitReached() ?? (isPaused ? 'paused' : undefined);
   }
 
   #limitReached(): Leased['end'] {
@@ -188,6 +221,7 @@ export class LocalStore implements Store {
   #end(lease: Lease, outcome: Outcome): boolean {
     const held = this.#held.get(lease);
     if (held === undefined) return false;
+    if (outcome.kind === 'continues') return true;
     this.#held.delete(lease);
     this.#admitted -= held.admitted;
     if (held.alone) this.#suspectIsOut = false;
@@ -196,12 +230,13 @@ export class LocalStore implements Store {
     this.#job.ledger.unsettled--;
 
     if (outcome.kind === 'done') dropClaims(this.#job.claims, lease.id);
-    else if (outcome.kind === 'failed') keepFailed(this.#job.failed, lease.id, outcome.request, outcome.failure);
-    else this.#add({ id: lease.id, key: undefined, request: outcome.request }, outcome.delayMs);
+    else if (outcome.kind === 'failed') keepFailed(this.#job.failed, lease.id, outcome);
+    else
+      this.#add({ id: lease.id, key: undefined, request: outcome.request, earlier: outcome.earlier }, outcome.delayMs);
     return true;
   }
 
-  #add(entry: Entry, delayMs = 0): void {
+  #add(entry: Entry & StoredRequest, delayMs = 0): void {
     const { ledger, delayed } = this.#job;
     ledger.unsettled++;
     ledger.finished = false;

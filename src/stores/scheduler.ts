@@ -1,4 +1,4 @@
-import type { Pace } from '../model/store.js';
+import { LONG_PAUSE_MS, type Pace } from '../model/store.js';
 import { Heap, type HeapNode } from './heap.js';
 import { detach } from './storage.js';
 
@@ -24,6 +24,7 @@ interface Host extends HeapNode {
   delayMs: number;
   lastStart: number;
   pausedUntil: number;
+  longPauseEnd: number;
   readyAt: number;
   /** None while it waits for a download to end. */
   heap: Heap<Host> | undefined;
@@ -34,8 +35,9 @@ export class Scheduler {
   readonly #hosts = new Map<string, Host>();
   readonly #ready = new Heap<Host>(goesFirst);
   readonly #resting = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  readonly #longPaused = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
   readonly #idle = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
-  readonly #newlyPaused = new Set<Host>();
+  readonly #newPauses = new Map<string, number>();
   #turns = 0;
 
   /** How many hosts it remembers. */
@@ -45,7 +47,12 @@ export class Scheduler {
 
   /** When the next host that only waits for time becomes ready. */
   get wakeAt(): number {
-    return this.#resting.first?.readyAt ?? Infinity;
+    return Math.min(this.#resting.first?.readyAt ?? Infinity, this.#longPaused.first?.readyAt ?? Infinity);
+  }
+
+  /** With no download under way: whether all that waits is for hosts under a long pause. */
+  isPaused(now: number): boolean {
+    return this.#ready.size + this.#resting.size === 0 && this.#longPaused.size > 0 && this.wakeAt > now;
   }
 
   /** The host's queue has changed: `priority` is now its best. */
@@ -59,7 +66,8 @@ export class Scheduler {
 
   /** The host whose turn it is, if any may be asked now. */
   next(now: number): string | undefined {
-    while (this.wakeAt <= now) this.#file(this.#resting.first!, now);
+    while (this.wakeAt <= now)
+      this.#file((this.#resting.first?.readyAt === this.wakeAt ? this.#resting : this.#longPaused).first!, now);
     return this.#ready.first?.name;
   }
 
@@ -89,10 +97,10 @@ export class Scheduler {
     this.#file(host, now);
   }
 
-  /** The pauses that were begun or lengthened since the last call: the host, and when each ends. */
+  /** The pauses, but for long ones, that were asked for since the last call: the host, and when each ends. */
   takeNewPauses(): Iterable<[string, number]> {
-    const pauses = Array.from(this.#newlyPaused, (host): [string, number] => [host.name, host.pausedUntil]);
-    if (pauses.length > 0) this.#newlyPaused.clear();
+    const pauses = [...this.#newPauses];
+    if (pauses.length > 0) this.#newPauses.clear();
     return pauses;
   }
 
@@ -109,7 +117,8 @@ export class Scheduler {
     host.delayMs = pace.delayMs;
     if (pace.pauseMs <= 0) return;
     host.pausedUntil = Math.max(host.pausedUntil, now + pace.pauseMs);
-    this.#newlyPaused.add(host);
+    if (pace.pauseMs > LONG_PAUSE_MS) host.longPauseEnd = host.pausedUntil;
+    else if (host.longPauseEnd <= now) this.#newPauses.set(host.name, host.pausedUntil);
   }
 
   #host(name: string): Host {
@@ -127,6 +136,7 @@ export class Scheduler {
     host.readyAt = Math.max(host.lastStart + host.delayMs, host.pausedUntil);
     if (host.priority === undefined) host.heap = host.downloads === 0 ? this.#idle : undefined;
     else if (host.downloads >= host.limit) host.heap = undefined;
+    else if (host.longPauseEnd > now) host.heap = this.#longPaused;
     else host.heap = host.readyAt <= now ? this.#ready : this.#resting;
     host.heap?.add(host);
 
@@ -168,6 +178,7 @@ function newHost(name: string): Host {
     delayMs: 0,
     lastStart: -Infinity,
     pausedUntil: 0,
+    longPauseEnd: 0,
     readyAt: 0,
     heap: undefined,
     heapIndex: 0,

@@ -1,20 +1,19 @@
-import type { Request } from '../model/request.js';
 import type { Counts } from '../model/stats.js';
 import type { Entry, Fingerprint } from '../model/store.js';
 import { idOf } from '../url/fingerprint.js';
-import { decodeRequest, encodeRequest } from './request-codec.js';
+import { decodeRequest, encodeRequest, type StoredRequest } from './request-codec.js';
 
 /** A request as one line of text. Most ids are the hash of the URL, and those are left out. */
-export function pack({ id, key, request }: Entry): string {
-  if (key === request.url) return encodeRequest(request);
+export function pack(entry: Entry & StoredRequest): string {
+  if (entry.key === entry.request.url) return encodeRequest(entry);
   // Unlike `+`, `join` makes a flat string, which holds on to nothing else.
-  return [id, encodeRequest(request)].join('');
+  return [entry.id, encodeRequest(entry)].join('');
 }
 
-export function unpack(record: string): { id: string; request: Request } {
+export function unpack(record: string): StoredRequest & { id: string } {
   const start = record.indexOf('[');
-  const request = decodeRequest(record.slice(start));
-  return { id: start === 0 ? idOf(request.url) : record.slice(0, start), request };
+  const { request, earlier } = decodeRequest(record.slice(start));
+  return { id: start === 0 ? idOf(request.url) : record.slice(0, start), request, earlier };
 }
 
 /** A copy of `text` that does not keep alive the larger string that it may be a slice of. */
@@ -87,6 +86,7 @@ export interface Contents {
   readonly pages: Members;
   readonly items: Members;
   readonly claims: Table;
+  readonly remembered: Pick<Table, 'get' | 'set'>;
   /** The requests that failed for good, by id. */
   readonly failed: Table;
   readonly notes: Table;

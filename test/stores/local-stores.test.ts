@@ -29,9 +29,9 @@ test('the codec gives back any request', () => {
     { requiredKeys: ['url'] },
   );
   const survives = (given) => {
-    const line = encodeRequest(new Request(given));
+    const line = encodeRequest({ request: new Request(given) });
     expect(line).not.toContain('\n');
-    expect(decodeRequest(line)).toEqual(new Request(given));
+    expect(decodeRequest(line).request).toEqual(new Request(given));
   };
   fc.assert(fc.property(fields, survives), { seed: 1 });
 });

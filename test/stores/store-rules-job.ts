@@ -1,3 +1,4 @@
+import { LONG_PAUSE_MS } from '#src/model/store';
 import { expect, test } from 'vitest';
 import { again, DONE, entry, failed, FREE, nameOf, printOf, series } from './store-kit.js';
 
@@ -32,6 +33,22 @@ export function seen(start, kinds) {
     await job.end(first, again(first));
     expect(await job.store.claim(await job.next(), 'pages', printOf('c/final'))).toBe(true);
     expect((await job.end(other, { entries: ['c/final'] })).queued).toBe(0);
+  });
+
+  test.each(['pages', 'items'])('without a lease, a claim of %s is true only the first time', async (space) => {
+    const job = await start();
+    await job.add(['a/0']);
+    const claim = (lease?) => job.store.claim(lease, space, printOf('x/0'));
+    expect([await claim(), await claim(), await claim(await job.next())]).toEqual([true, false, false]);
+  });
+
+  test('a key keeps the first value that it was given, until a restart', async () => {
+    const { store } = await start();
+    const answers = [store.remember('k', '汉'), store.remember('k', 'b'), store.remember('e', '')];
+    expect([...(await Promise.all(answers)), await store.remember('e', 'c')]).toEqual(['汉', '汉', '', '']);
+    await store.finish();
+    await store.restart('second');
+    expect(await store.remember('k', 'b')).toBe('b');
   });
 
   test('item values have a set of their own, which outlasts their page', async () => {
@@ -105,6 +122,58 @@ export function ends(start) {
     expect(await job.store.claim(await job.next(), 'pages', printOf('a/final'))).toBe(true);
   });
 
+  test('a page can queue its links in steps, and keeps its lease meanwhile', async () => {
+    const job = await start();
+    await job.add(['a/0']);
+    const held = await job.next();
+    const step = (entries) => job.settle(held, { outcome: { kind: 'continues' }, entries, counts: { links: 2 } });
+    expect(await step(['b/0', 'a/0'])).toMatchObject({ lost: 0, queued: 1, counts: { links: 2, duplicates: 1 } });
+    expect(await job.drain()).toEqual(['b/0']);
+    expect((await job.store.lease(1)).end).toBeUndefined();
+    expect((await job.end(held)).lost).toBe(0);
+    expect(await step(['c/0', 'a/0'])).toMatchObject({ lost: 1, queued: 0, counts: { links: 2, duplicates: 1 } });
+  });
+
+  test('what a request gave earlier comes back with it, after a retry and after a failure', async () => {
+    const job = await start();
+    await job.add(['a/0']);
+    const earlier = { rows: series('汉\ud800', 10_000), none: null, list: [] };
+    let held = await job.next();
+    expect(held.earlier).toBeUndefined();
+    await job.end(held, { outcome: { ...again(held, 1).outcome, earlier } });
+    held = await job.next();
+    expect(held.earlier).toEqual(earlier);
+    await job.end(held, { outcome: { ...failed(held).outcome, earlier: 0 } });
+    await job.store.retryFailed();
+    expect(await job.next()).toMatchObject({ earlier: 0, request: { attempt: 0 } });
+  });
+
+  test('a page whose items failed is queued again, and stays on the counts', async () => {
+    const job = await start();
+    await job.add(['a/0']);
+    const held = await job.next();
+    const { outcome, counts } = failed(held);
+    await job.end(held, { outcome: { ...outcome, failure: { ...outcome.failure, kind: 'item' } }, counts });
+    expect(await job.store.retryFailed()).toMatchObject({ queued: 1, counts });
+  });
+
+  test('a run ends when all that waits is under a long pause', async () => {
+    const job = await start();
+    await job.add(['a/0', 'a/1', 'b/0']);
+    const [a, b] = await job.lease();
+    const end = async () => (await job.store.lease(0)).end;
+    job.store.release(a, { ...FREE, pauseMs: LONG_PAUSE_MS + 1 });
+    await job.settle(a);
+    expect(await end()).toBeUndefined();
+    await job.end(b, again(b, 30));
+    expect(await end()).toBeUndefined();
+    await job.end(await job.next());
+    expect(await job.store.lease(9)).toMatchObject({ leases: [], end: 'paused' });
+    job.store.pace('c.test', { ...FREE, pauseMs: LONG_PAUSE_MS });
+    await job.add(['c/0']);
+    expect(await end()).toBeUndefined();
+  });
+
   test('a restart empties a finished job', async () => {
     const job = await start();
     await job.add(['a/0']);
@@ -162,6 +231,19 @@ export function resuming(newJob, kinds) {
     await first.add(['a/0']);
     await first.store.close();
     await expect(open({ seen: { kind: 'exact' } })).rejects.toThrow(/bloom/);
+  });
+
+  test('a short pause and remembered values are there for the next run, and a long pause is not', async () => {
+    const open = await newJob();
+    const first = await open();
+    await first.store.remember('k', 'first');
+    first.store.pace('a.test', { ...FREE, pauseMs: LONG_PAUSE_MS + 1 });
+    first.store.pace('b.test', { ...FREE, pauseMs: 60_000 });
+    await first.add(['a/0', 'b/0']);
+    await first.store.close();
+    const second = await open();
+    expect(await second.drain()).toEqual(['a/0']);
+    expect(await second.store.remember('k', 'second')).toBe('first');
   });
 
   test('a delayed retry still waits', async () => {

@@ -97,6 +97,7 @@ export class DiskStorage implements Storage {
       pages: seenPages(database, header),
       items: exactMembers(database, SPACE.items, false),
       claims: new DiskTable(database, SPACE.claims),
+      remembered: new DiskTable(database, SPACE.remembered),
       failed: new DiskTable(database, SPACE.failed),
       pauses: new DiskTable(database, SPACE.pauses),
       notes: new DiskTable(database, SPACE.notes),

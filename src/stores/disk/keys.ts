@@ -11,6 +11,7 @@ export const SPACE = {
   pages: '09',
   staged: '0a',
   pauses: '0b',
+  remembered: '0c',
 } as const;
 
 const LONGER_THAN_ANY_KEY = 'ff'.repeat(32);

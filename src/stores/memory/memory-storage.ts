@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { StoreOptions } from '../../model/store.js';
 import { createSeenSet } from '../../seen/create.js';
 import { type Contents, newJobHeader, type Storage } from '../storage.js';
+import { LargeMap } from './large-map.js';
 import { MemoryDelayed, MemoryQueues } from './memory-queues.js';
 
 /** A job that ends with its process. */
@@ -13,6 +14,7 @@ export function memoryStorage({ order, seen }: StoreOptions): Storage {
     pages: createSeenSet(seen),
     items: createSeenSet('exact'),
     claims: new Map(),
+    remembered: new LargeMap(),
     failed: new Map(),
     notes: new Map(),
   });

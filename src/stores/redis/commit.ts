@@ -23,12 +23,12 @@ export function flatten({ settlements, notes }: Commit, heldLeases: HeldLeases, 
     if (lease !== undefined) {
       const place = heldLeases.placeOf(lease);
       if (place === undefined) continue;
-      flat.settled.push(place);
+      if (outcome.kind !== 'continues') flat.settled.push(place);
       addOutcome(flat, lease, outcome);
     }
     addCounts(flat.counts, counts);
     for (const entry of entries) {
-      const { head, body } = toLineParts(entry.id, entry.request);
+      const { head, body } = toLineParts(entry.id, entry);
       const mark = entry.key === undefined ? undefined : markOf(entry as Fingerprint);
       flat.entries.push({ head, body, mark, isLink: lease !== undefined });
     }
@@ -38,12 +38,10 @@ export function flatten({ settlements, notes }: Commit, heldLeases: HeldLeases, 
 }
 
 function addOutcome(flat: FlatCommit, { id }: Lease, outcome: Outcome): void {
-  if (outcome.kind === 'again')
-    flat.entries.push({ ...toLineParts(id, outcome.request), delayMs: finite(outcome.delayMs) });
+  if (outcome.kind === 'again') flat.entries.push({ ...toLineParts(id, outcome), delayMs: finite(outcome.delayMs) });
   if (outcome.kind !== 'failed') return;
-  const { request, failure } = outcome;
-  const parts = toLineParts(id, request.with({ attempt: 0 }));
-  flat.failed.push(
-    toScriptJson({ ...parts, code: failure.code, failure: JSON.stringify(failure) } satisfies FailedRequest),
-  );
+  const { request, failure, earlier } = outcome;
+  const parts = toLineParts(id, { request: request.with({ attempt: 0 }), earlier });
+  const code = failure.kind === 'page' ? failure.code : undefined;
+  flat.failed.push(toScriptJson({ ...parts, code, failure: JSON.stringify(failure) } satisfies FailedRequest));
 }

@@ -97,3 +97,7 @@ export function rewoundError(address: Address): CrawlError {
       `since. Turn on appendonly, ${RESUME}`,
   );
 }
+
+export function closedError(): CrawlError {
+  return new CrawlError('store-closed', 'the job was used after it was closed.');
+}

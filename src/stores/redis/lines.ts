@@ -1,8 +1,7 @@
 // A request as the script keeps it: "host rank place deaths id request". See lua/queue.ts.
-import type { Request } from '../../model/request.js';
 import type { Lease } from '../../model/store.js';
 import { hostOf } from '../../url/parts.js';
-import { decodeRequest, encodeRequest } from '../request-codec.js';
+import { decodeRequest, encodeRequest, type StoredRequest } from '../request-codec.js';
 import { shortId } from './marks.js';
 
 /** Two deaths make a request a suspect; it then runs alone, and gets two more tries. */
@@ -15,16 +14,17 @@ export interface LineParts {
   body: string;
 }
 
-export function toLineParts(id: string, request: Request): LineParts {
+export function toLineParts(id: string, stored: StoredRequest): LineParts {
+  const { request } = stored;
   const rank = request.priority === 0 ? PLAIN_RANK : rankOf(request.priority);
-  return { head: `${hostOf(request.url)} ${rank}`, body: `${shortId(id)} ${encodeRequest(request)}` };
+  return { head: `${hostOf(request.url)} ${rank}`, body: `${shortId(id)} ${encodeRequest(stored)}` };
 }
 
 export function fromLine(line: string, probes: Readonly<Record<string, boolean>>): { lease: Lease; place: string } {
   const [host, rank, place, deaths, id] = line.split(' ', 5) as [string, string, string, string, string];
   const lease = {
     id: Buffer.from(id, 'base64url').toString('hex'),
-    request: decodeRequest(line.slice(host.length + rank.length + place.length + deaths.length + id.length + 5)),
+    ...decodeRequest(line.slice(host.length + rank.length + place.length + deaths.length + id.length + 5)),
     host,
     probing: probes[place] === true,
     poisoned: Number(deaths) >= POISON_DEATHS,

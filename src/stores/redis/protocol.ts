@@ -1,7 +1,7 @@
 // What a worker and the script say to each other: one JSON text each way.
 import type { Failure } from '../../model/errors.js';
 import type { Counts } from '../../model/stats.js';
-import type { Notes, Progress, SeenOptions } from '../../model/store.js';
+import type { Leased, Notes, Progress, SeenOptions } from '../../model/store.js';
 import type { LineParts } from './lines.js';
 import type { Mark, Marker } from './marks.js';
 
@@ -39,7 +39,15 @@ export interface LeaseResult {
   /** The one line is a suspect. */
   alone?: true;
   waitMs: number;
-  ending?: 'empty' | 'max-pages' | 'max-items';
+  ending?: Leased['end'];
+}
+
+export interface BorrowResult {
+  /** The names of the slots that were granted. */
+  granted: List<string>;
+  waitMs: number;
+  /** The host is under a long pause, which ends after `waitMs`. */
+  isPaused?: true;
 }
 
 export interface QueueEntry extends LineParts {
@@ -50,7 +58,8 @@ export interface QueueEntry extends LineParts {
 
 /** The script reads `code`; the failure stays text, since it may hold what Lua's JSON parser refuses. */
 export interface FailedRequest extends LineParts {
-  code: Failure['code'];
+  /** What the page is counted under. Missing if it was only its items or media that failed. */
+  code?: Failure['code'] | undefined;
   failure: string;
 }
 

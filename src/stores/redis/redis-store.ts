@@ -12,6 +12,7 @@ import type {
 } from '../../model/store.js';
 import { resolveSeen } from '../../seen/create.js';
 import { type Address, parseAddress } from './address.js';
+import { Borrower } from './borrower.js';
 import { refusalError } from './errors.js';
 import { fromLine } from './lines.js';
 import { shortId } from './marks.js';
@@ -27,6 +28,7 @@ const FULL_WAIT_MS = 250;
 export class RedisStore implements Store {
   readonly durable = true;
   readonly shared = true;
+  readonly slots: Borrower;
   readonly #address: Address;
   readonly #options: StoreOptions;
   readonly #worker: Worker;
@@ -37,6 +39,7 @@ export class RedisStore implements Store {
     this.#options = options;
     this.#worker = new Worker(this.#address, options.order, options.seen && resolveSeen(options.seen));
     this.#session = new Session(this.#address, options, this.#worker);
+    this.slots = new Borrower(this.#session, this.#worker.heldSlots, options.signal);
   }
 
   async open(): Promise<JobState> {
@@ -74,16 +77,16 @@ export class RedisStore implements Store {
   }
 
   async lease(max: number): Promise<Leased> {
-    const { heldLeases } = this.#worker;
+    const { heldLeases, reports } = this.#worker;
     // A full worker with nothing to report could learn nothing: the job cannot end while it holds leases.
-    if (max === 0 && heldLeases.size > 0 && !heldLeases.hasReports && this.#session.isFresh)
+    if (max === 0 && heldLeases.size > 0 && !reports.hasUnsent && this.#session.isFresh)
       return { leases: [], waitMs: FULL_WAIT_MS, ...this.#worker.takeNews() };
 
     const result = await this.#session.ask<LeaseResult>(() => {
-      const { downloads, released, size: held, mayLease } = heldLeases;
+      const { downloads, size: held, mayLease } = heldLeases;
       const { maxPages, maxItems } = this.#options;
       const limits = { maxPages: finite(maxPages), maxItems: finite(maxItems) };
-      return ['lease', { max: mayLease ? finite(max) : 0, downloads, released, held, ...limits }];
+      return ['lease', { max: mayLease ? finite(max) : 0, downloads, released: reports.released, held, ...limits }];
     });
     // The run that this worker belongs to did finish, or no other could have begun.
     if (result === false) return { leases: [], end: 'empty' };
@@ -97,19 +100,25 @@ export class RedisStore implements Store {
   }
 
   pace(host: string, pace: Pace): void {
-    this.#worker.heldLeases.pace(host, pace);
+    this.#worker.reports.pace(host, pace, true);
   }
 
   release(lease: Lease, pace: Pace): void {
-    this.#worker.heldLeases.release(lease, pace);
+    this.#worker.reports.pace(lease.host, pace, false);
+    this.#worker.heldLeases.release(lease);
   }
 
-  claim(lease: Lease, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
+  claim(lease: Lease | undefined, space: 'pages' | 'items', fingerprint: Fingerprint): Promise<boolean> {
     return this.#session.ask<true>(() => {
-      if (this.#worker.heldLeases.placeOf(lease) === undefined) return undefined;
+      if (lease !== undefined && this.#worker.heldLeases.placeOf(lease) === undefined) return undefined;
       const mark = space === 'pages' ? this.#worker.mark(fingerprint) : undefined;
-      return ['claim', { name: space[0] + shortId(fingerprint.id), id: shortId(lease.id), mark }];
+      return ['claim', { name: space[0] + shortId(fingerprint.id), id: lease && shortId(lease.id), mark }];
     });
+  }
+
+  async remember(key: string, value: string): Promise<string> {
+    const known = await this.#session.ask<string>(() => ['remember', { key, value }]);
+    return known === false ? value : known;
   }
 
   async admit(lease: Lease, items: number): Promise<number | undefined> {
@@ -129,8 +138,10 @@ export class RedisStore implements Store {
     const worker = this.#worker;
     await this.#session.ask(() => worker.commitOperation(commit));
     let lost = 0;
-    for (const { lease, entries } of commit.settlements) {
-      if (lease !== undefined) lost += Number(!worker.heldLeases.settle(lease));
+    for (const { lease, outcome, entries } of commit.settlements) {
+      if (lease !== undefined && outcome.kind === 'continues')
+        lost += Number(worker.heldLeases.placeOf(lease) === undefined);
+      else if (lease !== undefined) lost += Number(!worker.heldLeases.settle(lease));
       else if (entries.length > 0 && worker.isLeftBehind) throw refusalError('restarted', '', this.#address);
     }
     worker.committed(commit, this.#session.calls);
@@ -142,6 +153,7 @@ export class RedisStore implements Store {
   }
 
   close(): Promise<void> {
+    this.slots.close();
     return this.#session.close();
   }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { CrawlError } from '../../model/errors.js';
 import type { StoreOptions } from '../../model/store.js';
 import type { Address } from './address.js';
+import { closedError } from './errors.js';
 import { ScriptClient } from './script-client.js';
 import { listOf, type Reply } from './protocol.js';
 
@@ -124,7 +124,7 @@ export class Session {
   }
 
   async #leave(): Promise<void> {
-    this.#failure ??= new CrawlError('store-closed', 'the job was used after it was closed.');
+    this.#failure ??= closedError();
     this.#connection.stopWaiting();
     await this.#talking;
     clearTimeout(this.#heartbeat);

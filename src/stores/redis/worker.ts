@@ -3,14 +3,18 @@ import type { Address } from './address.js';
 import { flatten } from './commit.js';
 import { refusalError, rewoundError } from './errors.js';
 import { HeldLeases } from './held-leases.js';
+import { HeldSlots } from './held-slots.js';
 import { ReplayLog } from './replay-log.js';
+import { Reports } from './reports.js';
 import { type Mark, type Marker, markerFor } from './marks.js';
 import { type Reply, type StateResult, toNotes, toProgress } from './protocol.js';
 import type { Operation, SessionOwner } from './session.js';
 
 /** What one worker knows of its job and owes to it, kept in step with each reply. */
 export class Worker implements SessionOwner {
-  readonly heldLeases = new HeldLeases();
+  readonly reports = new Reports();
+  readonly heldSlots = new HeldSlots(this.reports);
+  readonly heldLeases = new HeldLeases(this.heldSlots);
   readonly replayLog = new ReplayLog();
   /** The files that it has reserved. */
   readonly outputs: string[] = [];
@@ -90,7 +94,7 @@ export class Worker implements SessionOwner {
   preamble(): Operation[] {
     this.#marks = 0;
     const operations = this.#forgotten.map((commit) => this.commitOperation(commit));
-    const reports = this.heldLeases.reports();
+    const reports = this.reports.toSend();
     return reports.length === 0 ? operations : [...operations, ['report', reports]];
   }
 
@@ -114,7 +118,7 @@ export class Worker implements SessionOwner {
     } else if (reply.results === undefined) {
       this.#marker.grow(reply.progress.seenSize + this.#marks);
     } else {
-      this.heldLeases.reported();
+      this.reports.answered();
       this.#takeNotes(reply);
       for (const commit of this.#forgotten.splice(0)) this.committed(commit, call);
     }

@@ -1,3 +1,5 @@
+import { LONG_PAUSE_MS } from '../../../model/store.js';
+
 /**
  * Politeness. A host with waiting requests is in `ready` if one may start now, in `resting` if time alone holds it
  * back, and in neither while all its slots are taken. Each host is read and written once a call.
@@ -25,7 +27,25 @@ local function hasFreeSlot(host)
 end
 
 local function nextStart(host)
-  return math.max(host.pausedUntil, host.started + host.delay)
+  return math.max(host.pausedUntil, host.longPauseEnd or 0, host.started + host.delay, host.wantedUntil or 0)
+end
+
+local function isLongPaused(host)
+  return (host.longPauseEnd or 0) > now
+end
+
+local function endLongPauses()
+  for _, name in ipairs(redis.call('SMEMBERS', key.paused)) do hostToChange(name).longPauseEnd = nil end
+  redis.call('DEL', key.paused)
+end
+
+local function pause(name, host, pauseMs)
+  if pauseMs > ${LONG_PAUSE_MS} then
+    host.longPauseEnd = math.max(host.longPauseEnd or 0, now + pauseMs)
+    redis.call('SADD', key.paused, name)
+  elseif pauseMs > 0 then
+    host.pausedUntil = math.max(host.pausedUntil, now + pauseMs)
+  end
 end
 
 -- Members of "ready" sort by the rank of the host's first request, then by how long the host has waited for its turn.
@@ -60,7 +80,7 @@ end
 -- Each worker reports what its own client has met. A stricter pace from another worker stands until it is old.
 local function setPace(host, pace)
   host.joins = job.joins
-  if pace.pauseMs > 0 then host.pausedUntil = math.max(host.pausedUntil, now + pace.pauseMs) end
+  pause(pace.host, host, pace.pauseMs)
   local isLaxer = pace.limit > host.limit or pace.delayMs < host.delay
   if isLaxer and host.pacer and host.pacer ~= me and now - host.paced < call.leaseMs
     and redis.call('ZSCORE', key.workers, host.pacer) then
@@ -88,7 +108,10 @@ function operations.report(reports)
     local host = hostToChange(report.host)
     if report.starting and host.prober == me then host.probe, host.prober, host.started = nil, nil, now end
     freeSlots(host, report.released)
-    setPace(host, report)
+    for _, place in ipairs(report.kept) do redis.call('HSET', key.borrowed, place, me .. ' ' .. report.host) end
+    freeSlots(host, report.returned)
+    callWithAll('HDEL', key.borrowed, report.returned)
+    if report.limit then setPace(host, report) end
   end
 end
 `;

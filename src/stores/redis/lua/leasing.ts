@@ -78,11 +78,23 @@ local function noteHunger(downloads, pollMs)
   job.hungry = { worker = me, downloads = downloads, expires = now + 2 * pollMs }
 end
 
+local function allArePaused()
+  if redis.call('EXISTS', key.paused) == 0 then return false end
+  if redis.call('EXISTS', key.ready, key.delayed, key.downloads) > 0 then return false end
+  local names = redis.call('ZRANGE', key.resting, 0, redis.call('SCARD', key.paused))
+  for _, line in ipairs(redis.call('LRANGE', key.suspects, 0, -1)) do names[#names + 1] = hostNameOf(line) end
+  for _, name in ipairs(names) do
+    if not isLongPaused(hostToChange(name)) then return false end
+  end
+  return #names > 0
+end
+
 local function endOfJob(ask)
   if job.leased > 0 then return nil end
   if job.queued == 0 then return 'empty' end
   if countOf('pages') >= ask.maxPages then return 'max-pages' end
   if countOf('items') >= ask.maxItems then return 'max-items' end
+  if allArePaused() then return 'paused' end
 end
 
 function operations.lease(ask)

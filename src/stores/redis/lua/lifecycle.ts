@@ -24,8 +24,10 @@ function operations.retryFailed(most)
   for _, text in ipairs(redis.call('LPOP', key.failed, most) or {}) do
     local failed = cjson.decode(text)
     enqueue(failed.head, failed.body, 0)
-    addCount('failed', -1)
-    addCount('failed/' .. failed.code, -1)
+    if failed.code then
+      addCount('failed', -1)
+      addCount('failed/' .. failed.code, -1)
+    end
   end
 end
 

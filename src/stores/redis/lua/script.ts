@@ -1,4 +1,5 @@
 import { BASICS } from './basics.js';
+import { BORROWING } from './borrowing.js';
 import { HOSTS } from './hosts.js';
 import { LEASING } from './leasing.js';
 import { LIFECYCLE } from './lifecycle.js';
@@ -16,14 +17,17 @@ export const KEY_NAMES = [
   'delayed', // sorted set: lines, by when they join the queue
   'suspects', // list: lines that workers died with
   'leases', // hash: place to worker and line
-  'downloads', // set: places of the leases that take up a host's slot
+  'downloads', // set: the slots of hosts that are taken, a lease's going by its place
+  'borrowed', // hash: slot that no lease stands for, to its worker and host
   'admitted', // hash: place to the items reserved for it
   'failed', // list: JSON of requests that failed for good
   'hosts', // hash: host to its pace and slots
   'ready', // sorted set: hosts that can start a download
   'resting', // sorted set: hosts, by when they can
+  'paused', // set: hosts that were given a long pause
   'seen', // set: the marks of an exact seen set
   'claims', // hash: redirect target or unique value to the request that claimed it
+  'remembered', // hash: key to the first value that it was given
   'notes', // hash: name to text
   'noteVersions', // sorted set: names, by their last change
   'workers', // sorted set: workers, by when their leases end
@@ -35,4 +39,17 @@ export const KEY_NAMES = [
 const KEYS = `local key = { ${KEY_NAMES.map((name, index) => `${name} = KEYS[${index + 1}]`).join(', ')} }`;
 
 /** The one script that works on a job. Each piece uses only those before it. */
-export const SCRIPT = [KEYS, BASICS, HOSTS, QUEUE, SEEN, NOTES, LEASING, SETTLING, WORKERS, LIFECYCLE, MAIN].join('\n');
+export const SCRIPT = [
+  KEYS,
+  BASICS,
+  HOSTS,
+  BORROWING,
+  QUEUE,
+  SEEN,
+  NOTES,
+  LEASING,
+  SETTLING,
+  WORKERS,
+  LIFECYCLE,
+  MAIN,
+].join('\n');

@@ -20,13 +20,17 @@ function operations.admit(ask)
   return items
 end
 
--- A claim names its request, which gets it again after a crash.
+-- A claim names its request, if it has one, which gets it again after a crash.
 function operations.claim(ask)
   local holder = redis.call('HGET', key.claims, ask.name)
   if holder then return holder == ask.id end
   if ask.mark and not addToSeen(ask.mark) then return false end
-  redis.call('HSET', key.claims, ask.name, ask.id)
+  redis.call('HSET', key.claims, ask.name, ask.id or '')
   return true
+end
+
+function operations.remember(ask)
+  return redis.call('HSETNX', key.remembered, ask.key, ask.value) == 0 and redis.call('HGET', key.remembered, ask.key)
 end
 
 function operations.commit(commit)

@@ -14,6 +14,7 @@ local function dismiss(worker, died)
     end
   end
   endLeases(places)
+  freeBorrowed(worker)
 end
 
 -- When nobody has called for a while, the server may have been away. Live workers then get time to come back.
@@ -40,6 +41,7 @@ local function join(lastCall)
   dismiss(me, false)
   redis.call('ZADD', key.workers, now + call.leaseMs, me)
   for _, name in ipairs(call.outputs) do redis.call('HSET', key.owners, name, me) end
+  if not call.joined and redis.call('ZCOUNT', key.workers, now, '+inf') == 1 then endLongPauses() end
   job.joins = job.joins + 1
   return { number = job.joins, lastCall = lastCall, creator = job.creator }
 end
