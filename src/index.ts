@@ -43,6 +43,7 @@ export { parse } from './streams/parse.js';
 export { toJsonLines } from './streams/to-json-lines.js';
 
 // For middleware, item stages and sinks of your own
+export { checkSameFile, lockFile } from './files/lock.js';
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
 export type { FetchOptions } from './model/fetch-options.js';
 export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 /** Each row imports only from the rows above it. docs/architecture.md says what each folder is for. */
 const ROWS = [
   ['src/model'],
-  ['src/url', 'src/values'],
+  ['src/url', 'src/files', 'src/values'],
   ['src/seen'],
   ['src/http', 'src/document', 'src/input', 'src/stores'],
   ['src/spider'],
