@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { MongoClient } from 'mongodb';
-import { inject, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
+import { GET_MICROMAMBA } from './conda.ts';
+import { ask } from './desk.ts';
 import { startMongod } from './mongod.ts';
 import { available } from './servers.ts';
 
-const INSTALL = 'put mongod on PATH, or install micromamba (and, on Arm, qemu-user-static)';
-
-async function ask<T>(target: string): Promise<T | null> {
-  const response = await fetch(inject('mongoDesk') + target);
-  if (!response.ok) throw new Error(await response.text());
-  return (await response.json()) as T | null;
-}
+const INSTALL = `put mongod on PATH, or ${GET_MICROMAMBA}`;
 
 // Awaited on import, so that a slow start counts against no test's time limit.
-const uri = process.env.MONGODB_URI || (await ask<string>('/uri'));
+const uri =
+  process.env.MONGODB_URI || (await ask<number>('mongo').then((port) => port && `mongodb://127.0.0.1:${port}`));
 
 /** For `describe.runIf(hasMongo)`. */
 export const hasMongo = available(uri, 'MongoDB', `set MONGODB_URI (docker compose up -d mongo), ${INSTALL}`);
@@ -41,11 +38,11 @@ export async function mongoDatabase() {
 }
 
 /** Whether {@link ownMongo} can start a server. */
-export const hasMongod = async () => available(await ask('/command'), 'a mongod of their own', INSTALL);
+export const hasMongod = async () => available(await ask('mongod'), 'a mongod of their own', INSTALL);
 
 /** A server for this test alone, to kill or to lock. */
 export async function ownMongo(...flags: string[]) {
-  const server = await startMongod((await ask<string[]>('/command'))!, ...flags);
+  const server = await startMongod((await ask<string[]>('mongod'))!, ...flags);
   onTestFinished(() => server.remove());
   return server;
 }
