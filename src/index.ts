@@ -12,6 +12,7 @@ export type { FormFields, FormFile } from './document/form.js';
 export type { Link } from './document/links.js';
 export { type Selector, selector, type SelectorList, type SelectorOptions } from './document/selector.js';
 export type { XPathOptions } from './document/xpath/parse.js';
+export { checkCredentials } from './http/check-credentials.js';
 export { readStartUrls, type StartUrlOptions } from './input/start-urls.js';
 export { linkExtractor, type LinkOptions } from './spider/link-extractor.js';
 export type { Branch, CrawlHandle, CrawlOptions, ItemStep, Listeners } from './spider/options.js';

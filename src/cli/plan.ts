@@ -1,4 +1,5 @@
-import { type CrawlOptions, type Spider, usageError } from '../index.js';
+import { statSync } from 'node:fs';
+import { checkCredentials, type CrawlOptions, readStartUrls, type Spider, usageError } from '../index.js';
 import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn } from './flags/crawl-flags.js';
 import { hasScheme, httpUrl } from './flags/values.js';
 import { openInput } from './input.js';
@@ -31,6 +32,13 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
   const outputs = outputsOf(flags, base);
   const options = layer(base, { ...crawlOptionsOf(flags, base), ...outputs });
+  // A pipe can be read only once.
+  if (input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile()) {
+    await checkCredentials(options, async function* () {
+      yield* urls;
+      yield* readStartUrls(input, { onBadRow() {}, column: flags.urlColumn });
+    });
+  }
   const opened = input === undefined ? undefined : await openInput(input, urls, flags.urlColumn);
   const starts =
     opened !== undefined || urls.length > 0 ? { startUrls: opened?.requests ?? urls, sitemapUrls: undefined } : {};

@@ -4,6 +4,7 @@ import { withoutFragment } from '../url/parts.js';
 import { DEFAULT_POLICY, policyInHeaders, policyNamed } from '../url/referrer.js';
 import type { Document } from './document.js';
 import { addressOf } from './element-url.js';
+import { ATTRIBUTE_CELLS, NODE_CELLS, SPANS } from './tree/layout.js';
 import { typeOf, typeSet } from './tree/names.js';
 
 /** What a page says about `Referer`. It is plain data, so it can outlive the tree and cross threads. */
@@ -36,7 +37,7 @@ export function referrerPoliciesOf(
       if (!mayHavePolicy(type)) continue;
       if (type === META) page = policyOfMeta(document, node) ?? page;
       else if (document.isTemplate(node)) node = document.end(node) - 1;
-      else addElement(byUrl, document, node);
+      else if (mayNamePolicy(document, node)) addElement(byUrl, document, node);
     }
   }
   return page === DEFAULT_POLICY && byUrl.size === 0 ? undefined : { page, byUrl };
@@ -54,6 +55,16 @@ export function policyOfElement(document: Document, node: number): ReferrerPolic
   if (rel !== undefined && /(?:^|\s)noreferrer(?:$|\s)/i.test(rel)) return 'no-referrer';
   const word = document.attribute(node, 'referrerpolicy');
   return word === undefined ? undefined : policyNamed(word);
+}
+
+/** Every link of every page is asked, so this looks only at lengths: of `referrerpolicy`, or `rel` with `noreferrer`. */
+function mayNamePolicy({ cells }: Document, node: number): boolean {
+  const end = cells[(node + 1) * NODE_CELLS + SPANS]!;
+  for (let at = cells[node * NODE_CELLS + SPANS]!; at < end; at += ATTRIBUTE_CELLS) {
+    const nameLength = cells[at + 1]! - cells[at]!;
+    if (nameLength === 14 || (nameLength === 3 && cells[at + 3]! - cells[at + 2]! >= 10)) return true;
+  }
+  return false;
 }
 
 function policyOfMeta(document: Document, node: number): ReferrerPolicy | undefined {

@@ -41,5 +41,7 @@ function checkPassed(passed: unknown, received: Request, name: string): Request 
 /** A middleware whose code is loaded when the first request needs it. */
 export function onFirstUse(load: () => Promise<Middleware>): Middleware {
   let loading: Promise<Middleware> | undefined;
-  return async (request, next) => (await (loading ??= load()))(request, next);
+  let loaded: Middleware | undefined;
+  return (request, next) =>
+    loaded ? loaded(request, next) : (loading ??= load()).then((one) => (loaded = one)(request, next));
 }

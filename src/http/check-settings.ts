@@ -1,5 +1,12 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { usageError } from '../model/errors.js';
-import type { BrowserOptions, BuiltInName, CacheOptions, FetchSettings } from '../model/fetch-options.js';
+import type {
+  BrowserOptions,
+  BuiltInName,
+  CacheOptions,
+  ClientCertificate,
+  FetchSettings,
+} from '../model/fetch-options.js';
 import { type Check, checkOptions, is } from '../model/options.js';
 import type { RenderOptions } from '../model/request.js';
 import { HEADER_NAME } from './header-text.js';
@@ -7,9 +14,18 @@ import { HEADER_NAME } from './header-text.js';
 const RESOURCE_TYPES = ['image', 'font', 'media', 'stylesheet', 'script', 'xhr', 'fetch', 'websocket', 'other'];
 
 /** Checks the options that are nested in others, which the crawl's own check only knows to be objects. */
-export function checkSettings({ cache, browser, render, builtIns, headers = {}, userAgent, ca }: FetchSettings): void {
+export function checkSettings({
+  cache,
+  browser,
+  render,
+  builtIns,
+  headers = {},
+  userAgent,
+  ca,
+  clientCertificate,
+}: FetchSettings): void {
   if (typeof cache === 'object') {
-    checkOptions<CacheOptions>('cache', cache, { dir: is.string, policy: is.oneOf('replay', 'revalidate') });
+    checkOptions<CacheOptions>('cache', cache, { dir: is.string, policy: is.oneOf('replay', 'offline', 'revalidate') });
     if (cache.dir === undefined) throw usageError('cache needs "dir", the folder to keep responses in.');
   }
   if (typeof render === 'object')
@@ -33,6 +49,23 @@ export function checkSettings({ cache, browser, render, builtIns, headers = {}, 
   if (userAgent !== undefined) checkHeader('user-agent', userAgent);
   if (ca !== undefined && !ca.includes('-----BEGIN '))
     throw usageError('"ca" must be the text of certificates in PEM form, not the path of a file.');
+  if (clientCertificate !== undefined) checkClientCertificate(clientCertificate);
+}
+
+function checkClientCertificate(given: ClientCertificate): void {
+  checkOptions<ClientCertificate>('clientCertificate', given, {
+    cert: is.string,
+    key: is.string,
+    passphrase: is.string,
+  });
+  let isPair: boolean;
+  try {
+    isPair = new X509Certificate(given.cert).checkPrivateKey(createPrivateKey(given));
+  } catch (cause) {
+    const wanted = 'a certificate and its private key as PEM text, and the passphrase if the key has one';
+    throw usageError(`clientCertificate (--client-cert, --client-key) needs ${wanted}.`, { cause });
+  }
+  if (!isPair) throw usageError('clientCertificate: the key is not the one of this certificate.');
 }
 
 function checkBrowser(browser: BrowserOptions): void {

@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import type { FetchOptions } from '../model/fetch-options.js';
 import type { RequestHeaders } from '../model/request.js';
 
 const SECRET = /auth|cookie|token|secret|passw|credential|session|signature|jwt|bearer|[cx]srf|key(?![a-z])|^host$/;
@@ -6,6 +7,12 @@ const SECRET = /auth|cookie|token|secret|passw|credential|session|signature|jwt|
 /** Whether a header of this name is meant for one origin alone. */
 export function isCredential(name: string): boolean {
   return SECRET.test(name);
+}
+
+/** Whether a crawl's options, or a request, hold something that says who the user is. */
+export function hasCredentials(given: Pick<FetchOptions, 'headers' | 'clientCertificate'>): boolean {
+  const names = Object.keys(given.headers ?? {});
+  return given.clientCertificate !== undefined || names.some((name) => isCredential(name.toLowerCase()));
 }
 
 export function withoutHeaders(headers: RequestHeaders, isUnwanted: (name: string) => boolean): RequestHeaders {

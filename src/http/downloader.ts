@@ -13,8 +13,11 @@ import { Client } from './client/client.js';
 import { Dialer } from './client/dialer.js';
 import type { FetchContext } from './context.js';
 import { CookieJars } from './cookie-jars.js';
+import { hasCredentials } from './credentials.js';
 import { closed } from './failures.js';
+import { Logins } from './logins.js';
 import { cookies } from './middleware/cookies.js';
+import { givenUrls } from './middleware/given-urls.js';
 import { crawlHeaders, headers } from './middleware/headers.js';
 import { inScope } from './middleware/in-scope.js';
 import { proxy } from './middleware/proxy.js';
@@ -53,6 +56,9 @@ export class Downloader {
     };
     const own = crawlHeaders(settings);
     const jars = new CookieJars(notes);
+    const logins = new Logins(notes);
+    if (hasCredentials(settings)) scope.guardCredentials([settings.credentialsFor ?? []].flat());
+    const users = middleware.map(checked);
     const dialer = new Dialer(settings, scope);
     const cache = typeof settings.cache === 'string' ? { dir: settings.cache } : settings.cache;
     this.#isReplaying = cache !== undefined && cache.policy !== 'revalidate';
@@ -64,16 +70,17 @@ export class Downloader {
 
     const fetchPlain: Next = chain(
       [
+        givenUrls(settings, logins, context),
         builtIn('redirects', () => redirects(settings, context)),
         inScope(scope),
         // Outside users' middleware, which robots.txt passes too: one that queues requests would wait for itself.
         builtIn('robots', () => this.#robots !== undefined && robots(this.#robots)),
-        builtIn('headers', () => headers(settings, context)),
+        builtIn('headers', () => headers(settings, logins, context)),
         builtIn('referer', referer),
-        builtIn('cookies', () => cookies(jars, own.cookie)),
-        ...middleware.map(checked),
-        builtIn('proxy', () => proxy(settings.proxy, log)),
-        builtIn('cache', () => cache !== undefined && onFirstUse(() => loadCache(cache, context))),
+        builtIn('cookies', () => cookies(jars, own.cookie, users)),
+        ...(builtIns.cookies === undefined ? [] : users),
+        builtIn('proxy', () => proxy(settings, context)),
+        builtIn('cache', () => cache !== undefined && onFirstUse(() => loadCache(cache, settings, context))),
       ],
       (request) => this.#client.send(request),
     );
@@ -141,7 +148,7 @@ export class Downloader {
   }
 }
 
-async function loadCache(options: CacheOptions, context: FetchContext): Promise<Middleware> {
+async function loadCache(options: CacheOptions, settings: FetchSettings, context: FetchContext): Promise<Middleware> {
   const { cache } = await import('./middleware/cache.js');
-  return cache(options, context);
+  return cache(options, settings, context);
 }

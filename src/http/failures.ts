@@ -1,4 +1,5 @@
 import { messageOf, PageError } from '../model/errors.js';
+import { tlsFailure } from './client/tls-failures.js';
 
 /** The codes of failures that another try may not meet. */
 export const PASSING_FAILURES: ReadonlySet<string> = new Set([
@@ -26,10 +27,8 @@ const KNOWN: readonly (readonly [pattern: RegExp, code: string, words: string])[
   [/^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_SOCKET)/, 'connection-reset', 'the connection closed without an answer'],
   [/^(EHOST|ENET|EADDRNOTAVAIL)/, 'unreachable', 'the host cannot be reached'],
   [/^ETIMEDOUT/, 'timeout', 'the connection timed out'],
-  [/CERT|SIGNATURE|ISSUER|^INVALID_(CA|PURPOSE)/, 'tls', 'the certificate is not trusted (see `ca` and `insecure`)'],
-  [/^(ERR_SSL|ERR_TLS|EPROTO)/, 'tls', 'the TLS handshake failed'],
   [/^UND_ERR_HEADERS_OVERFLOW/, 'head-too-large', HEAD_TOO_LARGE],
-  [/^UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_)/, 'bad-request', 'the request cannot be sent'],
+  [/^(UND_ERR_(INVALID_ARG|NOT_SUPPORTED|REQ_)|ERR_(HTTP2_)?INVALID_)/, 'bad-request', 'the request cannot be sent'],
   [/^(HPE_|HTTPParserError|UND_ERR_RES_CONTENT|ERR_ASSERTION)/, 'bad-response', 'the answer is not HTTP'],
 ];
 
@@ -42,11 +41,11 @@ export function codeOf(error: unknown): string {
 /** Gives an error of a socket or of undici its stable code. */
 export function networkFailure(error: unknown): PageError {
   if (error instanceof PageError) return error;
-  // A host with several addresses fails with one error for each.
-  const first: unknown = error instanceof AggregateError ? error.errors[0] : error;
-  const known = KNOWN.find(([pattern]) => pattern.test(codeOf(first)));
+  const known = KNOWN.find(([pattern]) => pattern.test(codeOf(error)));
   const [, code, words] = known ?? [undefined, 'network', 'the download failed'];
-  return new PageError(code, `${words}: ${messageOf(first).trim()}`, { cause: error });
+  return (
+    tlsFailure(error, codeOf(error)) ?? new PageError(code, `${words}: ${messageOf(error).trim()}`, { cause: error })
+  );
 }
 
 export function bodyTooLarge(maxBytes: number): PageError {

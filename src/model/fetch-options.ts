@@ -14,8 +14,15 @@ export type ProxySetting =
 
 export interface CacheOptions {
   dir: string;
-  /** `replay` (the default) answers from the cache whenever it can; `revalidate` follows RFC 9111. */
-  policy?: 'replay' | 'revalidate';
+  /** `replay` (the default) answers from the cache if it can, `offline` fails if not, and `revalidate` follows RFC 9111. */
+  policy?: 'replay' | 'offline' | 'revalidate';
+}
+
+/** A certificate and its private key, as PEM text. */
+export interface ClientCertificate {
+  cert: string;
+  key: string;
+  passphrase?: string;
 }
 
 export interface BrowserOptions {
@@ -54,13 +61,17 @@ export interface FetchOptions {
   userAgent?: string;
   /** Sent with every request; those that carry credentials go only to the start hosts. */
   headers?: Readonly<Record<string, string>>;
+  /** The hosts that get the crawl's credentials, with their subdomains, or `'*'` for every start host. */
+  credentialsFor?: string | readonly string[];
   proxy?: ProxySetting;
   cache?: string | CacheOptions;
   /** Certificates in PEM form, trusted besides the usual ones. */
   ca?: string;
+  /** Shown to the servers that ask for one, if they may have the crawl's credentials. */
+  clientCertificate?: ClientCertificate;
   /** Accept any TLS certificate. Default false. */
   insecure?: boolean;
-  /** Fetch pages through a browser, unless a request says otherwise. Default false. */
+  /** Fetch pages through a browser, unless a request says otherwise; `'auto'` only where that is needed. Default false. */
   render?: RenderSetting;
   browser?: BrowserOptions;
   middleware?: readonly Middleware[];
@@ -100,9 +111,11 @@ export const FETCH_CHECKS: Checks<FetchOptions> = {
   allowPrivate: is.boolean,
   userAgent: is.string,
   headers: is.object,
+  credentialsFor: is.oneOrMany(is.string),
   proxy: is.either(is.oneOrMany(is.string), is.function, is.oneOf(false)),
   cache: is.either(is.string, is.object),
   ca: is.string,
+  clientCertificate: is.object,
   insecure: is.boolean,
   render: RENDER_CHECK,
   browser: is.object,

@@ -79,6 +79,8 @@ export interface RequestFields {
   saveTo?: string | undefined;
   /** With `saveTo`, `timeoutMs` limits each pause, as a file may be huge. `true` limits the whole download instead. */
   timeWhole?: boolean | undefined;
+  /** A shorter limit than `timeoutMs` for the answer to begin. */
+  firstByteMs?: number | undefined;
 }
 
 const NO_HEADERS: RequestHeaders = Object.freeze({});
@@ -116,6 +118,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
   readonly maxBodyBytes: number | undefined;
   readonly saveTo: string | undefined;
   readonly timeWhole: boolean | undefined;
+  readonly firstByteMs: number | undefined;
 
   constructor(fields: RequestFields) {
     this.url = fields.url;
@@ -143,6 +146,7 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
     this.maxBodyBytes = fields.maxBodyBytes;
     this.saveTo = fields.saveTo;
     this.timeWhole = fields.timeWhole;
+    this.firstByteMs = fields.firstByteMs;
   }
 
   /** A copy with some fields changed. */

@@ -1,7 +1,8 @@
 import { usageError } from '../model/errors.js';
 import type { Notebook } from '../model/notebook.js';
 import type { Request } from '../model/request.js';
-import { hostnameOf, originOf } from './parts.js';
+import { OneSite } from './one-site.js';
+import { hostnameOf, hostOf, originOf } from './parts.js';
 
 /** A set of domains, each of which stands for its subdomains too. */
 export class Domains {
@@ -37,6 +38,9 @@ export class Scope {
   readonly #startHostnames = new Set<string>();
   readonly #startOrigins = new Set<string>();
   readonly #otherNamed = new Set<string>();
+  /** The hosts in `credentialsFor`, if it names any. */
+  #mayHaveCredentials: ((url: string) => boolean) | undefined;
+  #listedSite: OneSite | undefined;
 
   constructor(allowedDomains: readonly string[] | undefined, notes: Notebook) {
     this.#allowed = allowedDomains?.length ? new Domains(allowedDomains) : undefined;
@@ -51,6 +55,17 @@ export class Scope {
     if (this.#startOrigins.has(origin)) return;
     this.#addOrigin(origin);
     this.#notes.set(`start/${origin}`, '');
+  }
+
+  /** Says that the crawl has credentials, and for which hosts if the user named them. */
+  guardCredentials(names: readonly string[]): void {
+    if (names.length === 0) this.#listedSite = new OneSite();
+    else if (!names.includes('*')) this.#mayHaveCredentials = hostFilter(names);
+  }
+
+  /** Checks a start URL that is read from a file, a stream or a generator, and so was not written out by the user. */
+  checkListed(url: string): void {
+    this.#listedSite?.check(url);
   }
 
   /** Records a URL that the user named without starting from it, such as a login page. */
@@ -86,8 +101,14 @@ export class Scope {
     );
   }
 
-  /** Whether the user's credentials may go to `url`: it has a start URL's origin, or is its HTTPS twin. */
+  /**
+   * Whether the user's credentials may go to `url`: it has a start URL's origin, or is its HTTPS twin. Where hosts are
+   * named for them, it must be one of those, and then any HTTPS URL will do.
+   */
   isTrusted(url: string): boolean {
+    const isNamed = this.#mayHaveCredentials?.(url);
+    if (isNamed === false) return false;
+    if (isNamed && url.startsWith('https:')) return true;
     const origin = originOf(url);
     return this.#startOrigins.has(origin) || this.#startOrigins.has(origin.replace(/^https:/, 'http:'));
   }
@@ -98,4 +119,13 @@ export class Scope {
     this.#startHostnames.add(hostname);
     this.#home.add(hostname);
   }
+}
+
+/** A name with a port stands for that host alone. */
+function hostFilter(names: readonly string[]): (url: string) => boolean {
+  const hostIn = (name: string): string => URL.parse(name.includes('://') ? name : `https://${name}`)?.host ?? '';
+  const hasPort = (name: string): boolean => /:\d+$/.test(hostIn(name));
+  const hosts = new Set(names.filter(hasPort).map(hostIn));
+  const domains = new Domains(names.filter((name) => !hasPort(name)));
+  return (url) => hosts.has(hostOf(url)) || domains.covers(hostnameOf(url));
 }

@@ -1,6 +1,6 @@
-import { readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
 import { inTurn, redirect, send, serve } from '../support/site.js';
 import { open } from './support.js';
@@ -100,4 +100,99 @@ test('a POST outdates its own URL and the one that it redirects to', async () =>
   expect(await web.text('/add', { method: 'POST' })).toBe('turn 1');
   await web.fetch('/form', { method: 'POST' });
   expect([await web.text('/form'), await web.text('/other')]).toEqual(['turn 2', 'turn 0']);
+});
+
+describe.each(['replay', 'revalidate'])('with the policy %s', (policy) => {
+  const fresh = { 'cache-control': 'max-age=600' };
+
+  test('no user is given the page, or the refusal, of another', async () => {
+    const site = await serve({
+      '/': ({ headers }) => {
+        const user = headers.authorization ?? headers.cookie ?? headers['x-api-key'];
+        return send(user ? 200 : 401, fresh, user);
+      },
+    });
+    const cache = { dir: scratch()(), policy };
+    const users = [
+      {},
+      ...['authorization', 'cookie', 'x-api-key'].flatMap((name) => ['a=1', 'a=2'].map((value) => ({ [name]: value }))),
+    ];
+    for (const _ of ['first run', 'second run'])
+      for (const headers of users)
+        expect(await open(site.origin, { cache, headers }).text()).toBe(Object.values(headers)[0] ?? '');
+    expect(site.hits('/').length).toBeLessThanOrEqual(users.length + 1);
+    expect(await open(site.origin.replace('//', '//ann:x@'), { cache }).text()).toBe(`Basic ${btoa('ann:x')}`);
+  });
+
+  test.each(['setup', 'follow'])(
+    'a login from %s has its own entries, whatever its cookies and tokens',
+    async (source) => {
+      let [user, turn] = ['', 0];
+      // The session's cookie is the same for all, and another changes with every answer.
+      const cookies = () => ({ 'set-cookie': ['sid=1', `seen=${turn++}`] });
+      const site = await serve({
+        '/login': () => send(200, cookies(), (user = /user=(\w+)/.exec(site.log.at(-1).body.toString())[1])),
+        '*': () => send(200, { ...fresh, ...cookies() }, user),
+      });
+      const cache = { dir: scratch()(), policy };
+      async function pagesOf(name: string, urls: string[]) {
+        const web = open(site.origin, { cache, middleware: [(request, next) => next(request.withHeader('x-a', '1'))] });
+        await web.fetch('/login', {
+          source,
+          method: 'POST',
+          body: Buffer.from(`csrf=${turn}&user=${name}&password=x`),
+        });
+        return [await web.text(urls[0]), await web.text(urls[1])];
+      }
+      expect(await pagesOf('ann', ['/1', '/2'])).toEqual(['ann', 'ann']);
+      expect(await pagesOf('bob', ['/1', '/2'])).toEqual(['bob', 'bob']);
+      expect(await pagesOf('ann', ['/2', '/1'])).toEqual(['ann', 'ann']);
+      expect(site.hits('/1')).toHaveLength(2);
+    },
+  );
+});
+
+test('a cache of 0.1.0 serves only requests without credentials, and nothing that looks personal', async () => {
+  const dir = scratch()();
+  cpSync(new URL('fixtures/cache-0.1.0', import.meta.url), dir, { recursive: true });
+  const options = { cache: { dir, policy: 'offline' } };
+  const [nobody, bob] = [
+    open('http://old.test/', options),
+    open('http://old.test/', { ...options, headers: { cookie: 'sid=bob' } }),
+  ];
+  expect([await nobody.text('/public'), await nobody.text('/varies-public')]).toEqual(['for all', 'for all']);
+  for (const [web, url] of [
+    [nobody, '/private'],
+    [nobody, '/varies'],
+    [bob, '/public'],
+    [bob, '/private'],
+  ] as const)
+    expect(await web.failure(url)).toMatchObject({ code: 'cache-miss' });
+});
+
+test('offline sends nothing: a miss fails for good, and a retry takes what there is', async () => {
+  const site = await serve({ '*': 'page' });
+  const path = scratch();
+  await open(site.origin, { cache: path('cache'), obeyRobots: false }).fetch('/kept');
+  const web = open(site.origin, { cache: { dir: path('cache'), policy: 'offline' } });
+  expect([await web.text('/kept'), await web.text('/kept', { attempt: 1 })]).toEqual(['page', 'page']);
+  for (const fields of [{}, { method: 'POST' }, { saveTo: path('file') }, { headers: { range: 'bytes=0-1' } }])
+    expect(await web.failure('/other', fields)).toMatchObject({ code: 'cache-miss', retryInMs: undefined });
+  expect(site.log).toHaveLength(1);
+});
+
+test('a 304 does not rewrite the entry, but renews its lifetime', async () => {
+  const old = new Date(Date.now() - 700_000).toUTCString();
+  const site = await serve({
+    '/plain': inTurn(send(200, { etag: '"1"' }, 'body'), send(304)),
+    '/aged': inTurn(send(200, { etag: '"1"', 'cache-control': 'max-age=600', date: old }, 'body'), send(304)),
+  });
+  const path = scratch();
+  const web = open(site.origin, { cache: { dir: path(), policy: 'revalidate' }, obeyRobots: false });
+  const files = () => readdirSync(path(), { recursive: true }).map((name) => statSync(path(name as string)).ino);
+  const both = async () => [await web.text('/plain'), await web.text('/aged')];
+  await both();
+  const before = files();
+  expect([await both(), await both(), files()]).toEqual([['body', 'body'], ['body', 'body'], before]);
+  expect([site.hits('/plain').length, site.hits('/aged').length]).toEqual([3, 2]);
 });

@@ -3,9 +3,10 @@ import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import { inspect } from 'node:util';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { environmentProxy } from '#src/http/proxy-urls';
-import { inTurn, send, serve } from '../support/site.js';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { environmentProxy } from '#src/http/proxies/urls';
+import { crawled, numbers, titles } from '../support/crawling.js';
+import { inTurn, send, serve, tree } from '../support/site.js';
 import { certificate, deadOrigin, listen, open } from './support.js';
 
 const LOGIN = `Basic ${btoa('ann:s3cr@t')}`;
@@ -104,7 +105,7 @@ test("a proxy's failure is told from its target's, and never shows the password"
     [withLogin(viaSocks, 's3cr-wrong'), dead, 'proxy'],
     [withLogin(viaHttp), dead, 'proxy-tunnel'],
     [withLogin(viaSocks), dead, 'proxy-tunnel'],
-    [mute, dead, 'timeout'],
+    [mute, dead, 'proxy-tunnel'],
   ]) {
     const web = open(url, { proxy, timeoutMs: proxy.endsWith(mute.slice(4)) ? 400 : 30_000 });
     const error = await web.failure();
@@ -175,4 +176,41 @@ test('an HTTPS proxy carries both schemes, and its own certificate is verified',
   expect(proxy.asked).toEqual([`${site.origin}/`, `127.0.0.1:${port}`]);
   const wary = open(site.origin, { proxy: withLogin(proxy.url), obeyRobots: false });
   expect(await wary.failure()).toMatchObject({ code: 'proxy', message: expect.stringContaining('certificate') });
+});
+
+describe('bad proxies in a list', () => {
+  async function badProxy(status?: number) {
+    const asked: string[] = [];
+    const server = http.createServer((request, response) => {
+      asked.push(request.url!);
+      if (status) response.writeHead(status).end();
+    });
+    return { asked, url: `http://127.0.0.1:${await listen(server)}` };
+  }
+
+  test('cost no page and no try, and get few requests', async () => {
+    const bad = [await badProxy(), await badProxy(502), await badProxy(403)];
+    const good = [await httpProxy(), await httpProxy()];
+    const site = await serve({ ...tree(200), '/robots.txt': 'User-agent: *\nDisallow: /199' });
+    const proxy = [...bad, ...good].map(({ url }) => url);
+    const { stats, warnings } = await crawled(titles(site.url('/0')), { proxy, retries: 0, timeoutMs: 1000 });
+    expect([stats.pages, stats.failed, site.hits('/199')]).toEqual([199, 0, []]);
+    expect(Math.max(...bad.map(({ asked }) => asked.length))).toBeLessThanOrEqual(25);
+    expect(warnings).toHaveLength(3);
+    const counted = ({ url }, result: string) => stats.counts[`proxy/${new URL(url).host}/${result}`];
+    expect(good.map((one) => counted(one, 'ok'))).toEqual(good.map(({ asked }) => asked.length));
+    expect(counted(bad[1], 'failed')).toBe(bad[1].asked.length);
+  });
+
+  test("a host's own refusals rest no proxy, and are not sent through all of them", async () => {
+    const proxies = await Promise.all(numbers(6).map(() => httpProxy()));
+    const site = await serve({ '/': 'page', '/slow-down': send(429), '*': send(403) });
+    const web = open(site.origin, { proxy: proxies.map(({ url }) => url), obeyRobots: false, retries: 0 });
+    for (const _ of proxies) await web.fetch();
+    expect((await web.fetch('/form', { method: 'POST' })).status).toBe(403);
+    for (const url of ['/1', '/2', '/3']) expect((await web.fetch(url)).status).toBe(403);
+    await web.fetch('/slow-down');
+    const hits = ['/form', '/1', '/2', '/3', '/slow-down'].map((url) => site.hits(url).length);
+    expect([hits, web.warnings]).toEqual([[1, 3, 1, 1, 1], []]);
+  });
 });

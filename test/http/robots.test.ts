@@ -108,3 +108,24 @@ describe('fetching', () => {
     expect(await web.downloader.prepare(web.request('http://127.0.0.2:9/'))).toMatchObject({ delayMs: 0 });
   });
 });
+
+test.each([
+  'Mozilla/5.0 (X11; Linux x86_64) MyBot/1.0',
+  'Mozilla/5.0 (Windows NT 10.0) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0 Safari/537.36 MyBot/1.0 (+https://a.example)',
+  'Mozilla/5.0 (compatible; MSIE 9.0; Trident/5.0) MyBot',
+  'Mozilla/5.0 (Linux; Android 10; MyBot/1.0; +https://a.example/1) Mobile Safari/537.36',
+  'MyBot/1.0 undici/7',
+])('%s is mybot', (userAgent) => expect(productToken(userAgent)).toBe('mybot'));
+
+test.each([
+  ['/foo/bar?baz=https://foo.bar', '/foo/bar?baz=https%3A%2F%2Ffoo.bar', false],
+  ['/foo/bar?baz=https%3a%2f%2ffoo.bar', '/foo/bar?baz=https://foo.bar', false],
+  ['/*?*next=/a', '/in?next=%2Fa', false],
+  ['/wiki/Special:', '/wiki/Special%3ASearch', false],
+  ['/a%40b%2C', '/a@b,', false],
+  ['/*%2F', '/?to=%2F', false],
+  ['/*%2F', '/a/b', true],
+  ['/*%3D', '/?a=b', true],
+])('under Disallow: %s, that %s is allowed is %s', (rule, target, isAllowed) => {
+  expect(parse(forAll(`Disallow: ${rule}`)).allows(target)).toBe(isAllowed);
+});

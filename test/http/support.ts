@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import net from 'node:net';
 import { onTestFinished } from 'vitest';
 import { Request } from 'crawlpipe';
@@ -8,8 +6,8 @@ import { Downloader } from '#src/http/downloader';
 import { FETCH_DEFAULTS } from '#src/model/fetch-options';
 import { Notebook } from '#src/model/notebook';
 import { Scope } from '#src/url/scope';
-import { scratch } from '../support/scratch.js';
 import type { Reply } from '../support/site.js';
+import { issue } from './authority.js';
 
 /** A Downloader whose start URL is `start`, closed when the test ends. Paths are taken as relative to `start`. */
 export function open(start: string, { allowedDomains, ...options }: Record<string, unknown> = {}, extra = {}) {
@@ -76,12 +74,4 @@ export async function deadOrigin(): Promise<string> {
 }
 
 /** A new self-signed certificate for 127.0.0.1. */
-export function certificate(): { key: string; cert: string } {
-  const path = scratch();
-  const making = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test';
-  const names = ['-addext', 'subjectAltName=IP:127.0.0.1'];
-  execFileSync('openssl', [...making.split(' '), ...names, '-keyout', path('key'), '-out', path('cert')], {
-    stdio: 'pipe',
-  });
-  return { key: readFileSync(path('key'), 'utf8'), cert: readFileSync(path('cert'), 'utf8') };
-}
+export const certificate = () => issue('test', { ip: '127.0.0.1' });

@@ -7,6 +7,7 @@ import { css, fileText, header, integer, oneOf, pair } from './values.js';
 export interface FetchFlags {
   userAgent?: string;
   header?: [string, string][];
+  credentialsFor?: string[];
   ignoreRobots?: true;
   allowPrivate?: true;
   retries?: number;
@@ -15,11 +16,14 @@ export interface FetchFlags {
   maxRedirects?: number;
   proxy?: string[] | false;
   cache?: string;
-  cachePolicy?: 'replay' | 'revalidate';
+  cachePolicy?: 'replay' | 'offline' | 'revalidate';
   ca?: string;
+  clientCert?: string;
+  clientKey?: string;
   insecure?: true;
   encoding?: string;
   render?: true;
+  renderAuto?: true;
   waitFor?: string;
   browser?: string;
   arg?: [string, string][];
@@ -29,6 +33,7 @@ export interface FetchFlags {
 export const FETCH_FLAGS: readonly Option[] = [
   flag('--user-agent <text>', 'the User-Agent header'),
   repeated('-H, --header <line>', "a header, as 'Name: value'", header),
+  repeated('--credentials-for <host>', 'the host that gets credentials, of several'),
   flag('--ignore-robots', 'fetch what robots.txt forbids'),
   flag('--allow-private', 'reach private addresses for hosts you did not name'),
   flag('--retries <n>', 'further tries after a passing failure (2)', integer(0)),
@@ -38,11 +43,18 @@ export const FETCH_FLAGS: readonly Option[] = [
   repeated('--proxy <url>', 'an HTTP or SOCKS5 proxy'),
   flag('--no-proxy', 'connect directly, whatever the environment says'),
   flag('--cache <dir>', 'keep responses here, and answer from them'),
-  flag('--cache-policy <policy>', 'replay (the default) or revalidate', oneOf('replay', 'revalidate')),
+  flag(
+    '--cache-policy <policy>',
+    'replay (the default), offline or revalidate',
+    oneOf('replay', 'offline', 'revalidate'),
+  ),
   flag('--ca <file>', 'also trust the certificates in this PEM file', certificates),
+  flag('--client-cert <file>', 'a client certificate, in PEM form', certificates),
+  flag('--client-key <file>', 'its key, if that is in another file', fileText),
   flag('--insecure', 'accept any TLS certificate'),
   flag('--encoding <label>', 'override the charset that pages declare'),
   flag('--render', 'fetch pages through headless Chromium'),
+  flag('--render-auto', 'render only pages that are empty without it').conflicts(['render', 'waitFor']),
   flag('--wait-for <css>', 'render, and wait for this element', css),
   flag('--browser <path>', 'the browser to render with'),
 ];
@@ -76,6 +88,8 @@ export function fetchOptionsOf(flags: FetchFlags, base: CrawlOptions): CrawlOpti
     encoding: flags.encoding,
     obeyRobots: flags.ignoreRobots && false,
     headers: flags.header && joinHeaders(flags.header),
+    credentialsFor: flags.credentialsFor,
+    clientCertificate: clientCertificateOf(flags),
     cache: cacheOf(flags, base),
     render: renderOf(flags, base),
     browser: flags.browser === undefined ? undefined : { ...base.browser, executablePath: flags.browser },
@@ -92,6 +106,11 @@ function joinHeaders(lines: readonly [string, string][]): Record<string, string>
   return Object.fromEntries(headers);
 }
 
+function clientCertificateOf({ clientCert, clientKey }: FetchFlags): CrawlOptions['clientCertificate'] {
+  if (clientCert === undefined && clientKey !== undefined) throw usageError('--client-key needs --client-cert FILE.');
+  return clientCert === undefined ? undefined : { cert: clientCert, key: clientKey ?? clientCert };
+}
+
 function cacheOf({ cache, cachePolicy }: FetchFlags, base: CrawlOptions): CrawlOptions['cache'] {
   if (cache === undefined && cachePolicy === undefined) return undefined;
   const own = typeof base.cache === 'string' ? { dir: base.cache, policy: undefined } : base.cache;
@@ -100,7 +119,8 @@ function cacheOf({ cache, cachePolicy }: FetchFlags, base: CrawlOptions): CrawlO
   return { dir, policy: cachePolicy ?? own?.policy };
 }
 
-function renderOf({ render, waitFor }: FetchFlags, base: CrawlOptions): CrawlOptions['render'] {
+function renderOf({ render, renderAuto, waitFor }: FetchFlags, base: CrawlOptions): CrawlOptions['render'] {
+  if (renderAuto) return 'auto';
   const own = typeof base.render === 'object' ? base.render : undefined;
   return waitFor === undefined ? render && (own ?? true) : { ...own, waitFor };
 }

@@ -22,7 +22,6 @@ const HINTS: readonly [RegExp, string][] = [
   [/^http-40[13]$/, "The site refused some pages. They may need a login, or a header (-H 'Name: value')."],
   [/^timeout$/, 'Some downloads took too long. Raise --timeout-ms, or lower --per-host.'],
   [/^body-too-large$/, 'Some bodies were over the limit. Raise --max-body-bytes.'],
-  [/^tls$/, 'If a site has a certificate authority of its own, give it with --ca FILE.'],
 ];
 
 /** What the user may want to know or do next, most pressing first. */

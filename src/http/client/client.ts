@@ -14,6 +14,7 @@ import { Connections } from './connections.js';
 import { Deadlines } from './deadlines.js';
 import type { Dialer } from './dialer.js';
 import { Exchange, isBodyNeeded } from './exchange.js';
+import { Remedies } from './remedies.js';
 
 /** Hosts take turns, so a broad crawl reuses a connection only if many are kept. By default all stay under 1,024. */
 const IDLE_PER_SLOT = 6;
@@ -25,6 +26,7 @@ export class Client {
   readonly #context: FetchContext;
   readonly #gate: Gate;
   readonly #connections: Connections;
+  readonly #remedies: Remedies;
   readonly #deadlines = new Deadlines();
   #isClosed = false;
 
@@ -33,6 +35,7 @@ export class Client {
     this.#context = context;
     this.#gate = gate;
     this.#connections = new Connections(dialer, Math.max(MIN_IDLE_CONNECTIONS, IDLE_PER_SLOT * settings.concurrency));
+    this.#remedies = new Remedies(this.#connections, dialer, (request) => this.send(request), context.log);
   }
 
   async send(request: Request): Promise<Response> {
@@ -43,11 +46,13 @@ export class Client {
     const canRepeat = isRepeatable(request.method);
     let exchange: Exchange;
 
-    // A second pass is for a head that needs mending, or for a kept connection that the server had just closed.
+    // A second pass is for a head that needs mending, a kept connection that the server had just closed, or a remedy.
     for (let isFresh = false; ; isFresh = true) {
       if (this.#isClosed) throw closed();
       const turn = this.#gate.enter(host, isSpaced);
       if (turn !== undefined) await turn;
+      const descriptor = this.#connections.enter();
+      if (descriptor !== undefined) await descriptor;
       const { round } = host.throttle;
       // What cannot be sent twice has its head mended the first time.
       const mends = host.isSloppy || !canRepeat;
@@ -57,11 +62,14 @@ export class Client {
         this.#finish(exchange);
         this.#learn(request, exchange, host, round);
       } finally {
+        this.#connections.leave();
         this.#gate.leave(host);
       }
       host.isSloppy ||= exchange.isSloppy && !mends;
       const mayPassAgain = exchange.isSloppy ? !mends : exchange.isStale && canRepeat;
-      if (!mayPassAgain || exchange.file !== undefined) break;
+      if (mayPassAgain && exchange.file === undefined) continue;
+      if (exchange.failure === undefined && exchange.status !== 505) break;
+      if (!(await this.#remedies.apply(request, exchange))) break;
     }
 
     const { status, headers, failure, file } = exchange;
@@ -146,5 +154,7 @@ interface Pass {
 }
 
 function proxyWantsPassword(proxy: URL): PageError {
-  return new PageError('proxy', `the proxy ${proxy.host} failed: it wants another user name or password (407)`);
+  return new PageError('proxy', `the proxy ${proxy.host} failed: it wants another user name or password (407)`, {
+    unsent: true,
+  });
 }

@@ -3,14 +3,15 @@ import { closed } from '../failures.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
 import type { Exchange } from './exchange.js';
 
-/** Ends the exchanges that overrun, with one timer for them all. A new exchange never has the earliest deadline. */
+/** Ends the exchanges that overrun, with one timer for them all. */
 export class Deadlines {
   readonly #open = new Roster<Exchange>();
   #timer: NodeJS.Timeout | undefined;
+  #wakesAt = Infinity;
 
   watch(exchange: Exchange): void {
     this.#open.add(exchange);
-    if (this.#timer === undefined) this.#wakeAt(exchange.deadline);
+    if (exchange.deadline < this.#wakesAt) this.#wakeAt(exchange.deadline);
   }
 
   forget(exchange: Exchange): void {
@@ -23,6 +24,8 @@ export class Deadlines {
   }
 
   #wakeAt(time: number): void {
+    clearTimeout(this.#timer);
+    this.#wakesAt = time;
     const waitMs = Math.min(Math.max(1, time - performance.now()), MAX_TIMER_MS);
     // Sockets are read first: after a long callback, an answer that came in time may be waiting there.
     this.#timer = setTimeout(() => setImmediate(() => this.#sweep()), waitMs).unref();
@@ -35,7 +38,7 @@ export class Deadlines {
       if (exchange.deadline <= now) exchange.expire();
       else next = Math.min(next, exchange.deadline);
     }
-    this.#timer = undefined;
+    this.#wakesAt = Infinity;
     if (next < Infinity) this.#wakeAt(next);
   }
 }

@@ -1,13 +1,12 @@
-import { once } from 'node:events';
 import net, { type Socket } from 'node:net';
-import type { SecureContext } from 'node:tls';
 import { PageError } from '../../model/errors.js';
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Scope } from '../../url/scope.js';
 import { networkFailure } from '../failures.js';
-import { Recent } from '../../model/recent.js';
 import { isPrivateAddress, isPrivateName, privateAddress, withoutBrackets } from './addresses.js';
+import { connectToAny } from './connect.js';
 import { Resolver } from './resolver.js';
+import type { Protocol, Tls } from './tls.js';
 
 const DEFAULT_PORTS: Readonly<Record<string, number>> = { 'http:': 80, 'https:': 443 };
 const SOCKS_PORT = 1080;
@@ -18,8 +17,10 @@ export interface Call {
   readonly proxy: URL | undefined;
   /** An HTTP proxy is to be sent whole URLs, with no tunnel. */
   readonly isForwarded: boolean;
+  /** What to ask the target for in the TLS handshake. The default is HTTP/1.1. */
+  readonly protocol?: Protocol;
   /** Told of each socket as soon as it exists, so that it can be destroyed at any stage. */
-  onSocket(socket: Socket): void;
+  onSocket(this: void, socket: Socket): void;
   onProxyReached?(): void;
 }
 
@@ -28,34 +29,41 @@ export class Dialer {
   readonly #settings: FetchSettings;
   readonly #scope: Scope;
   readonly #resolver = new Resolver();
-  readonly #sessions = new Recent<Buffer>(500);
-  #secureContext: SecureContext | undefined;
+  #tls: Promise<Tls> | undefined;
 
   constructor(settings: FetchSettings, scope: Scope) {
     this.#settings = settings;
     this.#scope = scope;
   }
 
+  get tls(): Promise<Tls> {
+    return (this.#tls ??= import('./tls.js').then(({ Tls }) => new Tls(this.#settings)));
+  }
+
   async dial(call: Call): Promise<Socket> {
     const { target, proxy } = call;
     const mayBePrivate = this.#settings.allowPrivate || this.#scope.isNamed(target.hostname);
-    const hostname = withoutBrackets(target.hostname);
-    // Names are checked as they are resolved, but a socket never looks up an address, and a proxy does so unseen.
-    const isRefused =
-      !mayBePrivate && (proxy ? isPrivateName(hostname) : net.isIP(hostname) && isPrivateAddress(hostname));
-    if (isRefused) throw privateAddress(hostname);
-    if (proxy === undefined) return this.#secure(await this.#connect(target, mayBePrivate, call), target, call);
+    if (proxy === undefined) return this.#secure(await this.#connect(target, mayBePrivate, call), call);
 
+    // A proxy resolves names unseen, so only their spelling can be checked.
+    const hostname = withoutBrackets(target.hostname);
+    if (!mayBePrivate && isPrivateName(hostname)) throw privateAddress(hostname);
     const socket = await this.#reachProxy(proxy, call);
     if (call.isForwarded) return socket;
     const { tunnel } = await import('./tunnel.js');
     await tunnel(socket, proxy, target.hostname, portOf(target));
-    return this.#secure(socket, target, call);
+    return this.#secure(socket, call);
+  }
+
+  close(): void {
+    this.#resolver.close();
   }
 
   async #reachProxy(proxy: URL, call: Call): Promise<Socket> {
     try {
-      const socket = await this.#secure(await this.#connect(proxy, true, call), proxy, call);
+      let socket = await this.#connect(proxy, true, call);
+      if (proxy.protocol === 'https:')
+        socket = await (await this.tls).secure(socket, proxy, { onSocket: call.onSocket });
       call.onProxyReached?.();
       return socket;
     } catch (cause) {
@@ -63,44 +71,21 @@ export class Dialer {
     }
   }
 
+  /** The socket connects to just the addresses that were checked, so a name cannot change after its check. */
   async #connect(url: URL, mayBePrivate: boolean, call: Call): Promise<Socket> {
-    const lookup = this.#resolver.lookup(mayBePrivate);
-    const socket = net.connect({ host: withoutBrackets(url.hostname), port: portOf(url), lookup, noDelay: true });
-    return ready(socket, 'connect', call);
+    const hostname = withoutBrackets(url.hostname);
+    const family = net.isIP(hostname);
+    const all = family === 0 ? await this.#resolver.resolve(hostname) : [{ address: hostname, family }];
+    const usable = mayBePrivate ? all : all.filter(({ address }) => !isPrivateAddress(address));
+    if (usable.length === 0) throw privateAddress(hostname, all[0]?.address);
+    return connectToAny(usable, portOf(url), call.onSocket);
   }
 
-  async #secure(socket: Socket, url: URL, call: Call): Promise<Socket> {
-    if (url.protocol !== 'https:') return socket;
-    const tls = await import('node:tls');
-    if (socket.destroyed) throw socket.errored ?? new PageError('connection-reset', 'the connection closed at once');
-    const { ca, insecure } = this.#settings;
-    // Reading the root certificates is slow, so all connections share them.
-    this.#secureContext ??= tls.createSecureContext(ca === undefined ? {} : { ca: [...tls.rootCertificates, ca] });
-    const host = withoutBrackets(url.hostname);
-    const secure = tls.connect({
-      socket,
-      host,
-      servername: net.isIP(host) ? undefined : host,
-      secureContext: this.#secureContext,
-      session: this.#sessions.get(url.host),
-      ALPNProtocols: ['http/1.1'],
-      ...(insecure && { rejectUnauthorized: false }),
-    });
-    secure.on('session', (session: Buffer) => {
-      // A resumed session skips the check of the host name, so only one that passed it may be kept.
-      if (secure.authorized || insecure) this.#sessions.set(url.host, session);
-    });
-    return ready(secure, 'secureConnect', call);
+  async #secure(socket: Socket, { target, protocol, onSocket }: Call): Promise<Socket> {
+    if (target.protocol !== 'https:') return socket;
+    const isTrusted = this.#scope.isTrusted(target.href);
+    return (await this.tls).secure(socket, target, { protocol, isTrusted, onSocket });
   }
-}
-
-async function ready(socket: Socket, event: string, call: Call): Promise<Socket> {
-  // An error between two owners of the socket must not be an uncaught one. The next owner finds it destroyed.
-  socket.on('error', () => {});
-  const opened = once(socket, event);
-  call.onSocket(socket);
-  await opened;
-  return socket;
 }
 
 function portOf(url: URL): number {

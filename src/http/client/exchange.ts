@@ -5,7 +5,7 @@ import type { ResponseHeaders } from '../../model/response.js';
 import { bodyTooLarge, codeOf, cutBody, networkFailure } from '../failures.js';
 import { trimBlanks } from '../header-text.js';
 import type { Latency } from '../politeness/throttle.js';
-import type { Connection } from './connections.js';
+import type { Connection } from './connection.js';
 
 const NO_HEADERS: ResponseHeaders = {};
 const NO_BODY = Buffer.alloc(0);
@@ -57,7 +57,7 @@ export class Exchange implements Latency {
     this.#limits = limits;
     this.#onSent = onSent;
     this.connection = connection;
-    this.deadline = this.startedAt + limits.timeoutMs;
+    this.deadline = this.startedAt + (request.firstByteMs ?? limits.timeoutMs);
     this.ended = new Promise((resolve) => (this.#end = resolve));
   }
 
@@ -73,6 +73,7 @@ export class Exchange implements Latency {
 
   onResponseStarted(): void {
     this.#hasBegun = true;
+    if (this.#request.firstByteMs !== undefined) this.deadline = this.startedAt + this.#limits.timeoutMs;
   }
 
   onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
@@ -129,9 +130,12 @@ export class Exchange implements Latency {
 
   expire(): void {
     const { proxy, isProxyReached } = this.connection;
-    const limit = `the limit of ${this.#limits.timeoutMs} ms (timeoutMs)`;
+    const firstByteMs = this.#hasBegun ? undefined : this.#request.firstByteMs;
+    const limit = firstByteMs ? `${firstByteMs} ms` : `the limit of ${this.#limits.timeoutMs} ms (timeoutMs)`;
     if (proxy && !isProxyReached)
       this.fail(new PageError('proxy', `the proxy ${proxy.host} did not answer within ${limit}`));
+    else if (proxy && this.sentAt === 0)
+      this.fail(new PageError('proxy-tunnel', `the proxy ${proxy.host} did not reach the host within ${limit}`));
     else if (this.file && !this.#request.timeWhole)
       this.fail(new PageError('timeout', `the download stood still for ${limit}`));
     else this.fail(new PageError('timeout', `${this.sentAt ? 'the download' : 'connecting'} took more than ${limit}`));

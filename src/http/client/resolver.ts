@@ -1,39 +1,75 @@
 import dns, { type LookupAddress } from 'node:dns';
-import type { LookupFunction } from 'node:net';
 import { Recent } from '../../model/recent.js';
-import { isPrivateAddress, privateAddress } from './addresses.js';
+import type { NameServers } from './name-servers.js';
 
 /** The system's resolver does not tell a record's own lifetime. */
 const LIFETIME_MS = 60_000;
 const REMEMBERED_NAMES = 5000;
+const MAX_QUEUE_MS = 250;
 
-/** Resolves host names through the system, once for all the connections that need one. */
+interface Waiting {
+  readonly hostname: string;
+  resolve(addresses: Promise<LookupAddress[]>): void;
+}
+
+/**
+ * Resolves host names, once for all the connections that need one.
+ *
+ * The system knows every source of names, but Node asks it only two at a time and cannot cancel, so two names that get
+ * no answer would stop a crawl. It is given one name at a time, and once names queue up, the name servers are asked.
+ */
 export class Resolver {
   readonly #answers = new Recent<{ addresses: Promise<LookupAddress[]>; expiresAt: number }>(REMEMBERED_NAMES);
+  readonly #waiting: Waiting[] = [];
+  #isSystemBusy = false;
+  #queueTimer: NodeJS.Timeout | undefined;
+  #servers: Promise<NameServers> | undefined;
 
-  /** A socket's `lookup`. The socket connects to just what this passes, so a name cannot change after its check. */
-  lookup(mayBePrivate: boolean): LookupFunction {
-    return (hostname, options, callback) => {
-      this.#resolve(hostname).then(
-        (all) => {
-          const usable = mayBePrivate ? all : all.filter(({ address }) => !isPrivateAddress(address));
-          if (usable[0] === undefined) callback(privateAddress(hostname, all[0]?.address), []);
-          else if (options.all) callback(null, usable);
-          else callback(null, usable[0].address, usable[0].family);
-        },
-        (error: Error) => callback(error, []),
-      );
-    };
-  }
-
-  #resolve(hostname: string): Promise<LookupAddress[]> {
+  resolve(hostname: string): Promise<LookupAddress[]> {
     const known = this.#answers.get(hostname);
     if (known !== undefined && known.expiresAt > Date.now()) return known.addresses;
-    const addresses = new Promise<LookupAddress[]>((resolve, reject) => {
-      dns.lookup(hostname, { all: true }, (error, found) => (error ? reject(error) : resolve(found)));
-    });
+    const addresses = this.#ask(hostname);
     this.#answers.set(hostname, { addresses, expiresAt: Date.now() + LIFETIME_MS });
     addresses.catch(() => this.#answers.delete(hostname));
     return addresses;
   }
+
+  close(): void {
+    clearTimeout(this.#queueTimer);
+    this.#waiting.length = 0;
+    this.#servers?.then((servers) => servers.close()).catch(() => {});
+  }
+
+  #ask(hostname: string): Promise<LookupAddress[]> {
+    if (this.#servers !== undefined) return this.#servers.then((servers) => servers.resolve(hostname));
+    if (!this.#isSystemBusy) return this.#askSystem(hostname);
+    this.#queueTimer ??= setTimeout(() => this.#turnToServers(), MAX_QUEUE_MS);
+    return new Promise((resolve) => this.#waiting.push({ hostname, resolve }));
+  }
+
+  async #askSystem(hostname: string): Promise<LookupAddress[]> {
+    this.#isSystemBusy = true;
+    try {
+      return await systemLookup(hostname);
+    } finally {
+      this.#isSystemBusy = false;
+      const next = this.#waiting.shift();
+      next?.resolve(this.#askSystem(next.hostname));
+      if (this.#waiting.length === 0) {
+        clearTimeout(this.#queueTimer);
+        this.#queueTimer = undefined;
+      }
+    }
+  }
+
+  #turnToServers(): void {
+    this.#servers = import('./name-servers.js').then(({ NameServers }) => new NameServers(systemLookup));
+    for (const waiting of this.#waiting.splice(0)) waiting.resolve(this.#ask(waiting.hostname));
+  }
+}
+
+function systemLookup(hostname: string): Promise<LookupAddress[]> {
+  return new Promise((resolve, reject) => {
+    dns.lookup(hostname, { all: true }, (error, found) => (error ? reject(error) : resolve(found)));
+  });
 }

@@ -1,14 +1,14 @@
 import { createRequire } from 'node:module';
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Middleware } from '../../model/middleware.js';
-import type { Request, RequestHeaders } from '../../model/request.js';
+import type { RequestHeaders } from '../../model/request.js';
 import { withoutCredentials } from '../../model/response.js';
 import { originOf } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
-import { basicAuth, isCredential, withoutHeaders } from '../credentials.js';
+import { isCredential, withoutHeaders } from '../credentials.js';
+import type { Logins } from '../logins.js';
 import { pageLoadOf } from '../page-load.js';
 import { ACCEPT_ENCODING } from '../unpack.js';
-import { isLaterHop } from './redirects.js';
 
 const { version } = createRequire(import.meta.url)('../../../../package.json') as { version: string };
 /** The connection sets these itself. They come along when headers are copied from a browser. */
@@ -21,31 +21,12 @@ export function crawlHeaders({ headers = {}, userAgent }: FetchSettings): Reques
 }
 
 /** Adds the default headers and the crawl's own, and turns a URL's `user:password@` into Basic auth. */
-export function headers(settings: FetchSettings, { scope, notes }: FetchContext): Middleware {
+export function headers(settings: FetchSettings, logins: Logins, { scope }: FetchContext): Middleware {
   const own = crawlHeaders(settings);
   const open = withoutHeaders(own, isCredential);
   const hasSecrets = Object.keys(open).length < Object.keys(own).length;
   const forPages = { accept: 'text/html,application/xhtml+xml,*/*;q=0.8', 'accept-encoding': ACCEPT_ENCODING };
   const forMedia = { accept: '*/*', 'accept-encoding': ACCEPT_ENCODING };
-
-  // Links lose a URL's password, so it is kept by origin; in the job too, as a resumed crawl skips its start pages.
-  const logins = new Map<string, string | undefined>();
-  notes.watch('login/', (origin, login) => logins.set(origin, login));
-
-  function loginFor(request: Request, hasOwn: boolean): string | undefined {
-    const { url, source } = request;
-    const origin = originOf(url);
-    if (!hasOwn) return logins.get(origin) ?? logins.get(origin.replace(/^https:/, 'http:'));
-    const login = basicAuth(new URL(url));
-    // A link on some page, or a redirect, may not replace what the user gave.
-    const isNamed = source === 'start' || source === 'setup';
-    const isKept = logins.has(origin) ? isNamed && !isLaterHop(request) : isNamed || source === 'follow';
-    if (isKept && logins.get(origin) !== login) {
-      logins.set(origin, login);
-      notes.set(`login/${origin}`, login);
-    }
-    return login;
-  }
 
   return (request, next) => {
     const url = withoutCredentials(request.url);
@@ -56,7 +37,7 @@ export function headers(settings: FetchSettings, { scope, notes }: FetchContext)
       ...(request.source === 'media' ? forMedia : forPages),
       ...(hasSecrets && !isStranger && scope.isTrusted(url) ? own : open),
     };
-    const login = url !== request.url || logins.size > 0 ? loginFor(request, url !== request.url) : undefined;
+    const login = logins.take(request);
     if (login !== undefined && !isStranger) all.authorization ??= login;
     if (Object.keys(request.headers).length > 0) Object.assign(all, sendable(request.headers));
     return next(request.with({ url, headers: all }));

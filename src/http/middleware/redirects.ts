@@ -14,13 +14,6 @@ export const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 30
 /** RFC 9309 §2.3.1.2: this many are followed for robots.txt, however low the crawl's limit. */
 const MIN_ROBOTS_REDIRECTS = 5;
 
-const hops = new WeakSet<Request>();
-
-/** Whether a server chose this request's URL, by a redirect or a refresh. */
-export function isLaterHop(request: Request): boolean {
-  return hops.has(request);
-}
-
 /** Follows redirects and immediate refreshes. Each hop passes through all the middleware after this one. */
 export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: FetchContext): Middleware {
   const refreshOf = (request: Request, response: Response): string | undefined => {
@@ -53,7 +46,6 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
         });
         // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
         const hop = chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request;
-        hops.add(hop);
         response = await next(hop);
         context.count('redirects');
         elapsedMs += response.elapsedMs;

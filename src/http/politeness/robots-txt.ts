@@ -3,13 +3,19 @@ import { escapeBytes } from '../../url/escape-bytes.js';
 /** RFC 9309 §2.5 asks that at least 500 KiB be read. */
 const MAX_PARSED_BYTES = 512 * 1024;
 const LINE = /^\s*(user[ _-]?agent|allow|dis+al+ow|crawl[ _-]?delay)(?:\s*:|\s)([^#]*)/i;
-const UNRESERVED = /[\w.~-]/;
+/** Those that mean the same escaped or not. `&`, `=` and `+` do not, nor do `/` and `?` before the query. */
+const NEED_NO_ESCAPE = /[\w.~!(),:;@-]/;
+/** The products that a user agent names to pass for a browser. */
+const BROWSER_WORDS =
+  /^(?:mozilla|applewebkit|chrom(?:e|ium)|headlesschrome|safari|gecko|firefox|version|mobile|edge?|opr|msie|trident|build)$/;
 const UTF16_BOMS: Readonly<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 interface Rule {
   readonly allows: boolean;
   /** The pattern's text between its wildcards. */
   readonly parts: readonly string[];
+  /** For a pattern with a query: the same, with the slashes and question marks in that unescaped. */
+  readonly queryParts: readonly string[] | undefined;
   readonly isAnchored: boolean;
   /** Matched against the URL as it is written. */
   readonly isLiteral: boolean;
@@ -43,13 +49,24 @@ export class RobotsTxt {
   allows(target: string): boolean {
     if (this.#rules.length === 0) return true;
     const text = oneSpelling(target);
-    return this.#rules.find((rule) => matches(rule, rule.isLiteral ? target : text))?.allows ?? true;
+    const plain = plainQuery(text);
+    const applies = ({ parts, queryParts, isAnchored, isLiteral }: Rule): boolean =>
+      matches(parts, isAnchored, isLiteral ? target : text) ||
+      (queryParts !== undefined && matches(queryParts, isAnchored, plain));
+    return this.#rules.find(applies)?.allows ?? true;
   }
 }
 
-/** The name that robots.txt knows a user agent by: `mybot` for `MyBot/1.0` and `Mozilla/5.0 (compatible; MyBot/1.0)`. */
+/**
+ * The name that robots.txt knows a user agent by: its first product that is not a browser's. It is `mybot` for
+ * `MyBot/1.0`, `Mozilla/5.0 (compatible; MyBot/1.0)` and `Mozilla/5.0 (X11; Linux) Chrome/120.0 MyBot/1.0`.
+ */
 export function productToken(userAgent: string): string {
-  return (/compatible; *([\w-]+)/i.exec(userAgent)?.[1] ?? /[\w-]+/.exec(userAgent)?.[0] ?? '').toLowerCase();
+  const text = userAgent.toLowerCase();
+  const words = (from: string, pattern: RegExp): string[] => [...from.matchAll(pattern)].map((match) => match[1]!);
+  const products = words(text.replaceAll(/\([^)]*\)|like gecko/g, ' '), /(?:^|\s)(\w[\w-]*)(?![\w-]*[:@])/g);
+  const names = [...words(text, /compatible; *([\w-]+)/g), ...products, ...words(text, /[\s;(]([a-z][\w-]*)\/\d/g)];
+  return names.find((name) => !BROWSER_WORDS.test(name)) ?? /[\w-]+/.exec(text)?.[0] ?? '';
 }
 
 /** Each character is one byte, since rules are matched by their bytes. A line that the limit cuts is left out. */
@@ -104,7 +121,17 @@ function toRule(allows: boolean, pattern: string): Rule {
   const isLiteral = allows && /%(3\d|[46][1-9a-f]|[57][\da])/i.test(pattern);
   const written = (isAnchored ? pattern.slice(0, -1) : pattern).split('*');
   const parts = isLiteral ? written : written.map(oneSpelling);
-  return { allows, parts, isAnchored, isLiteral, length: parts.join('*').length + Number(isAnchored) };
+  const whole = parts.join('*');
+  const plain = plainQuery(whole);
+  const queryParts = !isLiteral && whole.includes('?') ? plain.split('*') : undefined;
+  return { allows, parts, queryParts, isAnchored, isLiteral, length: plain.length + Number(isAnchored) };
+}
+
+/** In a query, `/` and `?` part nothing, so `?to=%2Fa` is `?to=/a` (RFC 9309 §2.2.2). */
+function plainQuery(text: string): string {
+  const query = text.indexOf('?');
+  if (query < 0 || !text.includes('%', query)) return text;
+  return text.slice(0, query) + text.slice(query).replaceAll('%2F', '/').replaceAll('%3F', '?');
 }
 
 /** Unescapes what never needs an escape, and escapes what URLs hold either way or a rule can only write escaped. */
@@ -112,12 +139,12 @@ function oneSpelling(text: string): string {
   return text.replaceAll(/%[\da-f]{2}|[ "$'*<>[\]^`{|}]/gi, (found) => {
     if (found.length === 1) return `%${found.charCodeAt(0).toString(16).toUpperCase()}`;
     const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
-    return UNRESERVED.test(character) ? character : found.toUpperCase();
+    return NEED_NO_ESCAPE.test(character) ? character : found.toUpperCase();
   });
 }
 
 /** Taking each part at its first place is always best, so no pattern makes this backtrack. */
-function matches({ parts, isAnchored }: Rule, target: string): boolean {
+function matches(parts: readonly string[], isAnchored: boolean, target: string): boolean {
   if (!target.startsWith(parts[0]!)) return false;
   let at = parts[0]!.length;
   const last = parts.length - 1;

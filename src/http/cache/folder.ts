@@ -1,8 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, PageError } from '../model/errors.js';
-import type { ResponseHeaders } from '../model/response.js';
+import { messageOf, PageError } from '../../model/errors.js';
+import type { ResponseHeaders } from '../../model/response.js';
 
 const FORMAT = 1;
 const FORMAT_FILE = 'crawlpipe-cache-format';
@@ -16,6 +27,8 @@ export interface Cached {
   fetchedAt: number;
   /** A hash of the request headers that the response says it varies by. */
   variant: string;
+  /** Whether its name goes by the user who fetched it. In the caches of 0.1.0 none does. */
+  isByUser?: true;
   body: Buffer;
 }
 
@@ -45,13 +58,12 @@ export class CacheFolder {
 
   /** A file that is missing or damaged is a miss. */
   read(id: string): Cached | undefined {
-    if (!existsSync(this.#pathOf(id))) return undefined;
     try {
       const file = readFileSync(this.#pathOf(id));
       const end = file.indexOf('\n');
-      const { bytes, ...head } = JSON.parse(file.toString('utf8', 0, end)) as Omit<Cached, 'body'> & { bytes: number };
-      const body = file.subarray(end + 1);
-      return body.length === bytes ? { ...head, body } : undefined;
+      const cached = JSON.parse(file.toString('utf8', 0, end)) as Cached & { bytes: number };
+      cached.body = file.subarray(end + 1);
+      return cached.body.length === cached.bytes ? cached : undefined;
     } catch {
       return undefined;
     }
@@ -60,13 +72,33 @@ export class CacheFolder {
   /** `undefined` removes the entry. */
   write(id: string, cached: Cached | undefined): void {
     if (cached === undefined) return rmSync(this.#pathOf(id), { force: true });
-    const { body, ...head } = cached;
-    const line = Buffer.from(`${JSON.stringify({ ...head, bytes: body.length })}\n`);
-    writeWhole(this.#pathOf(id), Buffer.concat([line, body]));
+    writeWhole(this.#pathOf(id), Buffer.concat([headOf(cached), cached.body]));
+  }
+
+  /** Replaces an entry by one with the same body. New dates are as long as the old, so the head is mostly enough. */
+  renew(id: string, before: Cached, after: Cached): void {
+    if (!overwrite(this.#pathOf(id), headOf(before), headOf(after))) this.write(id, after);
   }
 
   #pathOf(id: string): string {
-    return join(this.#dir, id.slice(0, 2), id);
+    return `${this.#dir}/${id.slice(0, 2)}/${id}`;
+  }
+}
+
+function headOf({ body, ...head }: Cached): Buffer {
+  return Buffer.from(`${JSON.stringify({ ...head, bytes: body.length })}\n`);
+}
+
+/** Changes the start of a file in place, unless another process has replaced the file meanwhile. */
+function overwrite(path: string, before: Buffer, after: Buffer): boolean {
+  if (before.length !== after.length || !existsSync(path)) return false;
+  const file = openSync(path, 'r+');
+  try {
+    const found = Buffer.allocUnsafe(before.length);
+    if (readSync(file, found) < found.length || !found.equals(before)) return false;
+    return writeSync(file, after, 0, after.length, 0) === after.length;
+  } finally {
+    closeSync(file);
   }
 }
 

@@ -1,7 +1,7 @@
 import { BlockList, isIP } from 'node:net';
-import { usageError } from '../model/errors.js';
-import { hostnameOf, hostOf } from '../url/parts.js';
-import { withoutBrackets } from './client/addresses.js';
+import { usageError } from '../../model/errors.js';
+import { hostnameOf, hostOf } from '../../url/parts.js';
+import { withoutBrackets } from '../client/addresses.js';
 
 const SCHEMES = ['http:', 'https:', 'socks5:', 'socks5h:', 'socks:'];
 
