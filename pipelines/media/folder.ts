@@ -2,12 +2,16 @@ import { createHash, hash, randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, type Stats, statSync, writeFileSync } from 'node:fs';
 import { mkdir, open, opendir, rm, stat, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, extname, join, resolve } from 'node:path';
+import QuickLRU from 'quick-lru';
+import { EntrySync, syncToDisk } from './disk-sync.js';
 
 const DRAFT = /^\.crawlpipe-(\w+)-(\d+)-[\w-]+\.part/;
 /** A download that has not grown for this long belongs to nobody, on whichever machine it began. */
 const ABANDONED_MS = 60 * 60_000;
 const READ_BYTES = 256 * 1024;
+/** Servers choose the extensions, and each costs a look for every new file. */
+const MOST_EXTENSIONS = 200;
 
 /**
  * A store on disk. A file is written as a hidden draft and then renamed, so no reader or crash sees half of one.
@@ -17,6 +21,8 @@ export class Folder {
   readonly root: string;
   readonly #machine = hash('sha1', hostname()).slice(0, 8);
   readonly #published = new Set<string>();
+  readonly #extensions = new QuickLRU<string, Promise<Set<string>>>({ maxSize: 1000 });
+  #entries: EntrySync | undefined;
 
   constructor(root: string) {
     this.root = resolve(root);
@@ -24,7 +30,8 @@ export class Folder {
 
   /** Makes the folder, proves that it takes files, and clears away the drafts of processes that were killed. */
   async open(): Promise<void> {
-    await mkdir(this.root, { recursive: true });
+    const firstMade = await mkdir(this.root, { recursive: true });
+    this.#entries = new EntrySync(dirname(firstMade ?? this.root));
     await this.withDraft((draft) => writeFile(draft, 'test'));
     for await (const { name } of await opendir(this.root)) {
       if (await this.#isAbandoned(name)) await rm(this.locate(name), { force: true });
@@ -45,6 +52,14 @@ export class Folder {
     }
   }
 
+  /** The extensions in use in the folder that `path` lies in. It is listed once, and its names are not kept. */
+  extensionsBeside(path: string): Promise<Set<string>> {
+    const folder = dirname(this.locate(path));
+    const extensions = this.#extensions.get(folder) ?? extensionsIn(folder);
+    this.#extensions.set(folder, extensions);
+    return extensions;
+  }
+
   /** Lends `use` the name of a draft, and removes whatever is left under it. */
   async withDraft<T>(use: (draft: string) => Promise<T>): Promise<T> {
     const draft = this.locate(`.crawlpipe-${this.#machine}-${process.pid}-${randomUUID()}.part`);
@@ -55,7 +70,9 @@ export class Folder {
     }
   }
 
-  async publish(draft: string, path: string): Promise<void> {
+  /** A `durable` file gets its name only once its bytes are on disk, or a resume could take half of one for whole. */
+  async publish(draft: string, path: string, durable = false): Promise<void> {
+    if (durable) await syncToDisk(draft);
     const target = this.locate(path);
     try {
       renameSync(draft, target);
@@ -64,13 +81,24 @@ export class Folder {
       renameSync(draft, target);
     }
     this.#published.add(draft);
+    noteExtension(await this.#extensions.get(dirname(target)), path);
   }
 
-  write(path: string, bytes: Uint8Array): Promise<void> {
+  write(path: string, bytes: Uint8Array, durable = false): Promise<void> {
     return this.withDraft(async (draft) => {
       writeFileSync(draft, bytes);
-      await this.publish(draft, path);
+      await this.publish(draft, path, durable);
     });
+  }
+
+  /** Puts the bytes of files on disk that were found here: the run that stored them may have had no job. */
+  async syncBytes(paths: readonly string[]): Promise<void> {
+    await Promise.all(paths.map((path) => syncToDisk(this.locate(path))));
+  }
+
+  /** Puts the names of files on disk. */
+  async syncNames(paths: readonly string[]): Promise<void> {
+    await this.#entries?.sync(paths.map((path) => this.locate(path)));
   }
 
   async #isAbandoned(name: string): Promise<boolean> {
@@ -83,6 +111,18 @@ export class Folder {
     const draft = await stat(this.locate(name)).catch(() => undefined);
     return draft !== undefined && draft.mtimeMs < Date.now() - Math.min(maxAgeMs, ABANDONED_MS);
   }
+}
+
+async function extensionsIn(folder: string): Promise<Set<string>> {
+  const extensions = new Set<string>();
+  // A folder that cannot be listed has nothing to reuse. If it cannot be written either, `publish` says so.
+  const entries = await opendir(folder, { bufferSize: 1024 }).catch(() => []);
+  for await (const { name } of entries) if (!DRAFT.test(name)) noteExtension(extensions, name);
+  return extensions;
+}
+
+function noteExtension(extensions: Set<string> | undefined, name: string): void {
+  if (extensions !== undefined && extensions.size < MOST_EXTENSIONS) extensions.add(extname(name));
 }
 
 function isRunning(pid: number): boolean {

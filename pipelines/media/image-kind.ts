@@ -4,8 +4,18 @@ import pLimit from 'p-limit';
 import { PageError } from '../../src/index.js';
 import type { Folder } from './folder.js';
 import { thumbPath } from './names.js';
-import { checkWhole, EXTENSIONS, type Picture, readPicture, type Size, thumbnails, toJpeg } from './picture.js';
-import type { ImagesOptions, MediaKind, Prepared } from './types.js';
+import {
+  checkWhole,
+  EXTENSIONS,
+  fit,
+  type Picture,
+  readPicture,
+  type Size,
+  thumbnails,
+  toJpeg,
+  withEndMarker,
+} from './picture.js';
+import type { ImagesOptions, MediaKind, Prepared, Wanted } from './types.js';
 
 /** Above this, a decoded image may take hundreds of megabytes, so such images go one at a time. */
 const HUGE_PIXELS = 16_000_000;
@@ -20,6 +30,7 @@ interface Thumb extends Size {
 export class ImageKind implements MediaKind {
   // A webcam's image never ends.
   readonly timeWhole = true;
+  readonly takesAnyExtension = false;
   readonly #folder: Folder;
   readonly #options: ImagesOptions;
   readonly #thumbs: readonly Thumb[];
@@ -40,25 +51,32 @@ export class ImageKind implements MediaKind {
     return [];
   }
 
-  prepare(file: string, { hash }: { hash: string }): Promise<Prepared | undefined> {
-    return this.#withPicture(file, async (original) => {
-      const isConverted = !this.#options.keepFormat && !original.isPlainJpeg;
-      const picture = isConverted ? await toJpeg(original) : original;
-      if (isConverted) writeFileSync(file, picture.bytes);
-      else if (this.#thumbs.length === 0) await checkWhole(picture);
-      await this.#writeThumbs(picture, this.#thumbs, hash);
-      return { extension: picture.extension, checksum: createHash('md5').update(picture.bytes).digest('hex') };
-    });
+  companions(hash: string): readonly string[] {
+    return this.#thumbs.map(({ name }) => thumbPath(name, hash));
   }
 
-  /** A stored image is held to today's minimum size, and gets the thumbnails that it lacks without a download. */
-  async reuse(file: string, hash: string): Promise<boolean> {
-    const found = this.#thumbs.map(({ name }) => this.#folder.find(thumbPath(name, hash)));
-    const missing = this.#thumbs.filter((_, index) => found[index] === undefined);
-    if (missing.length === 0 && !this.#options.minWidth && !this.#options.minHeight) return true;
+  prepare(file: string, wanted: Wanted): Promise<Prepared | undefined> {
+    return this.#withPicture(file, (picture) =>
+      this.#finish(picture, file, wanted).catch(async (error: unknown) => {
+        const mended = error instanceof PageError ? await withEndMarker(picture) : undefined;
+        if (mended === undefined) throw error;
+        writeFileSync(file, mended.bytes);
+        return this.#finish(mended, file, wanted);
+      }),
+    );
+  }
+
+  /** A stored image is held to today's minimum size, and gets today's thumbnails without a download. */
+  async reuse(file: string, wanted: Wanted): Promise<boolean> {
+    const sizes = await this.#limit(() => Promise.all(this.companions(wanted.hash).map((path) => this.#sizeOf(path))));
+    const hasThumbs = this.#thumbs.every((box, index) => fills(sizes[index], box));
+    if (hasThumbs && !this.#options.minWidth && !this.#options.minHeight) return true;
     try {
       const isLargeEnough = await this.#withPicture(file, async (picture) => {
-        await this.#writeThumbs(picture, missing, hash);
+        const stale = this.#thumbs.filter(
+          (box, index) => !fills(sizes[index], box) && !fills(sizes[index], fit(picture, box)),
+        );
+        await this.#writeThumbs(picture, stale, wanted);
         return true;
       });
       return isLargeEnough ?? false;
@@ -66,6 +84,24 @@ export class ImageKind implements MediaKind {
       if (error instanceof PageError) return false;
       throw error;
     }
+  }
+
+  async #finish(original: Picture, file: string, wanted: Wanted): Promise<Prepared> {
+    const isConverted = !this.#options.keepFormat && !original.isPlainJpeg;
+    const picture = isConverted ? await toJpeg(original) : original;
+    if (isConverted) writeFileSync(file, picture.bytes);
+    else if (this.#thumbs.length === 0) await checkWhole(picture);
+    await this.#writeThumbs(picture, this.#thumbs, wanted);
+    return { extension: picture.extension, checksum: createHash('md5').update(picture.bytes).digest('hex') };
+  }
+
+  /** `undefined` if the store has no image there. */
+  async #sizeOf(path: string): Promise<Size | undefined> {
+    if (this.#folder.find(path) === undefined) return undefined;
+    return readPicture(readFileSync(this.#folder.locate(path))).then(
+      ({ width, height }) => ({ width, height }),
+      () => undefined,
+    );
   }
 
   /** Gives `use` the image in a file when its turn comes; `undefined` if it is under the minimum size. */
@@ -86,9 +122,14 @@ export class ImageKind implements MediaKind {
     });
   }
 
-  async #writeThumbs(picture: Picture, thumbs: readonly Thumb[], hash: string): Promise<void> {
+  async #writeThumbs(picture: Picture, thumbs: readonly Thumb[], { hash, context }: Wanted): Promise<void> {
     for (const [index, bytes] of (await thumbnails(picture, thumbs)).entries()) {
-      await this.#folder.write(thumbPath(thumbs[index]!.name, hash), bytes);
+      await this.#folder.write(thumbPath(thumbs[index]!.name, hash), bytes, context.durable);
     }
   }
+}
+
+/** Whether a thumbnail is as large as its box allows. */
+function fills(size: Size | undefined, box: Size): boolean {
+  return size !== undefined && Math.min(box.width - size.width, box.height - size.height) === 0;
 }

@@ -34,6 +34,8 @@ const JPEG = { quality: 85, optimiseCoding: false };
 /** A few bytes of SVG can ask for hours of drawing. */
 const TIMEOUT = { seconds: 60 };
 
+const END_MARKER = Buffer.from([0xff, 0xd9]);
+
 // No image comes twice, and the cache keeps whole decoders alive without counting their memory.
 sharp.cache(false);
 
@@ -70,6 +72,26 @@ export async function checkWhole(picture: Picture): Promise<void> {
   await shrink(decode(picture), fit(picture, { width: 64, height: 64 }));
 }
 
+/**
+ * The picture with its end marker, if it is a JPEG that lacks nothing else. A decoder that meets the marker too early
+ * only warns, and in the last rows not even that. But it reads what is put before the marker only if it needs more.
+ */
+export async function withEndMarker(picture: Picture): Promise<Picture | undefined> {
+  if (picture.extension !== '.jpg' || picture.bytes.subarray(-2).equals(END_MARKER)) return undefined;
+  const data = picture.bytes.at(-1) === 0xff ? picture.bytes.subarray(0, -1) : picture.bytes;
+  const bytes = Buffer.concat([data, END_MARKER]);
+  const padded = Buffer.concat([data, Buffer.alloc(256, 0xb6), END_MARKER]);
+  try {
+    const strict = await sharp(bytes, { ...INPUT, failOn: 'warning' })
+      .timeout(TIMEOUT)
+      .jpeg(JPEG)
+      .toBuffer();
+    return strict.equals((await toJpeg({ ...picture, bytes: padded })).bytes) ? { ...picture, bytes } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function shrink(image: Sharp, size: Size): Promise<Buffer> {
   // At a thumbnail's size, cubic looks like Lanczos for less work.
   return image
@@ -84,7 +106,7 @@ function decode({ bytes }: Picture): Sharp {
 }
 
 /** The picture's shape inside a box, never enlarged. */
-function fit({ width, height }: Size, box: Size): Size {
+export function fit({ width, height }: Size, box: Size): Size {
   const scale = Math.min(1, box.width / width, box.height / height);
   return { width: Math.max(1, Math.round(width * scale)), height: Math.max(1, Math.round(height * scale)) };
 }

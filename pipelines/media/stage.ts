@@ -50,8 +50,8 @@ export function mediaProcessor(
 
   return {
     name,
-    // Waiting items cost little, and one slow download must not keep the others' from starting.
-    concurrency: 256,
+    // Items that wait for one silent host would fill any fixed number. The crawl's memory budget bounds them.
+    concurrency: Infinity,
     async open() {
       if (folder === undefined) return;
       await folder.open().catch(explain);

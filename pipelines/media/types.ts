@@ -1,4 +1,4 @@
-import type { Item, ItemStage } from '../../src/index.js';
+import type { Item, ItemContext, ItemStage, Response } from '../../src/index.js';
 
 /** What `images()` and `files()` give. It says how it was made, so that it can be made again with other options. */
 export interface MediaStage extends ItemStage {
@@ -44,6 +44,15 @@ export interface MediaOptions {
   maxBodyBytes?: number | undefined;
 }
 
+/** A file that an item wants. */
+export interface Wanted {
+  url: string;
+  /** The SHA-1 that names the file and its thumbnails. */
+  hash: string;
+  context: ItemContext;
+  pathFor(this: void, extension: string): string;
+}
+
 export interface Prepared {
   extension: string;
   /** Given if the bytes were in memory anyway. */
@@ -54,14 +63,18 @@ export interface Prepared {
 export interface MediaKind {
   /** Whether `timeoutMs` limits a whole download, and not each pause in it. */
   readonly timeWhole: boolean;
+  /** Whether the server chooses the extension, so that `extensions` is only a guess. */
+  readonly takesAnyExtension: boolean;
   /** The extensions that a URL's file may be stored under, likeliest first. */
   extensions(url: string): readonly string[];
   /** Others that Scrapy may have given it. */
   scrapyExtensions(url: string): readonly string[];
   /** Makes the download at `file` ready to move into the store. Gives nothing if it is too small to keep. */
-  prepare(file: string, name: { url: string; hash: string }): Promise<Prepared | undefined>;
+  prepare(file: string, wanted: Wanted, response: Response | undefined): Promise<Prepared | undefined>;
   /** Whether a file that the store already has will do. */
-  reuse(file: string, hash: string): Promise<boolean>;
+  reuse(file: string, wanted: Wanted): Promise<boolean>;
+  /** The paths of what is stored along with a file: its thumbnails. */
+  companions(hash: string): readonly string[];
 }
 
 /** The options of `images()`. */

@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ImagesOptions, MediaStage } from '../../pipelines/index.js';
-import { type Branch, type CrawlOptions, type ItemStep, usageError } from '../index.js';
+import { type Branch, type CrawlOptions, type ItemStep, type Listeners, type Logger, usageError } from '../index.js';
 import type { CrawlFlags } from './flags/crawl-flags.js';
 import { pipelines } from './on-demand.js';
 
@@ -11,6 +11,7 @@ export interface Outputs {
 }
 
 const VARIABLES = { images: 'IMAGES_STORE', files: 'FILES_STORE' } as const;
+const FIELDS = { images: 'image_urls', files: 'file_urls' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
 export function outputsOf(flags: CrawlFlags, base: CrawlOptions): Outputs {
@@ -49,6 +50,25 @@ function withMedia(outputs: Outputs, media: MediaStage['media'], changes: Images
 
 function mediaStages({ itemStages, sinks }: Outputs, media: MediaStage['media']): MediaStage[] {
   return ([...itemStages, ...sinks].flat() as MediaStage[]).filter((stage) => stage.media === media);
+}
+
+/** Warns once of each kind of URLs that items list, and that no stage downloads. */
+export function mediaWarnings({ itemStages = [], sinks = [] }: Partial<Outputs>, log: Logger): Listeners {
+  const kinds = (['images', 'files'] as const).filter(
+    (media) => mediaStages({ itemStages, sinks }, media).length === 0,
+  );
+  const unwarned = new Set(kinds);
+  return {
+    item(item) {
+      for (const media of unwarned) {
+        // An item that has the results got them from a stage of the user's own.
+        if (item[FIELDS[media]] === undefined || item[media] !== undefined) continue;
+        unwarned.delete(media);
+        const advice = `Set ${VARIABLES[media]} or --${media}-store, or add ${media}({ store }) to the item stages.`;
+        log.warn(`items have ${FIELDS[media]}, but nothing downloads them. ${advice}`);
+      }
+    },
+  };
 }
 
 export function imagesStoreOf(outputs: Outputs): string | undefined {

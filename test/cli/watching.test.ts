@@ -140,3 +140,10 @@ test('what is kept for the summary has a bound, and 0 and false are values', () 
   expect([seen.filled.size, seen.droppedItems.size, seen.failures.size]).toEqual([200, 200, 200]);
   expect(seen.emptyFields).toEqual(['blank', 'nulls']);
 });
+
+test('warns once of image_urls that nothing downloads', async () => {
+  const site = await serve({ '/': page('home', '/a'), '/a': page('a', '/') });
+  const args = ['crawl', site.url(), '--field', 'image_urls[]=img::attr(src)'];
+  expect((await command(args)).stderr).toContain('items have image_urls, but nothing downloads them. Set IMAGES_STORE');
+  expect((await command([...args, '--images-store', 'store'], folder())).stderr).not.toContain('nothing downloads');
+});

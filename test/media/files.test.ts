@@ -4,7 +4,7 @@ import { files, images } from 'crawlpipe/pipelines';
 import { expect, test, vi } from 'vitest';
 import { startNode } from '../support/command.js';
 import { scratch } from '../support/scratch.js';
-import { inTurn, page, type Reply, send, serve } from '../support/site.js';
+import { inTurn, page, redirect, type Reply, send, serve } from '../support/site.js';
 import { bytes, crawlItems, filesIn, fullPath, md5Of } from './support.js';
 
 const HOME = { '/': page('home') };
@@ -44,6 +44,57 @@ test('names a file for its URL, with the extension that the URL shows', async ()
     });
     expect(readFileSync(at(path), 'utf8')).toBe(target);
   }
+});
+
+test('stores a file under the extension that the server gives, and finds it again', async () => {
+  const gbk = Buffer.from('cda8d6aa', 'hex').toString('latin1');
+  const endings = {
+    'attachment; filename="notice 4.PDF"': '.pdf',
+    'attachment;FileName=annual report.docx; size=4': '.docx',
+    [`attachment; filename="${gbk}.xls"`]: '.xls',
+    'inline; filename="a;b.txt"; filename*=UTF-8\'\'%E9%80%9A%E7%9F%A5.odt': '.odt',
+    [`attachment; filename="=?UTF-8?B?${Buffer.from('通知.wps').toString('base64')}?="`]: '.wps',
+    'attachment; filename="../../up.zip"': '.zip',
+    'attachment; filename="a.b/../c"': '.html',
+    attachment: '.html',
+  };
+  const dispositions = Object.keys(endings);
+  const site = await serve({
+    ...HOME,
+    '/moved': redirect('/real.epub'),
+    '/real.epub': bytes('book'),
+    '/login': send(200, { 'content-disposition': 'attachment; filename=a.pdf' }, page('Log in')),
+    '*': (request, response) =>
+      void response.writeHead(200, { 'content-disposition': dispositions[Number(request.url!.at(-1))] }).end('file'),
+  });
+  const at = scratch();
+  const targets = [...dispositions.map((_, index) => `/get.html?id=${index}`), '/moved'];
+  const paths = [...Object.values(endings), '.epub'].map((ending, index) => fullPath(site.url(targets[index]), ending));
+  for (const status of ['downloaded', 'uptodate']) {
+    const { items, codes } = await crawlItems(
+      site.url(),
+      [{ file_urls: [...targets, 'login'] }],
+      files({ store: at() }),
+    );
+    expect(items[0].files).toMatchObject(paths.map((path) => ({ path, status })));
+    expect(codes).toEqual({ login: 'not-a-file' });
+  }
+  expect(filesIn(at())).toEqual(paths.toSorted());
+});
+
+test('the server’s extension reaches a path function, and replaces no other URL’s file', async () => {
+  const named = send(200, { 'content-disposition': 'attachment; filename=b.pdf' }, 'second');
+  const site = await serve({ ...HOME, '/a.pdf': bytes('first'), '/get': named });
+  const at = scratch();
+  const stage = files({ store: at(), path: ({ item, extension }) => `${String(item.name)}${extension}` });
+  const yielded = [
+    { name: 'both', file_urls: ['a.pdf', 'get'] },
+    { name: 'copy', file_urls: ['get'] },
+  ];
+  const alone = { name: 'alone', file_urls: ['get'] };
+  await crawlItems(site.url(), [alone, ...yielded], stage);
+  const contents = Object.fromEntries(filesIn(at()).map((path) => [path, readFileSync(at(path), 'utf8')]));
+  expect(contents).toEqual({ 'alone.pdf': 'second', both: 'second', 'both.pdf': 'first', 'copy.pdf': 'second' });
 });
 
 test('has a size limit of its own, which counts after decompression', async () => {

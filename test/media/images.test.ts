@@ -1,4 +1,5 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { images } from 'crawlpipe/pipelines';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.js';
@@ -145,6 +146,44 @@ test.each([{}, { thumbs: { small: [50, 50] } }, { keepFormat: true }])(
     expect(filesIn(at()).filter((path) => !path.includes(sha1(site.url('/good'))))).toEqual([]);
   },
 );
+
+test.each([{}, { thumbs: { small: [50, 50] } }])(
+  'a JPEG that lacks only its end marker is stored whole, with %j',
+  async (options) => {
+    const wholes = {
+      baseline: await noisy().jpeg().toBuffer(),
+      progressive: await noisy().jpeg({ progressive: true }).toBuffer(),
+    };
+    const { full, crawl } = await gallery({
+      baseline: wholes.baseline.subarray(0, -2),
+      progressive: wholes.progressive.subarray(0, -2),
+      half: wholes.baseline.subarray(0, -1),
+      more: wholes.baseline.subarray(0, -40),
+    });
+    const { items, codes } = await crawl(options);
+    expect(codes).toEqual({ more: 'broken-image' });
+    const expected = [wholes.baseline, wholes.progressive, wholes.baseline].map((whole) => hash('md5', whole));
+    expect(items[0].images.map(({ checksum }) => checksum)).toEqual(expected);
+    expect(md5Of(full('baseline'))).toBe(expected[0]);
+  },
+);
+
+test('makes a thumbnail again when its size has changed, and only then', async () => {
+  const { site, thumb, crawl } = await gallery({ a: JPEG });
+  for (const [side, size] of [
+    [10, '10x5'],
+    [20, '20x10'],
+    [8, '8x4'],
+    [99, '40x20'],
+  ] as const) {
+    await crawl({ thumbs: { small: [side, side] } });
+    expect(await describeImage(thumb('small', 'a'))).toBe(`jpeg ${size}x3`);
+    const { ino } = statSync(thumb('small', 'a'));
+    await crawl({ thumbs: { small: [side, side] } });
+    expect(statSync(thumb('small', 'a')).ino).toBe(ino);
+  }
+  expect(site.hits('/a')).toHaveLength(1);
+});
 
 test('leaves out small images without failing them, stored or not', async () => {
   const { site, crawl } = await gallery({ narrow: JPEG, wide: await plain(80, 20).jpeg().toBuffer() });

@@ -11,6 +11,10 @@ import { after, inTurn, page, redirect, send, serve } from '../support/site.js';
 import { bytes, crawlItems, filesIn, fullPath, JPEG, md5Of, plain } from './support.js';
 
 const HOME = { '/': page('home') };
+function deferred() {
+  let resolve!: () => void;
+  return { promise: new Promise<void>((done) => (resolve = done)), resolve };
+}
 const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));
 
 test('downloads with cookies, Referer, redirects and retries, under the URL in the item', async () => {
@@ -43,6 +47,17 @@ test('keeps to perHost, and keeps the order of each item’s URLs', async () => 
   expect(items).toHaveLength(20);
   for (const item of items) expect(item.files.map(({ url }) => url)).toEqual(item.file_urls);
   expect(site.mostAtOnce).toBeLessThanOrEqual(3);
+});
+
+test('downloads that wait for a silent host hold up no other host’s', async () => {
+  const { promise: released, resolve: release } = deferred();
+  const silent = await serve({ '*': () => released.then(() => bytes('late')) }, '127.0.0.2');
+  const site = await serve({ ...HOME, '/last': () => (release(), bytes('file')) });
+  const yielded = [...times(400, (id) => ({ file_urls: [silent.url(`/${id}`)] })), { file_urls: ['last'] }];
+  const options = { allowPrivate: true, retries: 0, timeoutMs: 5000 };
+  const { items, failures } = await crawlItems(site.url(), yielded, files({ store: scratch()() }), options);
+  expect(failures).toEqual([]);
+  expect(items.filter((item) => item.files.length === 1)).toHaveLength(401);
 });
 
 test('fetches again only what has expired or is empty', async () => {

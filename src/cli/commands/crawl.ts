@@ -4,6 +4,7 @@ import { describeError } from '../describe-error.js';
 import { EXIT } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { onInterrupt } from '../interrupts.js';
+import { mediaWarnings } from '../outputs.js';
 import { type Plan, planCrawl } from '../plan.js';
 import { checkPaths, failureLog, writeRecord } from '../records.js';
 import type { Recorder } from '../report/recorder.js';
@@ -95,6 +96,7 @@ class WatchedCrawl {
       { start: (handle) => this.#onStart(handle), end: (stats) => (this.#final = stats) },
       eventLog(this.#terminal, this.#seen),
       this.#seen.listeners,
+      mediaWarnings(options, this.#terminal),
       this.#recorder?.listeners,
       failures === undefined ? undefined : failureLog(failures),
       options.on,
