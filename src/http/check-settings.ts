@@ -29,7 +29,7 @@ export function checkSettings({
     if (cache.dir === undefined) throw usageError('cache needs "dir", the folder to keep responses in.');
   }
   if (typeof render === 'object')
-    checkOptions<RenderOptions>('render', render, { waitFor: is.string, action: is.string });
+    checkOptions<RenderOptions>('render', render, { waitFor: is.string, action: is.string, scrolls: is.integer(0) });
   if (browser !== undefined) checkBrowser(browser);
   if (builtIns !== undefined) {
     const one = is.either(is.function, is.oneOf(false));

@@ -126,6 +126,12 @@ function jarUrl(url: string): string {
   return url.replaceAll('%', '%25').replace(/^(\w+:\/\/[^/:]*[^/:.])\.(?=[/:])/, '$1');
 }
 
+/** Whether two URLs have one registrable domain, or else one host name. */
+export function isSameSite(a: string, b: string): boolean {
+  const [one, other] = [hostnameOf(a), hostnameOf(b)];
+  return one === other || (siteOf(one) ?? one) === (siteOf(other) ?? other);
+}
+
 /** The registrable domain; `undefined` for a public suffix or an address. */
 function siteOf(hostname: string): string | undefined {
   return tough().getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true });

@@ -85,11 +85,15 @@ export class Downloader {
       (request) => this.#client.send(request),
     );
     const parts: RendererParts = { settings, context, jars, dialer, download: (request) => this.download(request) };
-    const render = rendering(settings.render, async (request, options, document) => {
-      const renderer = await this.#loadRenderer(parts);
-      if (renderer.hasRoom) this.#onDownloaded.get(request)?.();
-      return renderer.render(request, options, document);
-    });
+    const render = rendering(
+      settings.render,
+      async (request, options, document) => {
+        const renderer = await this.#loadRenderer(parts);
+        if (renderer.hasRoom) this.#onDownloaded.get(request)?.();
+        return renderer.render(request, options, document);
+      },
+      context,
+    );
     this.#fetch = chain([builtIn('retries', () => retries(settings.retries)), render], fetchPlain);
   }
 

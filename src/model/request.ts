@@ -11,6 +11,8 @@ export interface RenderOptions {
   waitFor?: string;
   /** The name of one of `browser.actions`, to run before the page is read. */
   action?: string;
+  /** The most times to scroll to the end for more content. Default 20, or 0 with `waitFor`. */
+  scrolls?: number;
 }
 
 /** `'auto'` renders only pages that are empty without their scripts. */

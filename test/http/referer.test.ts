@@ -45,6 +45,18 @@ test("a redirect's own policy binds the next hop", async () => {
   expect([refererAt(site, '/a'), refererAt(site, '/b')]).toEqual([site.url(), undefined]);
 });
 
+test('a page that refreshes is the referrer, under its own policy', async () => {
+  const refresh = (to: string) => `<meta http-equiv=refresh content="0; ${to}">`;
+  const site = await serve({
+    '/': page('home', '/open', '/quiet'),
+    '/open': refresh('/a'),
+    '/quiet': `<meta name=referrer content=never>${refresh('/b')}`,
+    '*': page(''),
+  });
+  await crawled(titles(site.url()));
+  expect([refererAt(site, '/a'), refererAt(site, '/b')]).toEqual([site.url('/open'), undefined]);
+});
+
 test.each([
   ['same-origin', 'origin, bogus, Same-Origin, later-word', '<a href=x>'],
   ['origin', 'no-referrer', '<meta name=Referrer content=origin><meta name=referrer content=bogus><a href=x>'],

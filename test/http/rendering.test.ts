@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import dgram from 'node:dgram';
 import { once } from 'node:events';
@@ -6,36 +6,12 @@ import http from 'node:http';
 import net from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { crawl, defineSpider, request } from 'crawlpipe';
-import { findBrowser } from '#src/http/render/find-browser';
 import { startNode } from '../support/command.js';
 import { crawled, titles } from '../support/crawling.js';
 import { scratch } from '../support/scratch.js';
 import { after, inTurn, redirect, send, serve } from '../support/site.js';
+import { browsersOf, hasBrowser, scripted, shown, WAIT } from './browser.js';
 import { listen, open, silence } from './support.js';
-
-function hasBrowser(): boolean {
-  try {
-    return Boolean(findBrowser(undefined, ''));
-  } catch (error) {
-    if (process.env.CI) throw error;
-    console.warn(`Skipping the rendering tests: ${error.message}`);
-    return false;
-  }
-}
-
-const scripted = (script: string, html = '') => `<!doctype html><body>${html}<script>
-  const show = (text) => document.body.append(Object.assign(document.createElement('h1'), { textContent: text }));
-  const get = (url, options) => fetch(url, options).then((response) => response.text(), () => 'refused');
-  ${script}</script>`;
-const shown = (html: string) => [...html.matchAll(/<h1>(.*?)<\/h1>/g)].map(([, text]) => text);
-const WAIT = { render: { waitFor: 'h1' } };
-
-/** The browsers that a process has started. */
-function browsersOf(parent: number): number[] {
-  const lines = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).split('\n');
-  const rows = lines.filter((line) => line.includes('--remote-debugging-pipe')).map((line) => line.trim().split(/\s+/));
-  return rows.filter(([, ppid]) => Number(ppid) === parent).map(([pid]) => Number(pid));
-}
 
 test('a missing browser is named, with what to do', async () => {
   const web = open((await serve({ '/': 'home' })).origin, { browser: { executablePath: '/no/chrome' } });

@@ -1,7 +1,9 @@
+import { htmlDocumentOf } from '../../document/of-response.js';
+import { referrerPoliciesOf } from '../../document/referrer-policies.js';
 import { PageError } from '../../model/errors.js';
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Middleware, Next } from '../../model/middleware.js';
-import type { Request } from '../../model/request.js';
+import type { Request, RequestFields } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { escapeBytes } from '../../url/escape-bytes.js';
 import { isHttp, originOf } from '../../url/parts.js';
@@ -38,12 +40,8 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
         if (!isHop && (url === response.url || chain.includes(url))) break;
         if (!isHop) page = response.with({ redirects: [...chain] });
         if (chain.push(response.url) > limit) throw tooManyRedirects(limit, response);
-        request = nextHop(request, url, isHop ? response.status : 303).with({
-          route,
-          // What one hop was not told, no later one is.
-          referrer: refererOf(request),
-          referrerPolicy: policyInHeaders(response.headers) ?? request.referrerPolicy,
-        });
+        const referrer = isHop ? referrerAfterRedirect(request, response) : referrerAfterRefresh(response);
+        request = nextHop(request, url, isHop ? response.status : 303).with({ route, ...referrer });
         // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
         const hop = chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request;
         response = await next(hop);
@@ -90,6 +88,16 @@ function nextHop(request: Request, url: string, status: number): Request {
     (name) => (leavesOrigin && isCredential(name)) || (becomesGet && name.startsWith('content-')),
   );
   return request.with(becomesGet ? { url, headers, method: 'GET', body: undefined } : { url, headers });
+}
+
+/** What one hop was not told, no later one is. */
+function referrerAfterRedirect(request: Request, { headers }: Response): Partial<RequestFields> {
+  return { referrer: refererOf(request), referrerPolicy: policyInHeaders(headers) ?? request.referrerPolicy };
+}
+
+/** Sites send their outward links through a page that refreshes, just to hide where they were. */
+function referrerAfterRefresh(page: Response): Partial<RequestFields> {
+  return { referrer: page.url, referrerPolicy: referrerPoliciesOf(page.headers, htmlDocumentOf(page))?.page };
 }
 
 function tooManyRedirects(limit: number, response: Response): PageError {

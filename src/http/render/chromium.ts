@@ -61,6 +61,19 @@ export class Chromium {
     return !this.#isHung && this.#stopping === undefined && this.browser.isConnected();
   }
 
+  /** Asks the browser, since word of its death may come later than the errors that it causes. */
+  async responds(): Promise<boolean> {
+    let hasAnswered = false;
+    await this.expectSoon(
+      this.browser.newBrowserCDPSession().then(async (session) => {
+        await session.detach();
+        hasAnswered = true;
+      }),
+    );
+    this.#isHung ||= !hasAnswered;
+    return this.isAlive;
+  }
+
   /** Waits for a step that a sound browser takes in no time. If that takes long, the browser is hung, and is killed. */
   async expectSoon(step: Promise<unknown>): Promise<void> {
     let timer: NodeJS.Timeout | undefined;

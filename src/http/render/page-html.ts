@@ -1,7 +1,14 @@
-import type { Page } from 'playwright-core';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Frame, JSHandle, Page } from 'playwright-core';
+import { isHttp } from '../../url/parts.js';
+import { isSameSite } from '../cookie-jars.js';
 import { firstLine } from './chromium.js';
+import { COMPOSE } from './compose.js';
 import { parsed } from './settle.js';
 import type { Traffic } from './traffic.js';
+
+const MAX_FRAMES = 50;
+const FRAME_LIMIT_MS = 3000;
 
 /**
  * Runs in the page before its own scripts, and keeps them from leaving for `about:blank`, where the tab started.
@@ -40,10 +47,28 @@ export async function htmlOf(tab: Page, traffic: Traffic): Promise<string> {
   for (;;) {
     try {
       await tab.evaluate(`${PIN_ADDRESSES}(${JSON.stringify(new URL(traffic.document.url).pathname)})`);
-      return await tab.content();
+      return await composed(tab.mainFrame(), traffic);
     } catch (error) {
       if (!firstLine(error).includes('navigat')) throw error;
       await parsed(tab, traffic);
     }
   }
+}
+
+async function composed(frame: Frame, traffic: Traffic): Promise<string> {
+  const isOwn = (inner: Frame): boolean =>
+    /^about:(?:blank|srcdoc)/.test(inner.url()) ||
+    (isHttp(inner.url()) && isSameSite(inner.url(), traffic.document.url));
+  const inners = frame.childFrames().filter(isOwn).slice(0, MAX_FRAMES);
+  const frames = (await Promise.all(inners.map((inner) => innerFrame(inner, traffic)))).filter(
+    (found) => found !== undefined,
+  );
+  const compose = await frame.evaluateHandle<(given: unknown) => string>(COMPOSE);
+  return compose.evaluate((run, given) => run(given), { frames, isInner: frame.parentFrame() !== null });
+}
+
+/** A frame's element and markup. One that goes away, or never gets a document, does not cost the page. */
+function innerFrame(frame: Frame, traffic: Traffic): Promise<[JSHandle, string] | undefined> {
+  const late = sleep(FRAME_LIMIT_MS, undefined, { signal: traffic.signal });
+  return Promise.race([Promise.all([frame.frameElement(), composed(frame, traffic)]), late]).catch(() => undefined);
 }

@@ -39,15 +39,21 @@ export async function parsed(tab: Page, { signal }: Traffic): Promise<void> {
   while (await tab.evaluate<boolean>(IS_LOADING).catch(() => true)) await sleep(POLL_MS, undefined, { signal });
 }
 
-/** Waits until a page asks for nothing and changes nothing. False if it is still asking after `limitMs`. */
-export async function settle(tab: Page, traffic: Traffic, limitMs: number): Promise<boolean> {
+/** Waits until a page asks for nothing and changes nothing, or `isDone`. False if it is still asking after `limitMs`. */
+export async function settle(
+  tab: Page,
+  traffic: Traffic,
+  limitMs: number,
+  { scriptMs = MAX_SCRIPT_MS, isDone }: { scriptMs?: number; isDone?: () => Promise<boolean> } = {},
+): Promise<boolean> {
   const deadline = performance.now() + limitMs;
   while (performance.now() < deadline) {
     await sleep(POLL_MS, undefined, { signal: traffic.signal });
+    if (traffic.quietMs > 0 && (await isDone?.())) return true;
     if (traffic.quietMs < QUIET_MS) continue;
     // The question fails while the tab is between two pages.
     const isBusy = await tab.evaluate<boolean>('window.__crawlpipeIsBusy?.() ?? false').catch(() => true);
-    if (traffic.quietMs >= (isBusy ? MAX_SCRIPT_MS + QUIET_MS : QUIET_MS)) return true;
+    if (traffic.quietMs >= (isBusy ? scriptMs + QUIET_MS : QUIET_MS)) return true;
   }
   return false;
 }

@@ -1,36 +1,25 @@
-import { isUtf8 } from 'node:buffer';
 import { setMaxListeners } from 'node:events';
-import { STATUS_CODES } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CDPSession } from 'playwright-core';
-import { PageError } from '../../model/errors.js';
+import { PageError, toPageError } from '../../model/errors.js';
 import type { Next } from '../../model/middleware.js';
 import { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { isHttp, originOf, withoutFragment } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
 import { withoutHeaders } from '../credentials.js';
+import { closed } from '../failures.js';
 import { REDIRECT_STATUSES } from '../middleware/redirects.js';
 import { isHtml } from '../middleware/rendering.js';
 import { PageLoad } from '../page-load.js';
+import { answerOf, BLANK_IMAGE, charsetOf } from './answers.js';
+import { PageData } from './page-data.js';
 
 const MAX_REQUESTS = 2000;
-/** These add nothing to a page's HTML, or never end. */
-const NEVER_LOADED = ['ping', 'prefetch', 'cspviolationreport', 'eventsource'];
-/** The body is already unpacked, and is for showing and not for saving. */
-const NOT_FOR_THE_BROWSER = /^(content-(encoding|length|disposition)|transfer-encoding)$/;
+/** These add nothing to a page's HTML. */
+const NEVER_LOADED = ['ping', 'prefetch', 'cspviolationreport'];
 /** The parser stops at these until they have come. */
 const HOLD_THE_PAGE = ['script', 'stylesheet'];
-/** One clear pixel. An image that failed would run `onerror`, with which pages swap its address for a placeholder's. */
-const BLANK_IMAGE = {
-  responseCode: 200,
-  responseHeaders: [
-    { name: 'content-type', value: 'image/gif' },
-    { name: 'access-control-allow-origin', value: '*' },
-  ],
-  body: 'R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7',
-};
-const OTHER_CHARSET = /<meta[^<>]*charset\s*=\s*["']?(?!utf-?8)\w/i;
 
 /** The part of the DevTools protocol's `Fetch.requestPaused` that is used here. */
 interface Paused {
@@ -46,6 +35,7 @@ export interface TrafficOptions {
   readonly download: Next;
   readonly blocked: readonly string[];
   readonly maxRedirects: number;
+  readonly maxJsonBytes: number;
   /** Overrides the charset of pages. */
   readonly encoding: string | undefined;
   /** How long another origin's script or style sheet may hold up the page. */
@@ -62,6 +52,8 @@ export class Traffic {
   document: Response;
   /** Set when a script leads on to a page that fails, which makes the request fail too. */
   failure: PageError | undefined;
+  /** Of the page that the tab shows. */
+  data: PageData;
   readonly #request: Request;
   readonly #options: TrafficOptions;
   readonly #ending = new AbortController();
@@ -75,6 +67,7 @@ export class Traffic {
     this.#request = request;
     this.document = document;
     this.#options = options;
+    this.data = new PageData(document.url, options.maxJsonBytes);
     setMaxListeners(0, this.#ending.signal);
   }
 
@@ -116,18 +109,18 @@ export class Traffic {
       await session.send('Fetch.fulfillRequest', { requestId, ...BLANK_IMAGE });
       return;
     }
-    if (isUnwanted || !isHttp(paused.request.url) || ++this.#requests > MAX_REQUESTS) return refuse();
+    if (isUnwanted || !isHttp(paused.request.url)) return refuse();
+    const refusal = this.#refusalOf(paused, type);
+    if (refusal !== undefined) {
+      this.#options.onRefusal(refusal);
+      return refuse();
+    }
 
     this.#underWay++;
     try {
       const response = await (isNavigation ? this.#navigate(paused) : this.#load(paused, type));
-      await session.send('Fetch.fulfillRequest', {
-        requestId,
-        responseCode: response.status,
-        responsePhrase: STATUS_CODES[response.status] ?? 'Unknown',
-        responseHeaders: headerLines(response, isNavigation ? this.#charsetOf(response) : undefined),
-        body: response.body.toString('base64'),
-      });
+      const charset = isNavigation ? charsetOf(response, this.#options.encoding) : undefined;
+      await session.send('Fetch.fulfillRequest', { requestId, ...answerOf(response, charset) });
     } catch (error) {
       if (error instanceof PageError && error.code !== 'closed') this.#options.onRefusal(error);
       await refuse();
@@ -137,15 +130,36 @@ export class Traffic {
     }
   }
 
-  /** A host that never answers, as a dead or walled-off CDN, must not cost every page that names it. */
+  #refusalOf({ request: { url } }: Paused, type: string): PageError | undefined {
+    if (type === 'eventsource') return new PageError('event-stream', `${url} is an event stream, which never ends`);
+    if (++this.#requests <= MAX_REQUESTS) return undefined;
+    return new PageError('too-many-requests', `${url} is past the limit of ${MAX_REQUESTS} requests a page`);
+  }
+
   async #load(paused: Paused, type: string): Promise<Response> {
-    const { download, patienceMs } = this.#options;
+    const { data } = this;
     const request = this.#toRequest(paused);
+    const outcome = await this.#download(request, type).catch((error: unknown) => toPageError(error, 'render'));
+    if (!data.add(request, type, outcome))
+      this.#options.onRefusal(
+        new PageError('too-much-json', `fetchedJson() has no room for ${request.url} (maxBodyBytes)`),
+      );
+    if (outcome instanceof PageError) throw outcome;
+    return outcome;
+  }
+
+  /** A host that never answers, as a dead or walled-off CDN, must not cost every page that names it. */
+  async #download(request: Request, type: string): Promise<Response> {
+    const { download, patienceMs } = this.#options;
     if (!HOLD_THE_PAGE.includes(type) || originOf(request.url) === originOf(this.document.url))
       return download(request);
-    const late = sleep(patienceMs, undefined, { signal: this.signal }).then(() => {
-      throw new PageError('timeout', `${request.url} took more than ${patienceMs} ms, a third of timeoutMs`);
-    });
+    const late = sleep(patienceMs, undefined, { signal: this.signal }).then(
+      () =>
+        Promise.reject(
+          new PageError('timeout', `${request.url} took more than ${patienceMs} ms, a third of timeoutMs`),
+        ),
+      () => Promise.reject(closed()),
+    );
     return Promise.race([download(request), late]);
   }
 
@@ -167,6 +181,7 @@ export class Traffic {
       if (response.ok && (response.status === 204 || !isHtml(response)))
         throw new PageError('not-html', `${request.url} is no page to go on to`, { dropped: true });
       this.document = response.with({ redirects });
+      this.data = new PageData(response.url, this.#options.maxJsonBytes);
       return response;
     } catch (error) {
       if (error instanceof PageError && !error.dropped && error.code !== 'private-address') this.failure = error;
@@ -199,20 +214,4 @@ export class Traffic {
       retries: isOwn ? undefined : 0,
     });
   }
-
-  /** Chromium never guesses UTF-8, which is what an undeclared page that is valid as such gets elsewhere in a crawl. */
-  #charsetOf({ headers, body, encoding }: Response): string | undefined {
-    const isDeclared = /charset/i.test(headers['content-type'] ?? '') || OTHER_CHARSET.test(body.toString('latin1'));
-    return encoding ?? this.#options.encoding ?? (!isDeclared && isUtf8(body) ? 'utf-8' : undefined);
-  }
-}
-
-function headerLines({ headers }: Response, charset: string | undefined): { name: string; value: string }[] {
-  const mediaType = headers['content-type']?.split(';', 1)[0] ?? 'text/html';
-  const all = charset === undefined ? headers : { ...headers, 'content-type': `${mediaType}; charset=${charset}` };
-  return Object.entries(all)
-    .filter(([name]) => !NOT_FOR_THE_BROWSER.test(name))
-    .flatMap(([name, values = []]) =>
-      [values].flat().map((value) => ({ name, value: Buffer.from(value, 'latin1').toString() })),
-    );
 }
