@@ -30,7 +30,7 @@ export function zoneNamed(name: string): Zone | undefined {
 
 function offsetIn(text: string): number | undefined {
   if (/^(?:z|utc?|gmt)$/i.test(text)) return 0;
-  const match = /^(?:utc|gmt)? ?([+-])(\d\d?)(?::?([0-5]\d))?(?::(\d\d))?$/i.exec(text);
+  const match = /^(?:utc|gmt)? ?([+-])(\d\d?)(?:[:.]?([0-5]\d))?(?::(\d\d))?$/i.exec(text);
   if (match === null || Number(match[2]) > 15) return undefined;
   const [, sign, hours, minutes = 0, seconds = 0] = match;
   return (sign === '-' ? -1 : 1) * (Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS + Number(seconds) * 1000);
@@ -45,4 +45,10 @@ export function instantsAt(wall: number, zone: Zone): number[] {
 /** The first instant at which a zone's clocks have reached `wall`. */
 export function firstInstantAt(wall: number, zone: Zone): number {
   return instantsAt(wall, zone)[0] ?? wall - zone(wall - DAY_MS);
+}
+
+/** The one instant at which a zone shows `wall`, or else NaN. */
+export function onlyInstantAt(wall: number, zone: Zone | undefined): number {
+  const instants = zone === undefined || Number.isNaN(wall) ? [] : instantsAt(wall, zone);
+  return instants.length === 1 ? instants[0]! : Number.NaN;
 }

@@ -1,11 +1,6 @@
+import { allMatches } from '../characters.js';
+import type { FoundDate } from './calendar-day.js';
 import { DAY_MS, firstInstantAt, HOUR_MS, MINUTE_MS, type Zone } from './time-zone.js';
-
-/** An instant (NaN if the text names several, or a vague one), and the text around it. */
-export interface FoundInstant {
-  readonly instant: number;
-  readonly before: string;
-  readonly after: string;
-}
 
 /** Months differ in length, so they are counted apart. */
 const UNITS: readonly { names: string; ms?: number; months?: number }[] = [
@@ -22,25 +17,27 @@ const COUNTS = 'one two three four five six seven eight nine ten eleven twelve'.
 
 const COUNT = String.raw`\d{1,6}(?:\.\d+)?(?: ?个半)?|半|\b(?:half an?|an?|${COUNTS.join('|')})(?= )`;
 const UNIT = UNITS.map(({ names }) => `(${names})`).join('|');
-const AMOUNT = String.raw`(${COUNT}) ?个?(?:${UNIT})(?![a-z])(?:(?<=[a-z])\.(?= ago))?(半)?`;
+const AMOUNT = String.raw`(${COUNT}) ?个?(?:${UNIT})(?![a-z])(?:(?<=[a-z])\.(?= ago|$))?(半)?`;
 const AMOUNTS = String.raw`(?:${AMOUNT}(?:,? and |, | |零|又)?){1,6}`;
 const EACH_AMOUNT = new RegExp(AMOUNT, 'gi');
 const SPAN = new RegExp(
   String.raw`(?<![\d.,])${AMOUNTS}(?:(?<past>ago\b|[以之]?前)|from now\b|later\b|[以之]?后)|^in ${AMOUNTS}$`,
   'gi',
 );
-/** What makes an amount a range or only the end of a longer one: 2-3 days ago, twenty one days ago. */
-const VAGUE = /(?:\d ?(?:[-~到至]|to|or)|ty-?|hundred(?: and)?|[几幾数數两二三四五六七八九十]) ?$/i;
+/** What makes an amount a range or only the end of a longer one: 2-3 days ago, twenty one days ago, 1/2 hour ago. */
+const VAGUE =
+  /(?:\d ?(?:[-~/到至]|to|or)|(?<![:\d]|: )\d{1,3}(?= $)|ty-?|(?:hundred|thousand|dozen|decades?|centur\w+),?(?: and)?|\b(?:quarters? of|or)|[几幾数數两二三四五六七八九十]) ?$/i;
+const MORE = new RegExp(String.raw`^,? (?:and )?${AMOUNT}(?! read)`, 'i');
 const NOW =
   /^now$|^现在$|\b(?:just now|right now|(?:a few |few |a )?(?:moments?|seconds) ago)\b|(?:刚刚|刚才|片刻之?前|[几幾]秒钟?前)(?:$|\P{L}|更新|[发發])/iu;
 
 /** Finds `3 hours ago`, `1天前`, `in 2 days` or `刚刚`. */
-export function findTimeAgo(text: string, now: number, zone: Zone): FoundInstant | undefined {
-  const [match, second] = text.matchAll(SPAN);
-  if (match === undefined) return NOW.test(text) ? { instant: now, before: '', after: '' } : undefined;
+export function findTimeAgo(text: string, now: number, zone: Zone): FoundDate | undefined {
+  const [match, second] = allMatches(SPAN, text);
+  if (match === undefined) return NOW.test(text) ? { kind: 'ago', value: now, before: '', after: '' } : undefined;
   const sign = match.groups!.past === undefined ? 1 : -1;
   let [ms, months] = [0, 0];
-  for (const [, count, ...groups] of match[0].matchAll(EACH_AMOUNT)) {
+  for (const [, count, ...groups] of allMatches(EACH_AMOUNT, match[0])) {
     const unit = UNITS[groups.findIndex(Boolean)]!;
     const amount = sign * (countOf(count!.toLowerCase()) + (groups.at(-1) ? 0.5 : 0));
     ms += amount * (unit.ms ?? 0);
@@ -48,9 +45,9 @@ export function findTimeAgo(text: string, now: number, zone: Zone): FoundInstant
   }
   const [before, after] = [text.slice(0, match.index), text.slice(match.index + match[0].length)];
   // 2001年前 is "before 2001".
-  const isClear = second === undefined && !VAGUE.test(before) && Math.abs(months) < 12_000;
-  const instant = isClear ? addMonths(now, Math.trunc(months), zone) + (months % 1) * 30 * DAY_MS + ms : Number.NaN;
-  return { instant, before, after };
+  const isClear = second === undefined && !VAGUE.test(before) && !MORE.test(after) && Math.abs(months) < 12_000;
+  const value = isClear ? addMonths(now, Math.trunc(months), zone) + (months % 1) * 30 * DAY_MS + ms : Number.NaN;
+  return { kind: 'ago', value, before, after };
 }
 
 function countOf(word: string): number {
