@@ -8,6 +8,7 @@ export { jobStatus } from './stores/open.js';
 export { fetchPage, openSession, pageOf, runCallback, type SavedPage, type Session } from './engine/session.js';
 
 // Spiders and pages
+export type { TableOptions } from './content/table.js';
 export type { FormFields, FormFile } from './document/form.js';
 export type { Link } from './document/links.js';
 export { type Selector, selector, type SelectorList, type SelectorOptions } from './document/selector.js';
@@ -28,7 +29,7 @@ export {
   type SpiderMiddleware,
 } from './spider/spider.js';
 export { type DateOptions, parseDate } from './values/parse-date.js';
-export { type NumberOptions, parseNumber } from './values/parse-number.js';
+export { type NumberOptions, parseNumber, parsePrice, type Price } from './values/parse-number.js';
 
 // Streams
 export type { Visit } from './engine/visit.js';

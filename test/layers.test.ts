@@ -8,6 +8,7 @@ const ROWS = [
   ['src/url', 'src/files', 'src/values'],
   ['src/seen'],
   ['src/document'],
+  ['src/content'],
   ['src/http', 'src/input', 'src/stores'],
   ['src/spider'],
   ['src/page'],

@@ -7,6 +7,11 @@ const LAZY_SOURCES = words(`
   data-src data-original data-lazy-src data-lazy data-lazyload data-actualsrc data-original-src data-echo
   data-ks-lazyload lazy-src zoomfile file`);
 const SOURCE_SETS = words('data-srcset data-lazy-srcset srcset');
+const LAZY_BACKGROUNDS = words('data-bg data-background data-background-image data-bg-image');
+/** The tokens of a `style` attribute that matter: a property's name, a `url()`, and what may hide their likeness. */
+const STYLE =
+  /(?<![\w-])([\w-]+)\s*:|url\(\s*(?:"((?:[^"\\]|\\.){0,8192})"|'((?:[^'\\]|\\.){0,8192})'|((?:[^"'()\s\\]|\\.){1,8192}))\s*\)|\/\*[^]*?(?:\*\/|$)|"[^"]*"|'[^']*'|\(\s*data:[^)]*|;/gi;
+const CSS_ESCAPE = /\\(?:([\da-f]{1,6})\s?|(.))/gi;
 /** Every image in a picture may search it, so the search has to be short. */
 const MAX_PICTURE_NODES = 100;
 /** No address at all, or a template that was never filled in. */
@@ -34,7 +39,27 @@ export function addressOf(document: Document, node: number): string | undefined 
   if (name === 'meta') return attribute('content');
   if (name === 'object') return attribute('data');
   if (name === 'form') return attribute('action');
-  return attribute('href') ?? attribute('xlink:href') ?? imageSource(document, node);
+  return attribute('href') ?? attribute('xlink:href') ?? imageSource(document, node) ?? background(document, node);
+}
+
+/** The top layer of the background. Of several declarations the last counts, as in a browser. */
+function background(document: Document, node: number): string | undefined {
+  const attribute = (name: string): string => document.attribute(node, name) ?? '';
+  const lazy = LAZY_BACKGROUNDS.map(attribute).find((value) => /[./]/.test(value) && !PLACEHOLDER.test(value));
+  if (lazy !== undefined && !/url\(/i.test(lazy)) return lazy;
+  let [address, isInBackground]: [string | undefined, boolean] = [attribute('background') || undefined, false];
+  for (const [token, property, ...spellings] of (lazy ? `background:${lazy}` : attribute('style')).matchAll(STYLE)) {
+    const url = spellings.find(Boolean)?.replaceAll(CSS_ESCAPE, unescapeCss);
+    if (property !== undefined || token === ';') {
+      isInBackground = /^background(?:-image)?$/i.test(property ?? '');
+      if (isInBackground) address = undefined;
+    } else if (isInBackground && url !== undefined && !PLACEHOLDER.test(url)) address ??= url;
+  }
+  return address;
+}
+
+function unescapeCss(_: string, hex: string | undefined, character: string): string {
+  return hex === undefined ? character : String.fromCodePoint(Math.min(Number.parseInt(hex, 16), 0x10ffff));
 }
 
 /** What an address at `node` is relative to. In XML, each `xml:base` around it has a say. */

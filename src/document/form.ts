@@ -26,7 +26,7 @@ export type FormFields = Readonly<Record<string, FormValue | readonly FormValue[
 export interface SubmitOptions {
   /**
    * The button to press: its name, id, value or text, or else a CSS selector; `false` presses none. The default is a
-   * button that `fields` names, or else the first, as when a user presses Enter.
+   * button that `fields` names, or else the first, as when a user presses Enter. With `__EVENTTARGET` set, it is none.
    */
   button?: string | false | undefined;
 }
@@ -46,6 +46,7 @@ export interface Submission {
 }
 
 const BUTTONS = new Set(['submit', 'image']);
+const EVENT_TARGET = '__EVENTTARGET';
 const BOXES = new Set(['checkbox', 'radio']);
 
 /** Fields as `application/x-www-form-urlencoded` bytes. */
@@ -122,7 +123,8 @@ function buttonOf(
     const named = buttons.filter(
       ({ name }) => given.has(name) && given.get(name) !== null && given.get(name) !== false,
     );
-    return named.find((button) => valueOf(button) === String(given.get(button.name))) ?? named[0] ?? buttons[0];
+    const pressed = named.find((button) => valueOf(button) === String(given.get(button.name))) ?? named[0];
+    return pressed ?? (isPostBack(document, controls, given) ? undefined : buttons[0]);
   }
   const namesOf = (button: Control): (string | undefined)[] => [
     button.name,
@@ -136,6 +138,12 @@ function buttonOf(
   if (button !== undefined) return button;
   const choices = buttons.map((each) => JSON.stringify(namesOf(each).find(Boolean) ?? '')).join(', ') || 'none';
   throw new PageError('bad-form', `the form has no enabled submit button "${wanted}". It has: ${choices}.`);
+}
+
+/** ASP.NET's links name themselves in a field and submit by script. A button that came along would win over them. */
+function isPostBack(document: Document, controls: readonly Control[], given: ReadonlyMap<string, unknown>): boolean {
+  if (given.has(EVENT_TARGET)) return Boolean(given.get(EVENT_TARGET));
+  return controls.some(({ name, node }) => name === EVENT_TARGET && document.attribute(node, 'value'));
 }
 
 /** A given field takes the place of the first control of its name; those that the form lacks come last. */

@@ -1,13 +1,8 @@
-import { createRequire } from 'node:module';
+import { lazyLoader } from '../model/lazy.js';
 
 // A well-formed UTF-8 page and everyday selectors need none of these, so each loads on first use.
 
-const require = createRequire(import.meta.url);
-
-export function onFirstUse<Library>(name: string): () => Library {
-  let library: Library | undefined;
-  return () => (library ??= require(name) as Library);
-}
+export const onFirstUse = lazyLoader(import.meta.url);
 
 export const chardet = onFirstUse<typeof import('chardet')>('chardet');
 export const cssSelect = onFirstUse<typeof import('css-select')>('css-select');
@@ -16,6 +11,4 @@ export const entities = onFirstUse<typeof import('entities/decode')>('entities/d
 export const htmlparser2 = onFirstUse<typeof import('htmlparser2')>('htmlparser2');
 export const parse5 = onFirstUse<typeof import('parse5')>('parse5');
 export const sniffer = onFirstUse<typeof import('encoding-sniffer/sniffer')>('encoding-sniffer/sniffer');
-export const xpathEngine = onFirstUse<typeof import('./xpath/select.js')>('./xpath/select.js');
-export const forms = onFirstUse<typeof import('./form.js')>('./form.js');
 export const markdown = onFirstUse<typeof import('./markdown.js')>('./markdown.js');

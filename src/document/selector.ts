@@ -6,11 +6,13 @@ import { buildTree } from './build.js';
 import { checkCss, selectCss } from './css/select.js';
 import { Document } from './document.js';
 import { addressOf, baseAt } from './element-url.js';
-import { xpathEngine } from './libraries.js';
+import { onFirstUse } from './libraries.js';
 import { collapseSpace, readableText } from './readable-text.js';
 import { globalRegex, matchesOf } from './regex.js';
 import { serialize } from './serialize.js';
 import type { XPathOptions } from './xpath/parse.js';
+
+const xpathEngine = onFirstUse<typeof import('./xpath/select.js')>('./xpath/select.js');
 
 /** What a selector holds: a node; an attribute of it (`attribute` from 0); or a plain `value`, such as XPath gives. */
 export interface Selected {

@@ -1,8 +1,9 @@
+import type { TableOptions } from '../content/table.js';
 import { buildTree } from '../document/build.js';
 import { type Content, contentOf } from '../document/content.js';
 import { Document } from '../document/document.js';
 import type { FormFields, SubmitOptions } from '../document/form.js';
-import { forms, markdown } from '../document/libraries.js';
+import { markdown } from '../document/libraries.js';
 import {
   policyFor,
   policyOfElement,
@@ -10,17 +11,18 @@ import {
   referrerPoliciesOf,
 } from '../document/referrer-policies.js';
 import { rootSelector, Selector, type SelectorList } from '../document/selector.js';
-import { jsonLdOf, metaOf } from '../document/structured-data.js';
 import type { XPathOptions } from '../document/xpath/parse.js';
 import { messageOf, type PageError, usageError } from '../model/errors.js';
 import { describeKind, type Json } from '../model/json.js';
-import { type Logger, stderrLogger } from '../model/logger.js';
+import { type Logger, printable, stderrLogger } from '../model/logger.js';
+import { checkOptions, is } from '../model/options.js';
 import { type ReferrerPolicy, Request } from '../model/request.js';
 import { type FetchedJson, Response, type ResponseHeaders } from '../model/response.js';
 import { addCount, type Counts } from '../model/stats.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { splitRoute, withoutAnchor } from '../url/route.js';
+import * as lazy from './lazy-modules.js';
 import { QueryCache } from './query-cache.js';
 import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
 import { Directive } from './directive.js';
@@ -47,6 +49,9 @@ export interface PageParts {
 type Name = string | undefined;
 
 const NO_DATA: PageData = Object.freeze({});
+const BAD_JSON_LD = 'bad-json-ld';
+/** A site repeats its faults on every page, and one warning is enough. */
+const toldOfBadJsonLd = new WeakSet<Logger>();
 
 /**
  * A fetched page, as a callback sees it.
@@ -152,10 +157,10 @@ export class Page<Data = PageData> {
     return this.#policies;
   }
 
-  /** The body as JSON. The type is taken on trust. */
+  /** The body as JSON or JSONP. An integer that a number cannot hold is a string. The type is taken on trust. */
   json<T = unknown>(): T {
     try {
-      return JSON.parse(this.html) as T;
+      return lazy.json().parseJsonBody(this.html) as T;
     } catch (cause) {
       throw new SyntaxError(
         `the body (${this.headers['content-type'] ?? 'no type'}) is not JSON: ${messageOf(cause)}`,
@@ -188,12 +193,51 @@ export class Page<Data = PageData> {
 
   /** The things that the page describes in JSON-LD, lists and graphs flattened. */
   jsonLd(): Json[] {
-    return jsonLdOf(this.document);
+    const isFirstCall = this.#counts[BAD_JSON_LD] === undefined;
+    return lazy.jsonLd().jsonLdOf(this.document, (reason) => {
+      if (isFirstCall) this.count(BAD_JSON_LD);
+      if (toldOfBadJsonLd.has(this.log)) return;
+      toldOfBadJsonLd.add(this.log);
+      this.log.warn(
+        printable(`Skipped a JSON-LD block on ${this.url}: ${reason}. All such blocks are counted as ${BAD_JSON_LD}.`),
+      );
+    });
   }
 
-  /** The `<meta>` tags by name or property, in lower case: `description`, `og:title`. */
-  meta(): Record<string, string> {
-    return metaOf(this.document);
+  /** The things that the page describes with `itemscope` and `itemprop`, in the shape of `jsonLd()`. */
+  microdata(): Json[] {
+    return lazy.microdata().microdataOf(this.document);
+  }
+
+  /**
+   * The literal that a script assigns to `name`, or the JSON in the script with that id. No code is run.
+   *
+   * @example
+   * const state = page.scriptData<{ shop: { name: string } }>('window.__STATE__');
+   */
+  scriptData<T = unknown>(name: string): T | undefined {
+    const isScript = this.content.kind === 'text' && !/^\s*</.test(this.html);
+    const { assignedIn, scriptDataOf } = lazy.scriptData();
+    return (isScript ? assignedIn([this.html], name) : scriptDataOf(this.document, name)) as T | undefined;
+  }
+
+  /**
+   * The rows of the first table that matches, or is inside the first match, as objects by header.
+   *
+   * @example
+   * yield* page.table('#prices'); // { Name: 'Lamp', Price: '$5' }, …
+   */
+  table(query: string | Selector | SelectorList = 'table', options: TableOptions = {}): Record<string, string>[] {
+    const match = this.#firstMatch(query);
+    return lazy.table().tableOf(match && Selector.selected(match), options);
+  }
+
+  /** The `<meta>` tags by name or property, in lower case: `description`, `og:title`. With `all`, each has a list. */
+  meta(options?: { all?: false }): Record<string, string>;
+  meta(options: { all: true }): Record<string, string[]>;
+  meta(options: { all?: boolean } = {}): Record<string, string | string[]> {
+    checkOptions('meta()', options, { all: is.boolean });
+    return options.all ? lazy.meta().allMetaOf(this.document) : lazy.meta().metaOf(this.document);
   }
 
   /** The main text, without navigation, as Markdown. */
@@ -256,11 +300,11 @@ export class Page<Data = PageData> {
       ...options
     }: Omit<RequestOptions<Callback, Carried, Errback>, 'body' | 'json' | 'form'> & SubmitOptions = {},
   ): Made<Callback, Carried, Errback> {
-    const match = form instanceof Selector ? form : (typeof form === 'string' ? this.css(form) : form)[0];
+    const match = this.#firstMatch(form);
     if (match === undefined) throw usageError(`submit() found no form: nothing matches "${String(form)}".`);
     // The form may come from markup inside a JSON answer, and so from another document than this page's.
     const { document, node } = Selector.selected(match);
-    const { url, headers, body, method } = forms().submission(document, node, fields, {
+    const { url, headers, body, method } = lazy.forms().submission(document, node, fields, {
       button,
       method: options.method,
       pageUrl: this.url,
@@ -287,6 +331,10 @@ export class Page<Data = PageData> {
   /** Yield this to end the crawl, once the pages in flight are done. */
   stop(reason = 'stopped'): Directive {
     return new Directive('stop', reason);
+  }
+
+  #firstMatch(query: string | Selector | SelectorList): Selector | undefined {
+    return query instanceof Selector ? query : (typeof query === 'string' ? this.css(query) : query)[0];
   }
 
   get #selector(): Selector {

@@ -1,5 +1,4 @@
 import type { FormFields } from '../document/form.js';
-import { forms } from '../document/libraries.js';
 import { messageOf, usageError } from '../model/errors.js';
 import { RENDER_CHECK } from '../model/fetch-options.js';
 import { copyJson, describeKind } from '../model/json.js';
@@ -7,6 +6,7 @@ import { checkOptions, type Checks, is } from '../model/options.js';
 import { type RenderSetting, Request, type RequestFields } from '../model/request.js';
 import { isHttp } from '../url/parts.js';
 import { splitRoute } from '../url/route.js';
+import { forms } from './lazy-modules.js';
 
 /** What `request()`, `follow()`, `followAll()` and `submit()` take. */
 export interface RequestOptions<Name = string | undefined, Data = unknown, Errback = string | undefined> {

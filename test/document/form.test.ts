@@ -101,3 +101,11 @@ test('headers that would be sent as none are refused', () => {
   expect(() => request('http://h/', { headers })).toThrow('plain object');
   expect(() => shop().submit('form', {}, { headers })).toThrow('plain object');
 });
+
+test('an ASP.NET postback presses no button', () => {
+  const html = '<form><input type=hidden name=__EVENTTARGET><input type=submit name=find value=Go></form>';
+  expect(submit(html, { __EVENTTARGET: 'pager' }).query).toBe('__EVENTTARGET=pager');
+  expect(submit(html.replace('TARGET>', 'TARGET value=pager>')).query).toBe('__EVENTTARGET=pager');
+  expect(submit(html, { __EVENTTARGET: '' }).query).toBe('__EVENTTARGET=&find=Go');
+  expect(submit(html, { __EVENTTARGET: 'pager' }, { button: 'find' }).query).toBe('__EVENTTARGET=pager&find=Go');
+});

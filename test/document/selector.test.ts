@@ -234,3 +234,26 @@ test.each([
 test("a regex given as a string matches words in every script, as Python's does", () => {
   expect(selector('<p>作者：张三</p>').css('p::text').re('作者：(\\w+)')).toEqual(['张三']);
 });
+
+test.each([
+  [`style="background-image:url('/mill (2).jpg')"`, '/mill%20(2).jpg'],
+  ['style="cursor: url(/c.png); BACKGROUND: #fff URL( /a\\(1\\).jpg ) no-repeat, url(/under.jpg)"', '/a(1).jpg'],
+  [
+    'style="background:url(/old.jpg);/* background:url(/no.jpg) */background-image:linear-gradient(red,blue),url(&quot;/a;b.jpg&quot;)"',
+    '/a;b.jpg',
+  ],
+  ['data-bg=/real.jpg style="background:url(data:image/gif;base64,R0lG)"', '/real.jpg'],
+  ['style="background:url(data:image/gif;base64,R0lG); mask:url(/m.svg)"', undefined],
+])('an element with %s points to its background', (attributes, path) => {
+  expect(selector(`<div ${attributes}></div>`, { url: 'http://h/' }).urls('div')).toEqual(
+    path ? [`http://h${path}`] : [],
+  );
+});
+
+test.each([
+  ['$19<sup>99</sup>', '$19⁹⁹'],
+  ['<b>10</b><sup><i>2</i></sup>', '10²'],
+  ['<del>20</del><ins>15</ins>', '20 15'],
+  ['19<small>99</small>', '19 99'],
+  ['<i>1</i><i>9</i>.<sup>99</sup> m<sup>2</sup>', '19.99 m2'],
+])('the text of %s keeps two numbers apart', (html, text) => expect(selector(`<p>${html}`).text('p')).toBe(text));
