@@ -35,7 +35,7 @@ export async function findHeader(lines: Lines, file: string, wanted: string | un
   for (let ahead = 0; ahead < MAX_LINES_ABOVE_DATA && !isList; ahead++) {
     const next = await lines.peek(ahead);
     if (next === undefined) break;
-    if (next.text.includes('\0')) throw usageError(`${file} is not UTF-8 text. Save it as "CSV UTF-8".`);
+    if (next.text.includes('\0')) throw usageError(`${file} is not UTF-8 text. Save it as "CSV UTF-8", or as .xlsx.`);
     const line = split(next);
     if (line.filled === 0) continue;
     const hasUrl = line.cells.some(isUrl);

@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+
 /** Longer lines are cut here, so that a file with no line ends cannot fill the memory. */
 export const MAX_LINE_LENGTH = 2 ** 20;
 
@@ -19,6 +21,14 @@ export class Lines {
 
   constructor(chunks: AsyncIterable<string>) {
     this.#chunks = chunks[Symbol.asyncIterator]();
+  }
+
+  /** Lines that are cut already, and may hold line ends of their own. */
+  static of(texts: readonly string[]): Lines {
+    const lines = new Lines(Readable.from([]));
+    lines.#ready = texts.map((text, index) => ({ number: index + 1, text }));
+    lines.#ended = true;
+    return lines;
   }
 
   /** The line that lies `ahead` lines past the next one, without taking it. */

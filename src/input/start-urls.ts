@@ -16,23 +16,27 @@ export interface StartUrlOptions {
   onBadRow?: ((failure: Failure) => void) | undefined;
   /** The name of a CSV file's URL column. The default is `url`, `link` or the like, else the one that holds URLs. */
   column?: string | undefined;
+  /** The charset of a text file that has no byte order mark, such as `gbk`. The default is UTF-8. */
+  encoding?: string | undefined;
 }
 
 /** A request, the reason why the row gives none, or `undefined` for a row that is not meant to give one. */
 type Reading = Request | string | undefined;
 
 const BOM_BYTES = 3;
-const NOT_UTF8 = 'it is not UTF-8 text. Save the file as "CSV UTF-8"';
+const NOT_UTF8 =
+  'it is not UTF-8 text, or not in the encoding that you named. For a file that Chinese Excel saved, ' +
+  'pass --input-encoding gbk (in code: encoding), or save it as "CSV UTF-8"';
 
 /**
- * Reads start URLs lazily from a file or a stream: one URL a line, or a CSV file whose other columns become `data`.
- * A bad row is reported with its line number, and costs no other.
+ * Reads start URLs lazily from a file or a stream: one URL a line, or a CSV or `.xlsx` file whose other columns
+ * become `data`. A bad row is reported with its line number, and costs no other.
  *
  * @example
  * const shops = defineSpider({ name: 'shops', startUrls: () => readStartUrls('shops.csv'), parse });
  */
 export function readStartUrls(source: string | Readable, options: StartUrlOptions = {}): AsyncIterable<Request> {
-  checkOptions('readStartUrls()', options, { onBadRow: is.function, column: is.string });
+  checkOptions('readStartUrls()', options, { onBadRow: is.function, column: is.string, encoding: is.string });
   if (typeof source !== 'string' && typeof source?.pipe !== 'function') {
     throw usageError('readStartUrls() takes the path of a file, or a Readable.');
   }
@@ -42,7 +46,15 @@ export function readStartUrls(source: string | Readable, options: StartUrlOption
 async function* requestsIn(source: string | Readable, options: StartUrlOptions): AsyncGenerator<Request> {
   const { onBadRow = (failure) => stderrLogger.warn(printable(failure.message)), column } = options;
   const file = typeof source === 'string' ? source : 'the input';
-  const lines = new Lines(textOf(source, file));
+  let lines: Lines;
+  if (/\.xls[xm]$/i.test(file)) {
+    const { rows, unread } = await (await import('./workbook.js')).readSheet(file);
+    for (const name of unread) {
+      const message = `${file}: the sheet "${name}" has URLs too, but only the first such sheet is read.`;
+      onBadRow({ kind: 'input', url: name, code: 'bad-row', message });
+    }
+    lines = Lines.of(rows);
+  } else lines = new Lines(textOf(source, file, options.encoding));
   try {
     const header = await findHeader(lines, file, column);
     if (header?.names.some(isGarbled)) throw usageError(`${file}, line ${header.line}: ${NOT_UTF8}.`);
@@ -60,8 +72,8 @@ async function* requestsIn(source: string | Readable, options: StartUrlOptions):
   }
 }
 
-/** UTF-8, or UTF-16 where a byte order mark says so, as it does in what Excel and PowerShell save. */
-async function* textOf(source: string | Readable, file: string): AsyncGenerator<string> {
+/** A byte order mark, as Excel and PowerShell write, wins over `encoding`. */
+async function* textOf(source: string | Readable, file: string, encoding = 'utf-8'): AsyncGenerator<string> {
   const { DecodeStream } = await import('encoding-sniffer');
   const bytes = typeof source === 'string' ? createReadStream(source) : source;
   try {
@@ -69,7 +81,7 @@ async function* textOf(source: string | Readable, file: string): AsyncGenerator<
     yield* pipeline(
       bytes,
       new PassThrough(),
-      new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: BOM_BYTES }),
+      new DecodeStream({ defaultEncoding: new TextDecoder(encoding).encoding, maxBytes: BOM_BYTES }),
       () => {},
     );
   } catch (cause) {
