@@ -23,8 +23,11 @@ export function existingOf(owner: string, { append, overwrite }: ExistingOptions
 export function checkWritable(path: string): Stats | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats?.isDirectory()) throw new Error('it is a folder');
-  let nearest = path;
-  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
-  accessSync(nearest, constants.W_OK);
+  accessSync(nearestExisting(path), constants.W_OK);
   return stats;
+}
+
+/** `path`, or the nearest folder above it that exists. */
+export function nearestExisting(path: string): string {
+  return existsSync(path) || path === dirname(path) ? path : nearestExisting(dirname(path));
 }

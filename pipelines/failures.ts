@@ -33,6 +33,20 @@ export function cannotWrite(name: string, error: unknown): CrawlError {
   return new CrawlError('output-failed', `cannot write to ${name}: ${reason}.${advice}`, { cause: error });
 }
 
+/** A failure to connect to each of a host's addresses has no message of its own. */
+export function reasonOf(error: unknown): string {
+  return (messageOf(error) || String((error as NodeJS.ErrnoException).code)).replace(/\.$/, '');
+}
+
+/** Wraps an error of a server's client, with advice for what it blames. */
+export function serverFailure(name: string, cause: unknown, blamed: string | undefined, server: string): CrawlError {
+  const failure = (code: string, advice: string): CrawlError =>
+    new CrawlError(code, `cannot write to ${name}: ${reasonOf(cause)}.${advice}`, { cause });
+  if (blamed === 'rights') return failure('output-denied', ' Check the user, the password and the rights.');
+  if (blamed === 'outage') return failure('output-unreachable', ` Start ${server}, or check its address.`);
+  return failure('output-failed', '');
+}
+
 export function cannotAppend(name: string, reason: string, cause?: unknown): CrawlError {
   const advice = 'Mend it, name another file, or pass --overwrite to replace it.';
   return new CrawlError('output-invalid', `cannot append to ${name}: ${reason}. ${advice}`, { cause });

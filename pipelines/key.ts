@@ -1,4 +1,5 @@
-import { CrawlError, is } from '../src/index.js';
+import { hash } from 'node:crypto';
+import { CrawlError, is, toJson } from '../src/index.js';
 
 /** The field, or the fields together, that tell one item from another. A dot leads into a nested object. */
 export type Key = string | readonly string[];
@@ -26,6 +27,25 @@ export function keyValues(item: object, fields: readonly string[]): unknown[] {
     if (Array.isArray(value)) throw new TypeError(`its key field "${field}" is a list`);
     return value;
   });
+}
+
+/** An id for a key's values, of one length however long they are. Values that a column holds alike have the same. */
+export function hashOfKey(values: readonly unknown[]): string {
+  return hash('sha256', JSON.stringify(values.map(spellingOf)), 'base64url');
+}
+
+function spellingOf(value: unknown): string {
+  if (typeof value === 'boolean') return String(Number(value));
+  if (typeof value !== 'object') return String(value as string);
+  // A server may give an object's fields back in another order.
+  const names = new Set<string>();
+  const plain: unknown = JSON.parse(toJson(value), (name, part: unknown) => (names.add(name), part));
+  return typeof plain === 'string' ? plain : JSON.stringify(plain, [...names].toSorted());
+}
+
+/** A server may apply a batch's writes in any order, or refuse a repeat, so of rows with one id only the last is sent. */
+export function lastOfEach<T extends { readonly id: string }>(entries: readonly T[]): T[] {
+  return [...new Map(entries.map((entry) => [entry.id, entry])).values()];
 }
 
 export function repeatedKey(name: string, fields: readonly string[], cause: unknown): CrawlError {

@@ -8,16 +8,18 @@ export interface Writer {
   close(committed: boolean): Promise<void> | void;
 }
 
+export type Opener = () => Promise<Writer> | Writer;
+
 /** Looks at an output without changing it, and throws if it cannot be used. What it returns opens the output. */
-export type Inspect = (context: SinkContext) => Promise<() => Promise<Writer> | Writer>;
+export type Inspect = (context: SinkContext) => Promise<Opener>;
 
 /** A driver whose code and libraries `inspect` loads, so that a sink costs nothing until a crawl uses it. */
 export function onDemand(
-  identity: Pick<SinkDriver, 'name' | 'path'>,
+  identity: Omit<SinkDriver, keyof Writer | 'check' | 'open'>,
   inspect: Inspect,
   explain: (name: string, error: unknown) => Error,
 ): SinkDriver {
-  let open: Awaited<ReturnType<Inspect>> | undefined;
+  let open: Opener | undefined;
   let writer: Writer;
 
   async function explained<T>(step: () => Promise<T> | T): Promise<T> {
@@ -26,6 +28,12 @@ export function onDemand(
     } catch (error) {
       throw explain(identity.name, error);
     }
+  }
+
+  async function receiptOf(step: () => Promise<Receipt | void> | Receipt): Promise<Receipt | void> {
+    const receipt = await explained(step);
+    const afterCommit = receipt?.afterCommit;
+    return afterCommit === undefined ? receipt : { ...receipt, afterCommit: () => receiptOf(afterCommit) };
   }
 
   return {
@@ -38,7 +46,7 @@ export function onDemand(
         writer = await checked();
         return writer.receipt;
       }),
-    write: (rows) => explained(() => writer.write(rows)),
+    write: (rows) => receiptOf(() => writer.write(rows)),
     close: (committed) => explained(() => writer.close(committed)),
   };
 }

@@ -1,52 +1,79 @@
 import { checkOptions, is, type Sink, usageError } from '../src/index.js';
-import { csv, json, jsonl } from './exports/sinks.js';
+import { splitTarget } from './address.js';
+import { columnChecks, type ColumnOptions, declaredIn } from './columns/options.js';
+import { csv, type CsvOptions, json, jsonl } from './exports/sinks.js';
+import { fileChecks } from './file-sink.js';
 import { type Key, keyCheck } from './key.js';
-import { splitTarget } from './mongo/address.js';
-import { mongo } from './mongo/sink.js';
+import { MONGO, mongo } from './mongo/sink.js';
+import { hasParts } from './names.js';
+import { isIndex, splitIndex } from './opensearch/address.js';
+import { opensearch } from './opensearch/sink.js';
+import { parquet } from './parquet/sink.js';
+import { MYSQL, mysql, POSTGRES, postgres } from './sql/sinks.js';
 import { sqlite } from './sqlite/sink.js';
+import { isBucket } from './storage/address.js';
+import { xlsx } from './xlsx/sink.js';
 
-/** The options of `output()`. */
-export interface OutputOptions {
-  /** For MongoDB and SQLite: an item replaces the row that has the same value here. Text files ignore it. */
+/** The options of `output()`. An output ignores those that are not for its kind. */
+export interface OutputOptions extends ColumnOptions, Pick<CsvOptions, 'escapeFormulas' | 'rotateRows'> {
+  /** For databases and indexes: an item replaces the row that has the same value here. */
   key?: Key | undefined;
 }
 
-const FORMATS = new Map<string, (path: string, options: OutputOptions) => Sink>([
-  ['jsonl', (path) => jsonl(path)],
-  ['ndjson', (path) => jsonl(path)],
-  ['jl', (path) => jsonl(path)],
-  ['json', (path) => json(path)],
-  ['csv', (path) => csv(path)],
-  ['tsv', (path) => csv(path, { delimiter: '\t' })],
-  ['sqlite', sqlite],
-  ['sqlite3', sqlite],
-  ['db', sqlite],
-]);
+type Make = (path: string, options: OutputOptions) => Sink;
+
+const table =
+  (delimiter: CsvOptions['delimiter']): Make =>
+  (path, { columns, escapeFormulas, rotateRows }) =>
+    csv(path, { delimiter, escapeFormulas, rotateRows, columns: columns && [...declaredIn(columns).keys()] });
+
+const FORMATS: readonly [endings: string[], make: Make][] = [
+  [['jsonl', 'ndjson', 'jl'], (path, { rotateRows }) => jsonl(path, { rotateRows })],
+  [['json'], (path, { rotateRows }) => json(path, { rotateRows })],
+  [['csv'], table(',')],
+  [['tsv'], table('\t')],
+  [['parquet'], (path, { columns, rotateRows }) => parquet(path, { columns, rotateRows })],
+  [['xlsx'], (path, { columns, rotateRows }) => xlsx(path, { columns, rotateRows })],
+  [['sqlite', 'sqlite3', 'db'], (path, { key }) => sqlite(path, { key })],
+];
 
 /**
- * The sink for one value of `-o`: a file by its extension, `path:format`, `-` for stdout, or
- * `mongodb://host/database.collection`.
+ * The sink for one value of `-o`: a file or an `s3://` object by its extension, `path:format`, `-` for stdout, or the
+ * address of a database or an index.
  *
  * @example
- * await run(blog, { sinks: [output('posts.csv'), output('mongodb://localhost/blog.posts', { key: 'url' })] });
+ * await run(blog, { sinks: [output('posts.csv'), output('postgres://localhost/blog.posts', { key: 'url' })] });
  */
 export function output(target: string, options: OutputOptions = {}): Sink {
-  checkOptions('output()', options, { key: keyCheck });
-  if (!is.string.accepts(target)) throw usageError('an output needs a name: a file, a mongodb:// address or "-".');
+  const { rotateRows } = fileChecks;
+  checkOptions('output()', options, { key: keyCheck, escapeFormulas: is.boolean, rotateRows, ...columnChecks });
+  if (!is.string.accepts(target)) throw usageError('an output needs a name: a file, an address or "-".');
   const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(target)?.[1];
-  if (scheme === 'mongodb' || scheme === 'mongodb+srv') return mongo({ ...splitTarget(target), ...options });
-  if (scheme !== undefined)
-    throw usageError(`cannot write to a ${scheme}:// address. Name a file or a mongodb:// address.`);
+  if (scheme !== undefined && !isBucket(target)) return serverOutput(scheme, target, options);
 
   const [, path = target, named] = /^(.+):([a-z\d]+)$/is.exec(target) ?? [];
   const format = named ?? /\.([a-z\d]+)$/i.exec(path.replace(/\.gz$/i, ''))?.[1];
-  const make = FORMATS.get(format?.toLowerCase() ?? '');
-  if (make !== undefined) return make(path, options);
+  const make = FORMATS.find(([endings]) => endings.includes(format?.toLowerCase() ?? ''))?.[1];
+  if (make !== undefined) return make(path, hasParts(path) ? options : { ...options, rotateRows: undefined });
   if (named === undefined && (path === '-' || path.startsWith('/dev/'))) return jsonl(path);
-  // It may be a mistyped MongoDB address.
+  // It may be a mistyped address.
   const shown = target.replace(/:.*@/s, ':***@').replace(/\?.*/s, '?***');
   throw usageError(
-    `cannot tell the format of the output "${shown}". End its name in .jsonl, .json, .csv, .tsv or .sqlite, ` +
-      'or add the format, as in out.txt:jsonl.',
+    `cannot tell the format of the output "${shown}". End its name in .jsonl, .json, .csv, .tsv, .parquet, .xlsx ` +
+      'or .sqlite, or add the format, as in out.txt:jsonl.',
+  );
+}
+
+function serverOutput(scheme: string, target: string, { key, columns }: OutputOptions): Sink {
+  if (POSTGRES.schemes.includes(scheme)) return postgres({ ...splitTarget(target, POSTGRES, 'table'), key, columns });
+  if (MYSQL.schemes.includes(scheme)) return mysql({ ...splitTarget(target, MYSQL, 'table'), key, columns });
+  if (isIndex(target)) return opensearch({ ...splitIndex(target), key });
+  if (MONGO.schemes.includes(scheme)) {
+    const { uri, table: collection } = splitTarget(target, MONGO, 'collection');
+    return mongo({ uri, collection, key });
+  }
+  throw usageError(
+    `cannot write to a ${scheme}:// address. Name a file, or an address that starts with s3://, postgres://, ` +
+      'mysql://, mongodb://, opensearch+https:// or elasticsearch+https://.',
   );
 }

@@ -7,6 +7,11 @@ import { cannotAppend } from '../failures.js';
 
 const EDGE_BYTES = 64 * 1024;
 
+export const isGzip = (name: string): boolean => /\.gz$/i.test(name);
+
+/** The text of an output. */
+export type Source = Pick<Content, 'name' | 'chunks' | 'edges'>;
+
 /** Reads an output file, through gzip if it is packed. */
 export class Content {
   /** The path as the user gave it. */
@@ -14,10 +19,10 @@ export class Content {
   readonly path: string;
   readonly gzip: boolean;
 
-  constructor(name: string, path: string, gzip: boolean) {
+  constructor(name: string, path: string) {
     this.name = name;
     this.path = path;
-    this.gzip = gzip;
+    this.gzip = isGzip(name);
   }
 
   /** The length of the file on disk; 0 if there is none. */

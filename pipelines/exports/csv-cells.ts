@@ -1,24 +1,19 @@
-import { stringify } from 'csv-stringify/sync';
+import { textOf, type Value } from '../columns/values.js';
 
 /** A spreadsheet skips white space before a formula, and East Asian ones take the full-width signs too. */
 const FORMULA = /^(?:[\t\r]|[\s\0]*[=+\-@＝＋－＠])/;
 const NEGATIVE_NUMBER_OR_DASH = /^-(?:[\d.][\d.,]*(?:e[+-]?\d+)?%?)?$/i;
+/** Any of the separators may be what the reader's locale splits on. */
+const NEEDS_QUOTES = /[",;|\t\r\n]/;
 
-/** The text of a cell for a JSON value. */
-export function cellOf(value: unknown): string {
-  if (typeof value !== 'string') return value === null ? '' : JSON.stringify(value);
-  return FORMULA.test(value) && !NEGATIVE_NUMBER_OR_DASH.test(value) ? `'${value}` : value;
+/** The text of a cell. */
+export function cellOf(value: Value, escapeFormulas: boolean): string {
+  if (typeof value !== 'string') return value === null ? '' : textOf(value);
+  return escapeFormulas && FORMULA.test(value) && !NEGATIVE_NUMBER_OR_DASH.test(value) ? `'${value}` : value;
 }
 
-/** Lines of CSV, each with `width` cells. */
-export function linesOf(records: readonly string[][], width: number, delimiter: string, newline: string): string {
-  const full = records.map((cells) => Array.from({ length: width }, (_, index) => cells[index] ?? ''));
-  return stringify(full, {
-    delimiter,
-    record_delimiter: newline,
-    // Any of these may be what the reader's locale splits on.
-    quoted_match: /[,;|\t\r\n]/,
-    // A lone empty cell would be an empty line, which readers skip.
-    ...(width === 1 && { quoted_empty: true }),
-  });
+/** A line of CSV without its end. `cells` may have holes. */
+export function lineOf(cells: readonly string[], delimiter: string): string {
+  const needsQuotes = (cell: string): boolean => NEEDS_QUOTES.test(cell) || cell.includes(delimiter);
+  return cells.map((cell) => (needsQuotes(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(delimiter);
 }

@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream';
 import { CsvError, parse } from 'csv-parse';
 import { parse as parseText } from 'csv-parse/sync';
 import { cannotAppend } from '../failures.js';
-import type { Content } from './content.js';
+import type { Content, Source } from './content.js';
 
 /** How a CSV file is laid out. */
 export type Layout = {
@@ -22,7 +22,7 @@ const LENIENT = { relax_column_count: true, relax_quotes: true, record_delimiter
 
 /** The records of a file, each with its text as it stands there, less the line end and the file's BOM. */
 export async function* recordsOf(
-  content: Content,
+  content: Source,
   delimiter: string,
 ): AsyncGenerator<{ cells: string[]; line: string }> {
   const records = pipeline(decode(content), parse({ ...LENIENT, delimiter, raw: true }), () => {});
@@ -36,7 +36,7 @@ export async function* recordsOf(
   }
 }
 
-async function* decode(content: Content): AsyncGenerator<string> {
+async function* decode(content: Source): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   for await (const chunk of content.chunks()) yield decoder.decode(chunk, { stream: true });
   yield decoder.decode();

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import type { Json, SinkContext } from '../../src/index.js';
 import { hasContent, wasChanged } from '../failures.js';
 import type { Content } from './content.js';
 import type { Format } from './format.js';
-import { checksum, isUntouched } from './journal.js';
+import { heldPathOf } from './held-rows.js';
+import { checksum, isUntouched, startsAs } from './journal.js';
 import { EMPTY, type Mark } from './marked-file.js';
 import { type Member, packerFor } from './packer.js';
 
@@ -13,6 +15,8 @@ export type FilePosition = {
   readonly mark: Mark;
   readonly member: Member | null;
   readonly format: Json;
+  /** The rows that wait for a revision, if any do. */
+  readonly held?: Mark;
 };
 
 /** How to go on in a file. */
@@ -21,13 +25,15 @@ export interface Start extends Omit<FilePosition, 'format'> {
   readonly cut: boolean;
   /** For a gzip file, the bytes to take off the end of its text first. */
   readonly trimBytes?: number;
+  /** Where to put held rows that no longer fit the file. */
+  readonly setAside?: string;
 }
 
 /** Decides where rows go in a file, and puts `format` in the state for it. Changes nothing on disk. */
 export async function findStart(content: Content, format: Format, context: SinkContext): Promise<Start> {
   if (context.position !== undefined) return resume(content, format, context);
   const fresh = freshStart(content, format);
-  if (context.existing === 'overwrite' || (await holdsNoRows(content, fresh.mark))) return fresh;
+  if (context.existing === 'overwrite' || (await holdsNoRows(content, format))) return fresh;
   if (context.existing === 'append') return adopt(content, format, context);
   throw hasContent(content.name, context);
 }
@@ -38,16 +44,17 @@ function freshStart(content: Content, format: Format): Start {
 }
 
 /** An empty run leaves such a file, and so does a crash before a job's first commit. */
-async function holdsNoRows(content: Content, fresh: Mark): Promise<boolean> {
+export async function holdsNoRows(content: Content, format: Format): Promise<boolean> {
   const size = content.size();
   if (size === 0) return true;
-  const trailer = Buffer.from(fresh.trailer, 'base64');
+  const trailer = packerFor(content.gzip).trailer(format.ending());
   return size === trailer.length && trailer.equals(await content.slice(0, size));
 }
 
 async function resume(content: Content, format: Format, context: SinkContext): Promise<Start> {
   const position = context.position as FilePosition;
-  if (await isUntouched(content, position.mark, position.owner)) {
+  const { mark, owner, held = EMPTY } = position;
+  if ((await isUntouched(content, mark, owner)) && (await startsAs(heldPathOf(content.path), held))) {
     format.state = position.format;
     return { ...position, cut: true };
   }
@@ -55,7 +62,11 @@ async function resume(content: Content, format: Format, context: SinkContext): P
   if (await format.revision?.recognise(content, position.format)) return startAtEnd(content, 0, context);
   if (context.existing !== 'append') throw wasChanged(content.name);
   context.log.warn(`${content.name} was changed since this job last wrote to it; the remaining rows go after its end.`);
-  return adopt(content, format, context);
+  const start = await adopt(content, format, context);
+  if (held.size === 0 || !existsSync(heldPathOf(content.path))) return start;
+  const setAside = `${content.path}.${Date.now()}.held`;
+  context.log.warn(`Rows that had not yet reached ${content.name} are kept in ${setAside}.`);
+  return { ...start, setAside };
 }
 
 async function adopt(content: Content, format: Format, context: SinkContext): Promise<Start> {

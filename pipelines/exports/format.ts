@@ -1,6 +1,6 @@
-import type { Json, Logger, Row } from '../../src/index.js';
+import type { Json, Row } from '../../src/index.js';
 import type { Refusal } from '../failures.js';
-import type { Content } from './content.js';
+import type { Content, Source } from './content.js';
 
 /** Turns rows into text. All its text so far, followed by `ending()`, is a whole document. */
 export interface Format {
@@ -17,7 +17,7 @@ export interface Format {
 export interface Revision {
   isDue(): boolean;
   /** The whole text again, brought up to date. */
-  apply(content: Content): AsyncIterable<string>;
+  apply(source: Source): AsyncIterable<string>;
   /** Whether the file is what `apply` makes of one in `state`. If so, the format is ready to add to it. */
   recognise(content: Content, state: Json): Promise<boolean>;
 }
@@ -30,7 +30,10 @@ export interface Destination {
   readonly startsFile: boolean;
   /** Whether rows may wait in memory, because no job counts them as stored and nobody watches. */
   readonly mayHold: boolean;
-  readonly log: Logger;
+  /** Whether a person reads it on a terminal. */
+  readonly watched: boolean;
 }
+
+export const FILE: Destination = { streamed: false, startsFile: true, mayHold: false, watched: false };
 
 export type MakeFormat = (destination: Destination) => Format | Promise<Format>;

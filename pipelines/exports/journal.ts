@@ -1,4 +1,4 @@
-import { constants, createReadStream } from 'node:fs';
+import { constants, createReadStream, statSync } from 'node:fs';
 import { type FileHandle, open, readFile, rm } from 'node:fs/promises';
 import type { Content } from './content.js';
 import { beside, EMPTY, type Mark } from './marked-file.js';
@@ -48,12 +48,18 @@ export class Journal {
 /** Whether the file is as it was at `mark`, but for what `owner` itself has written since. */
 export async function isUntouched(content: Content, mark: Mark, owner: string): Promise<boolean> {
   const size = content.size();
-  if (size < mark.size || (await checksum(content.path, EMPTY, mark.size)) !== mark.crc) return false;
+  if (!(await startsAs(content.path, mark))) return false;
   if (await endsAs(content, { mark, bytes: Buffer.alloc(0) })) return true;
 
   const last = await lastIntent(content.path, owner);
   if (last === undefined || last.mark.size < mark.size || size < last.mark.size) return false;
   return (await checksum(content.path, mark, last.mark.size)) === last.mark.crc && endsAs(content, last);
+}
+
+/** Whether a file still has the bytes that it had at `mark`, whatever follows them. */
+export async function startsAs(path: string, mark: Mark): Promise<boolean> {
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  return size >= mark.size && (await checksum(path, EMPTY, mark.size)) === mark.crc;
 }
 
 /** The checksum of a file's first `end` bytes, given that of its first `known.size`. */

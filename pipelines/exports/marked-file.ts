@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { checkSameFile } from '../../src/index.js';
 import { extendCrc } from './packer.js';
 
 const fdatasync = promisify(fs.fdatasync);
@@ -13,13 +14,25 @@ export const EMPTY: Mark = { size: 0, crc: 0, trailer: '' };
 /** A file that grows from one whole state to the next. Writes go to the page cache, so they are synchronous. */
 export class MarkedFile {
   mark: Mark;
+  #path: string;
   readonly #fd: number;
+  readonly #opened: fs.BigIntStats;
 
-  /** With `shared`, for files without a trailer, the lines of another process that appends are not written over. */
-  constructor(path: string, mark: Mark, shared: boolean, mode?: number) {
-    const { O_WRONLY, O_CREAT, O_APPEND } = fs.constants;
-    this.#fd = fs.openSync(path, O_WRONLY | O_CREAT | (shared ? O_APPEND : 0), mode);
+  constructor(path: string, mark: Mark, mode?: number) {
+    this.#path = path;
+    this.#fd = fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, mode);
+    this.#opened = fs.fstatSync(this.#fd, { bigint: true });
     this.mark = mark;
+  }
+
+  /** Throws if the file was deleted, replaced or written to by someone else. */
+  check(): void {
+    checkSameFile(this.#path, this.#opened, this.mark.size + Buffer.byteLength(this.mark.trailer, 'base64'));
+  }
+
+  moveTo(path: string): void {
+    fs.renameSync(this.#path, path);
+    this.#path = path;
   }
 
   /** Undoes all that lies past the mark. */
@@ -30,6 +43,7 @@ export class MarkedFile {
 
   /** Puts `bytes`, whose last `trailerBytes` are the new trailer, in place of the old trailer. All or nothing. */
   extend(bytes: Buffer, trailerBytes: number): void {
+    this.check();
     const { size, crc, trailer } = this.mark;
     try {
       writeAll(this.#fd, bytes, size);
@@ -58,11 +72,4 @@ function writeAll(fd: number, bytes: Buffer, at: number): void {
 /** The path of a hidden file next to `path`. */
 export function beside(path: string, suffix: string): string {
   return join(dirname(path), `.${basename(path)}.${suffix}`);
-}
-
-/** Makes the name of a new or renamed file outlive a power cut. Windows has no such call, and needs none. */
-export async function syncFolderOf(path: string): Promise<void> {
-  if (process.platform === 'win32') return;
-  const folder = await fs.promises.open(dirname(path));
-  await folder.sync().finally(() => folder.close());
 }

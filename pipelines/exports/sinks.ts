@@ -1,17 +1,18 @@
-import { checkOptions, defineSink, is, type Sink, usageError } from '../../src/index.js';
-import { existingChecks, existingOf, type ExistingOptions } from '../existing.js';
-import { exportDriver } from './driver.js';
-import type { MakeFormat } from './format.js';
+import { checkOptions, is, type Sink } from '../../src/index.js';
+import { fileChecks, type FileOptions, fileSink } from '../file-sink.js';
+import type { Format } from './format.js';
 import { jsonArrayFormat, jsonLinesFormat } from './json-formats.js';
 
 /** The options of `csv()`. */
-export interface CsvOptions extends ExistingOptions {
+export interface CsvOptions extends FileOptions {
   /** The fields to write, in order. By default all of them, as they first appear. */
   columns?: readonly string[] | undefined;
   /** The default is a comma. A file that is appended to keeps its own. */
   delimiter?: ',' | ';' | '\t' | '|' | undefined;
   /** Whether to start with a byte order mark, which Excel needs to read UTF-8. By default files do and pipes do not. */
   bom?: boolean | undefined;
+  /** Whether text that a spreadsheet would run as a formula gets a `'` before it. Default true. */
+  escapeFormulas?: boolean | undefined;
 }
 
 /**
@@ -20,9 +21,8 @@ export interface CsvOptions extends ExistingOptions {
  * @example
  * await run(blog, { sinks: [jsonl('posts.jsonl.gz', { append: true })] });
  */
-export function jsonl(path = '-', options: ExistingOptions = {}): Sink {
-  checkOptions('jsonl()', options, existingChecks);
-  return exportSink('jsonl()', path, options, jsonLinesFormat);
+export function jsonl(path = '-', options: FileOptions = {}): Sink {
+  return jsonSink('jsonl()', path, options, jsonLinesFormat);
 }
 
 /**
@@ -31,9 +31,8 @@ export function jsonl(path = '-', options: ExistingOptions = {}): Sink {
  * @example
  * await run(blog, { sinks: [json('posts.json')] });
  */
-export function json(path = '-', options: ExistingOptions = {}): Sink {
-  checkOptions('json()', options, existingChecks);
-  return exportSink('json()', path, options, jsonArrayFormat);
+export function json(path = '-', options: FileOptions = {}): Sink {
+  return jsonSink('json()', path, options, jsonArrayFormat);
 }
 
 /**
@@ -48,18 +47,22 @@ export function csv(path = '-', options: CsvOptions = {}): Sink {
     accepts: (value: unknown) => is.listOf(is.string).accepts(value) && (value as unknown[]).length > 0,
   };
   checkOptions('csv()', options, {
-    ...existingChecks,
+    ...fileChecks,
     columns,
     delimiter: is.oneOf(',', ';', '\t', '|'),
     bom: is.boolean,
+    escapeFormulas: is.boolean,
   });
-  return exportSink('csv()', path, options, async (destination) => {
-    const { CsvFormat } = await import('./csv-format.js');
-    return new CsvFormat(options, destination);
+  return fileSink('csv()', path, options, {
+    direct: async (destination) => new (await import('./csv-format.js')).CsvFormat(options, destination),
+    spooled: async (name, context) => new (await import('../spool/text-formats.js')).SpooledCsv(name, context, options),
   });
 }
 
-function exportSink(owner: string, path: string, options: ExistingOptions, makeFormat: MakeFormat): Sink {
-  if (!is.string.accepts(path)) throw usageError(`${owner} takes a file's path first, or "-" for stdout.`);
-  return defineSink(exportDriver(path, makeFormat, existingOf(owner, options)));
+function jsonSink(owner: string, path: string, options: FileOptions, makeFormat: () => Format): Sink {
+  checkOptions(owner, options, fileChecks);
+  return fileSink(owner, path, options, {
+    direct: makeFormat,
+    spooled: async (name, context) => (await import('../spool/text-formats.js')).spooledJson(name, context, makeFormat),
+  });
 }

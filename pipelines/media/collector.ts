@@ -1,8 +1,8 @@
 import QuickLRU from 'quick-lru';
 import { type Failure, type Item, type ItemContext, PageError } from '../../src/index.js';
 import { FileGetter, type Stored } from './file-getter.js';
-import type { Folder } from './folder.js';
 import { customPath, fullPath, hashOf, isDataUrl } from './names.js';
+import type { MediaStore } from './store.js';
 import type { MediaKind, MediaOptions, MediaResult, Wanted } from './types.js';
 
 /** A URL that is no longer remembered is found in the store instead. */
@@ -50,11 +50,11 @@ export class Collector {
   readonly #byHash = new QuickLRU<string, Source>({ maxSize: REMEMBERED });
   #hasWarnedOfSharing = false;
 
-  constructor(name: string, folder: Folder, kind: MediaKind, options: MediaOptions) {
+  constructor(name: string, store: MediaStore, kind: MediaKind, options: MediaOptions) {
     this.#name = name;
     this.#kind = kind;
     this.#options = options;
-    this.#getter = new FileGetter(folder, kind, options);
+    this.#getter = new FileGetter(store, kind, options);
   }
 
   async collect(url: string, item: Item, context: ItemContext): Promise<MediaResult | undefined> {

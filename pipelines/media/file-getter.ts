@@ -2,16 +2,17 @@ import { statSync } from 'node:fs';
 import { copyFile, writeFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
 import { messageOf, PageError, type Response } from '../../src/index.js';
+import { checksumOf } from '../storage/folder.js';
 import { endingOf } from './extensions.js';
-import { checksumOf, type Folder } from './folder.js';
 import { limitByHost } from './host-limit.js';
 import { fullPath, hashOf, isDataUrl, scrapySpelling } from './names.js';
+import type { MediaStore } from './store.js';
 import type { MediaKind, MediaOptions, MediaResult, Wanted } from './types.js';
 
 const DAY_MS = 86_400_000;
 /** Keeps a host's pages from queueing behind all its files. The crawl's own limits apply beneath it. */
 const FROM_ONE_HOST = 128;
-/** Bounds the files that are open here. Nothing waits for the network in one of these slots. */
+/** Bounds the files that are open here. Nothing waits for a crawled site in one of these slots. */
 const ON_DISK = 32;
 /** What the file system says of a name that it cannot have. */
 const BAD_NAME = new Set(['EEXIST', 'EILSEQ', 'EINVAL', 'EISDIR', 'ENAMETOOLONG', 'ENOTDIR', 'ENOTEMPTY']);
@@ -24,7 +25,7 @@ type Place = (path: string) => string;
 
 /** Finds one file in the store, or puts it there. With a job, it is on disk by the time that it is given. */
 export class FileGetter {
-  readonly #folder: Folder;
+  readonly #store: MediaStore;
   readonly #kind: MediaKind;
   readonly #options: MediaOptions;
   /** Fixed at the start, so that nothing expires in the run that fetched it. */
@@ -34,8 +35,8 @@ export class FileGetter {
   readonly #working = new Set<Result>();
   #isClosed = false;
 
-  constructor(folder: Folder, kind: MediaKind, options: MediaOptions) {
-    this.#folder = folder;
+  constructor(store: MediaStore, kind: MediaKind, options: MediaOptions) {
+    this.#store = store;
     this.#kind = kind;
     this.#options = options;
     this.#freshSince = Date.now() - (options.expiresDays ?? 90) * DAY_MS;
@@ -65,13 +66,12 @@ export class FileGetter {
     this.#checkOpen(wanted);
     const { durable, signal } = wanted.context;
     for (const [path, hash] of await this.#placesOf(wanted)) {
-      const found = this.#folder.find(path);
+      const found = await this.#store.storage.find(path);
       if (found === undefined || found.mtimeMs < this.#freshSince) continue;
-      const file = this.#folder.locate(path);
-      if (!(await this.#kind.reuse(file, { ...wanted, hash }))) continue;
-      const paths = [path, ...this.#kind.companions(hash)];
-      if (durable) await Promise.all([this.#folder.syncBytes(paths), this.#folder.syncNames(paths)]);
-      return { path, checksum: await checksumOf(file, found.size, signal), status: 'uptodate' };
+      if (!(await this.#kind.reuse(path, { ...wanted, hash }))) continue;
+      // The run that stored them may have had no job.
+      if (durable) await this.#store.storage.sync([path, ...this.#kind.companions(hash)], { bytes: true });
+      return { path, checksum: await found.checksum(signal), status: 'uptodate' };
     }
     return undefined;
   }
@@ -94,30 +94,30 @@ export class FileGetter {
     if (!this.#kind.takesAnyExtension || !path.includes(hash.slice(0, 8))) return [];
     // Where `images()` shares the store, it keeps a converted copy of `a.png` under the same hash.
     const converted = endingOf(path) === '' ? undefined : '.jpg';
-    return [...(await this.#folder.extensionsBeside(path))].filter((extension) => extension !== converted);
+    return [...(await this.#store.extensionsBeside(path))].filter((extension) => extension !== converted);
   }
 
   async #add(wanted: Wanted, copyOf: string | undefined, place: Place): Result {
     this.#checkOpen(wanted);
-    const stored = await this.#folder.withDraft(async (draft) => {
+    const stored = await this.#store.withDraft(async (draft) => {
       const response = copyOf === undefined ? await this.#download(wanted, draft) : undefined;
       return this.#onDisk(async (): Result => {
         this.#checkOpen(wanted);
-        if (copyOf !== undefined) await copyFile(this.#folder.locate(copyOf), draft);
+        if (copyOf !== undefined) await this.#store.withFile(copyOf, (file) => copyFile(file, draft));
         const size = statSync(draft, { throwIfNoEntry: false })?.size ?? 0;
         if (size === 0) throw new PageError('empty', 'the answer was empty');
         const prepared = await this.#kind.prepare(draft, wanted, response);
         if (prepared === undefined) return undefined;
-        const checksum = prepared.checksum ?? (await checksumOf(draft, size, wanted.context.signal));
+        const checksum = prepared.checksum ?? (await checksumOf(draft, wanted.context.signal));
         // A copy has no answer to take its extension from, so it takes the original's.
         const copied = this.#kind.takesAnyExtension && copyOf !== undefined ? endingOf(copyOf) : '';
         const path = place(wanted.pathFor(copied || prepared.extension));
-        await this.#publish(draft, path, wanted);
+        await this.#publish(draft, path, checksum, wanted);
         return { path, checksum, status: 'downloaded' };
       });
     });
     if (stored && wanted.context.durable)
-      await this.#folder.syncNames([stored.path, ...this.#kind.companions(wanted.hash)]);
+      await this.#store.storage.sync([stored.path, ...this.#kind.companions(wanted.hash)]);
     return stored;
   }
 
@@ -130,11 +130,15 @@ export class FileGetter {
     return response;
   }
 
-  async #publish(draft: string, path: string, { context }: Wanted): Promise<void> {
-    await this.#folder.publish(draft, path, context.durable).catch((error: NodeJS.ErrnoException) => {
-      if (!this.#options.path || !BAD_NAME.has(error.code ?? '')) throw error;
-      throw new PageError('bad-path', `no file can be named ${JSON.stringify(path)} (${error.code})`, { cause: error });
-    });
+  async #publish(draft: string, path: string, checksum: string, { context }: Wanted): Promise<void> {
+    await this.#store
+      .publish(draft, path, { checksum, durable: context.durable })
+      .catch((error: NodeJS.ErrnoException) => {
+        if (!this.#options.path || !BAD_NAME.has(error.code ?? '')) throw error;
+        throw new PageError('bad-path', `no file can be named ${JSON.stringify(path)} (${error.code})`, {
+          cause: error,
+        });
+      });
   }
 }
 

@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { PageError } from '../../src/index.js';
-import type { Folder } from './folder.js';
 import { thumbPath } from './names.js';
 import {
   checkWhole,
@@ -15,6 +14,7 @@ import {
   toJpeg,
   withEndMarker,
 } from './picture.js';
+import type { MediaStore } from './store.js';
 import type { ImagesOptions, MediaKind, Prepared, Wanted } from './types.js';
 
 /** Above this, a decoded image may take hundreds of megabytes, so such images go one at a time. */
@@ -31,14 +31,14 @@ export class ImageKind implements MediaKind {
   // A webcam's image never ends.
   readonly timeWhole = true;
   readonly takesAnyExtension = false;
-  readonly #folder: Folder;
+  readonly #store: MediaStore;
   readonly #options: ImagesOptions;
   readonly #thumbs: readonly Thumb[];
   readonly #limit = pLimit(AT_ONCE);
   readonly #limitHuge = pLimit(1);
 
-  constructor(folder: Folder, options: ImagesOptions) {
-    this.#folder = folder;
+  constructor(store: MediaStore, options: ImagesOptions) {
+    this.#store = store;
     this.#options = options;
     this.#thumbs = Object.entries(options.thumbs ?? {}).map(([name, [width, height]]) => ({ name, width, height }));
   }
@@ -67,19 +67,19 @@ export class ImageKind implements MediaKind {
   }
 
   /** A stored image is held to today's minimum size, and gets today's thumbnails without a download. */
-  async reuse(file: string, wanted: Wanted): Promise<boolean> {
+  async reuse(stored: string, wanted: Wanted): Promise<boolean> {
     const sizes = await this.#limit(() => Promise.all(this.companions(wanted.hash).map((path) => this.#sizeOf(path))));
     const hasThumbs = this.#thumbs.every((box, index) => fills(sizes[index], box));
     if (hasThumbs && !this.#options.minWidth && !this.#options.minHeight) return true;
     try {
-      const isLargeEnough = await this.#withPicture(file, async (picture) => {
+      const mend = async (picture: Picture): Promise<true> => {
         const stale = this.#thumbs.filter(
           (box, index) => !fills(sizes[index], box) && !fills(sizes[index], fit(picture, box)),
         );
         await this.#writeThumbs(picture, stale, wanted);
         return true;
-      });
-      return isLargeEnough ?? false;
+      };
+      return (await this.#store.withFile(stored, (file) => this.#withPicture(file, mend))) ?? false;
     } catch (error) {
       if (error instanceof PageError) return false;
       throw error;
@@ -97,8 +97,8 @@ export class ImageKind implements MediaKind {
 
   /** `undefined` if the store has no image there. */
   async #sizeOf(path: string): Promise<Size | undefined> {
-    if (this.#folder.find(path) === undefined) return undefined;
-    return readPicture(readFileSync(this.#folder.locate(path))).then(
+    if ((await this.#store.storage.find(path)) === undefined) return undefined;
+    return readPicture(await this.#store.withFile(path, async (file) => readFileSync(file))).then(
       ({ width, height }) => ({ width, height }),
       () => undefined,
     );
@@ -124,7 +124,7 @@ export class ImageKind implements MediaKind {
 
   async #writeThumbs(picture: Picture, thumbs: readonly Thumb[], { hash, context }: Wanted): Promise<void> {
     for (const [index, bytes] of (await thumbnails(picture, thumbs)).entries()) {
-      await this.#folder.write(thumbPath(thumbs[index]!.name, hash), bytes, context.durable);
+      await this.#store.write(thumbPath(thumbs[index]!.name, hash), bytes, context.durable);
     }
   }
 }

@@ -29,9 +29,9 @@ export function images(options: ImagesOptions = {}): MediaStage {
     }
   }
   const stage = eachItem(
-    mediaProcessor('images', options, async (folder) => {
+    mediaProcessor('images', options, async (store) => {
       const { ImageKind } = await import('./image-kind.js');
-      return new ImageKind(folder, options);
+      return new ImageKind(store, options);
     }),
   );
   return Object.assign(stage, { media: 'images' as const, options });

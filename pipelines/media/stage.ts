@@ -8,9 +8,10 @@ import {
   messageOf,
   usageError,
 } from '../../src/index.js';
+import { isBucket, parseBucket } from '../storage/address.js';
 import type { Collector } from './collector.js';
-import { Folder } from './folder.js';
 import { isDataUrl } from './names.js';
+import { MediaStore } from './store.js';
 import type { MediaKind, MediaOptions, MediaResult } from './types.js';
 
 export const MEDIA_CHECKS = {
@@ -31,11 +32,11 @@ const NAMES = {
 export function mediaProcessor(
   name: keyof typeof NAMES,
   options: MediaOptions,
-  loadKind: (folder: Folder) => MediaKind | Promise<MediaKind>,
+  loadKind: (store: MediaStore) => MediaKind | Promise<MediaKind>,
 ): ItemProcessor {
   const { variable, field } = NAMES[name];
-  const { store = process.env[variable], urlsField = field, resultsField = name } = options;
-  const folder = store ? new Folder(pathOfStore(name, store)) : undefined;
+  const { store: root = process.env[variable], urlsField = field, resultsField = name } = options;
+  const store = root ? new MediaStore(rootOf(name, root)) : undefined;
   let collector: Collector | undefined;
   let hasWarned = false;
 
@@ -43,7 +44,7 @@ export function mediaProcessor(
   function explain(error: unknown): never {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     const advice = 'Check that it is a folder with free space that you may write to, then run the same command.';
-    throw new CrawlError('store', `cannot store ${name} in ${folder?.root}: ${messageOf(error)}.\n${advice}`, {
+    throw new CrawlError('store', `cannot store ${name} in ${store?.root}: ${messageOf(error)}.\n${advice}`, {
       cause: error,
     });
   }
@@ -53,10 +54,10 @@ export function mediaProcessor(
     // Items that wait for one silent host would fill any fixed number. The crawl's memory budget bounds them.
     concurrency: Infinity,
     async open() {
-      if (folder === undefined) return;
-      await folder.open().catch(explain);
-      const [{ Collector }, kind] = await Promise.all([import('./collector.js'), loadKind(folder)]);
-      collector = new Collector(name, folder, kind, options);
+      if (store === undefined) return;
+      await store.open().catch(explain);
+      const [{ Collector }, kind] = await Promise.all([import('./collector.js'), loadKind(store)]);
+      collector = new Collector(name, store, kind, options);
     },
     async process(item, context) {
       if (item[urlsField] === undefined) return true;
@@ -66,19 +67,24 @@ export function mediaProcessor(
         hasWarned = true;
         return true;
       }
+      store?.serve(context);
       const pending: Promise<MediaResult | undefined>[] = [];
       for (const url of urlsIn(item, urlsField, context)) pending.push(collector.collect(url, item, context));
       const results = await Promise.all(pending).catch(explain);
       return { ...item, [resultsField]: results.filter((result) => result !== undefined) };
     },
-    close: () => collector?.close(),
+    async close() {
+      await collector?.close();
+      store?.storage.close();
+    },
   };
 }
 
-function pathOfStore(name: string, store: string): string {
+function rootOf(name: string, store: string): string {
   if (store.startsWith('file:///')) return fileURLToPath(store);
-  if (/^[a-z][\w+.-]+:\/\//i.test(store))
-    throw usageError(`${name}() stores into a folder on disk, not into ${store}.`);
+  if (isBucket(store)) parseBucket(store);
+  else if (/^[a-z][\w+.-]+:\/\//i.test(store))
+    throw usageError(`${name}() stores into a folder on disk or s3://, not into ${store}.`);
   return store;
 }
 

@@ -30,7 +30,7 @@ export interface MediaName {
 
 /** The options that `images()` and `files()` share. */
 export interface MediaOptions {
-  /** The folder to store into. The default is `IMAGES_STORE`, or for files `FILES_STORE`. */
+  /** The folder or `s3://bucket/prefix` to store into. The default is `IMAGES_STORE`, or for files `FILES_STORE`. */
   store?: string | undefined;
   /** The item's field that lists the URLs. Default `image_urls`, or `file_urls`. */
   urlsField?: string | undefined;
@@ -71,8 +71,8 @@ export interface MediaKind {
   scrapyExtensions(url: string): readonly string[];
   /** Makes the download at `file` ready to move into the store. Gives nothing if it is too small to keep. */
   prepare(file: string, wanted: Wanted, response: Response | undefined): Promise<Prepared | undefined>;
-  /** Whether a file that the store already has will do. */
-  reuse(file: string, wanted: Wanted): Promise<boolean>;
+  /** Whether the file that the store already has at `path` will do. */
+  reuse(path: string, wanted: Wanted): Promise<boolean>;
   /** The paths of what is stored along with a file: its thumbnails. */
   companions(hash: string): readonly string[];
 }

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Db, type Document, MongoClient, MongoError, MongoNetworkError, MongoServerSelectionError } from 'mongodb';
-import { CrawlError, messageOf, type SinkContext } from '../../src/index.js';
+import type { SinkContext } from '../../src/index.js';
+import { answered, type Patience, patiently } from '../patience.js';
 
 export interface MongoTarget {
   readonly name: string;
@@ -24,7 +24,8 @@ const DOCUMENT_FAULTS = new Set([
   2, 9, 14, 15, 22, 28, 52, 53, 54, 55, 56, 57, 66, 121, 171, 10_334, 11_000, 16_746, 16_755, 16_756, 17_280, 17_419,
   17_420,
 ]);
-const RETRY_MS = 250;
+/** How long one try waits for lagging secondaries, unless the URI says. */
+const REPLICATION_MS = 10_000;
 
 /**
  * Sends write commands. The driver's `bulkWrite` is not used: it reports a lost batch and a duplicate with one class,
@@ -33,24 +34,29 @@ const RETRY_MS = 250;
 export class Connection {
   readonly db: Db;
   readonly #client: MongoClient;
-  readonly #target: MongoTarget;
-  readonly #context: SinkContext;
+  readonly #patience: Patience;
+  #isStandalone: boolean | undefined;
   readonly #hangUp = (): void => void this.#client.close().catch(() => {});
 
-  constructor(target: MongoTarget, context: SinkContext) {
+  constructor(target: MongoTarget, { log, signal }: SinkContext) {
     const patience = /[?&]serverSelectionTimeoutMS=/i.test(target.uri) ? {} : { serverSelectionTimeoutMS: 4000 };
     this.#client = new MongoClient(target.uri, patience);
     this.db = this.#client.db(target.database);
-    this.#target = target;
-    this.#context = context;
-    context.signal.addEventListener('abort', this.#hangUp);
+    this.#patience = { name: target.name, waitMs: target.waitMs, log, signal, mayPass };
+    signal.addEventListener('abort', this.#hangUp);
+  }
+
+  async isStandalone(): Promise<boolean> {
+    if (this.#isStandalone !== undefined) return this.#isStandalone;
+    const hello = await this.db.command({ hello: 1 });
+    return (this.#isStandalone = hello['setName'] === undefined && hello['msg'] !== 'isdbgrid');
   }
 
   /** Resolves once the writes are in the server's journal, to the faults of single documents. */
-  async send(command: Document): Promise<WriteError[]> {
-    this.#context.signal.throwIfAborted();
-    const writeConcern = { w: this.#client.writeConcern?.w || 'majority', j: true };
-    const reply = await this.db.command({ ...command, ordered: false, writeConcern });
+  async send(command: Document, concern?: Document): Promise<WriteError[]> {
+    this.#patience.signal.throwIfAborted();
+    const writeConcern = concern ?? (await this.#writeConcern());
+    const reply = await answered(this.#patience, this.db.command({ ...command, ordered: false, writeConcern }));
     const errors = (reply['writeErrors'] ?? []) as WriteError[];
     const general = errors.find(({ code }) => !DOCUMENT_FAULTS.has(code));
     if (general !== undefined) throw Object.assign(new MongoError(general.errmsg), { code: general.code });
@@ -58,31 +64,21 @@ export class Connection {
   }
 
   /** Like `send`, but waits for a server that is away. The command must be safe to repeat. */
-  async sendPatiently(command: Document): Promise<WriteError[]> {
-    const { name, waitMs } = this.#target;
-    const { log, signal } = this.#context;
-    let deadline: number | undefined;
-    for (;;) {
-      try {
-        const errors = await this.send(command);
-        if (deadline !== undefined) log.info(`${name} is back.`);
-        return errors;
-      } catch (error) {
-        if (signal.aborted || !mayPass(error)) throw error;
-        if (deadline === undefined)
-          log.warn(`${name} is away (${messageOf(error)}); waiting up to ${waitMs / 1000} s for it.`);
-        deadline ??= performance.now() + waitMs;
-        if (performance.now() >= deadline) {
-          const message = `cannot write to ${name}: it has been away for ${waitMs / 1000} s (${messageOf(error)}). Start it again.`;
-          throw new CrawlError('output-unreachable', message, { cause: error });
-        }
-        await sleep(RETRY_MS, undefined, { signal });
-      }
-    }
+  sendPatiently(command: Document): Promise<WriteError[]> {
+    return patiently(this.#patience, () => this.send(command));
+  }
+
+  async #writeConcern(): Promise<Document> {
+    // A standalone server answers `w: 'majority'` before its journal is flushed, even with `j`.
+    if (await this.isStandalone()) return { w: 1, j: true };
+    const { w, wtimeoutMS } = this.#client.writeConcern ?? {};
+    // A `wtimeout` of 0 would wait for ever.
+    const longestMs = Math.max(1000, Math.min(this.#patience.waitMs, REPLICATION_MS));
+    return { w: w || 'majority', j: true, wtimeout: wtimeoutMS ? Math.min(wtimeoutMS, longestMs) : longestMs };
   }
 
   async close(): Promise<void> {
-    this.#context.signal.removeEventListener('abort', this.#hangUp);
+    this.#patience.signal.removeEventListener('abort', this.#hangUp);
     await this.#client.close();
   }
 }

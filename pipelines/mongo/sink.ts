@@ -1,10 +1,12 @@
 import { checkOptions, CrawlError, defineSink, is, messageOf, type Sink, usageError } from '../../src/index.js';
+import { decodeName, parseAddress, type Server } from '../address.js';
+import { serverFailure } from '../failures.js';
 import { fieldsOfKey, type Key, keyCheck } from '../key.js';
 import { type Inspect, onDemand } from '../on-demand.js';
-import { decodeName, parseAddress } from './address.js';
+import { DEFAULT_WAIT_MS, waitChecks, type WaitOptions } from '../patience.js';
 
 /** Where `mongo()` stores items, and how. */
-export interface MongoOptions {
+export interface MongoOptions extends WaitOptions {
   /** A connection string. The default is `MONGODB_URI`, else a server on this machine. */
   uri?: string | undefined;
   /** The default is the one in `uri`. */
@@ -12,9 +14,9 @@ export interface MongoOptions {
   collection: string;
   /** An item replaces the document that has the same value here. Gets a unique index. */
   key?: Key | undefined;
-  /** How long a server that goes away during the crawl is waited for. The default is two minutes. */
-  waitMs?: number | undefined;
 }
+
+export const MONGO: Server = { title: 'MongoDB', schemes: ['mongodb', 'mongodb+srv'] };
 
 /**
  * Stores items in a MongoDB collection, in journaled batches, each item once however often a crash replays it.
@@ -23,10 +25,14 @@ export interface MongoOptions {
  * await run(blog, { sinks: [mongo({ uri: 'mongodb://localhost', database: 'blog', collection: 'posts', key: 'url' })] });
  */
 export function mongo(options: MongoOptions): Sink {
-  const checks = { uri: is.string, database: is.string, collection: is.string, key: keyCheck, waitMs: is.number(0) };
+  const checks = { uri: is.string, database: is.string, collection: is.string, key: keyCheck, ...waitChecks };
   checkOptions('mongo()', options, checks);
-  const { uri = process.env['MONGODB_URI'] || 'mongodb://127.0.0.1:27017', collection, waitMs = 120_000 } = options;
-  const { scheme, hosts, path } = parseAddress(uri);
+  const {
+    uri = process.env['MONGODB_URI'] || 'mongodb://127.0.0.1:27017',
+    collection,
+    waitMs = DEFAULT_WAIT_MS,
+  } = options;
+  const { scheme, hosts, path } = parseAddress(uri, MONGO);
   const database = options.database ?? decodeName(path);
   if (database === '') throw usageError('mongo() needs a "database", as an option or in the uri.');
   if (collection === undefined) throw usageError('mongo() needs a "collection".');
@@ -40,7 +46,7 @@ export function mongo(options: MongoOptions): Sink {
     const { inspectCollection } = await import('./writer.js');
     return inspectCollection({ name, uri, database, collection, key: fieldsOfKey(options.key), waitMs }, context);
   };
-  return defineSink(onDemand({ name }, inspect, explain));
+  return defineSink(onDemand({ name, upserts: true }, inspect, explain));
 }
 
 const UNAUTHORIZED = 13;
@@ -49,18 +55,13 @@ const AUTHENTICATION_FAILED = 18;
 function explain(name: string, error: unknown): Error {
   if (error instanceof CrawlError) return error;
   const { code, name: kind } = error as { code?: unknown; name?: string };
-  const failure = (ownCode: string, advice: string): CrawlError =>
-    new CrawlError(ownCode, `cannot write to ${name}: ${messageOf(error).replace(/\.$/, '')}.${advice}`, {
-      cause: error,
-    });
-
-  if (kind === 'MongoParseError') return failure('usage', ' Check the MongoDB address.');
+  if (kind === 'MongoParseError')
+    return usageError(`cannot write to ${name}: ${messageOf(error)}. Check the MongoDB address.`, { cause: error });
   if (code === UNAUTHORIZED || code === AUTHENTICATION_FAILED || /bad auth/.test(messageOf(error))) {
-    const advice =
-      ' Check the user, the password and the rights; a user of the admin database needs ?authSource=admin.';
-    return failure('output-denied', advice);
+    const failure = serverFailure(name, error, 'rights', MONGO.title);
+    failure.message += ' A user of the admin database needs ?authSource=admin.';
+    return failure;
   }
-  if (typeof code === 'string' || /Network|ServerSelection|PoolCleared/.test(kind ?? ''))
-    return failure('output-unreachable', ' Start MongoDB (docker compose up -d mongo), or check its address.');
-  return failure('output-failed', '');
+  const isAway = typeof code === 'string' || /Network|ServerSelection|PoolCleared/.test(kind ?? '');
+  return serverFailure(name, error, isAway ? 'outage' : undefined, 'MongoDB (docker compose up -d mongo)');
 }

@@ -1,14 +1,12 @@
-import { BSON, type Document, MongoServerError } from 'mongodb';
+import { BSON, type Document } from 'mongodb';
 import type { Receipt, Row, SinkContext } from '../../src/index.js';
 import { encodeEach, type Refusal } from '../failures.js';
-import { keyValues, repeatedKey } from '../key.js';
+import { keyValues, lastOfEach } from '../key.js';
 import type { Writer } from '../on-demand.js';
+import { DUPLICATE, EXACT, prepareCollection, UNREPLICATED } from './collection.js';
 import { Connection, type MongoTarget, type WriteError } from './connection.js';
 import { MAX_BYTES, type Sized, toDocument } from './document.js';
 
-const DUPLICATE = 11_000;
-const NAMESPACE_EXISTS = 48;
-const INDEX_CONFLICTS = new Set<unknown>([85, 86]);
 const MAX_PER_COMMAND = 10_000;
 
 /** One row, ready to send. */
@@ -17,52 +15,25 @@ interface Entry extends Sized {
   /** Finds the document that it replaces. Missing where it is new unless a crash replays it. */
   readonly filter?: Document;
   /** The same for rows that are to be one document. */
-  readonly identity: string;
+  readonly id: string;
 }
 
 /** Checks that the server answers and lets us write, and gives the function that opens the collection. */
 export async function inspectCollection(target: MongoTarget, context: SinkContext): Promise<() => Promise<Writer>> {
   const probe = new Connection(target, context);
   const matchNothing = { update: target.collection, updates: [{ q: { _id: { $in: [] } }, u: {} }] };
-  await probe.send(matchNothing).finally(() => probe.close());
+  await probe.send(matchNothing, UNREPLICATED.writeConcern).finally(() => probe.close());
 
   return async () => {
     const connection = new Connection(target, context);
     try {
-      await prepare(connection, target);
+      await prepareCollection(connection, target);
       return new CollectionWriter(connection, target);
     } catch (error) {
       await connection.close();
       throw error;
     }
   };
-}
-
-async function prepare({ db }: Connection, { name, collection, key }: MongoTarget): Promise<void> {
-  await db.createCollection(collection).catch((error: unknown) => {
-    if (codeOf(error) !== NAMESPACE_EXISTS) throw error;
-  });
-  if (key.length === 0 || key.join() === '_id') return;
-
-  const fields = new Map(key.map((field) => [field, 1]));
-  const indexes = await db.collection(collection).indexes();
-  if (indexes.some((index) => index.unique && Object.keys(index.key).join() === key.join())) return;
-  // Unless the index is sparse, all documents without the key's fields count as repeats of each other.
-  const options = { unique: true, sparse: true };
-  try {
-    await db.createIndex(collection, fields, options).catch((error: unknown) => {
-      // The usual name is taken by an index on the same fields that is not unique.
-      if (!INDEX_CONFLICTS.has(codeOf(error))) throw error;
-      return db.createIndex(collection, fields, { ...options, name: `${key.join('_')}_unique` });
-    });
-  } catch (error) {
-    if (codeOf(error) !== DUPLICATE) throw error;
-    throw repeatedKey(name, key, error);
-  }
-}
-
-function codeOf(error: unknown): unknown {
-  return error instanceof MongoServerError ? error.code : undefined;
 }
 
 class CollectionWriter implements Writer {
@@ -93,11 +64,11 @@ class CollectionWriter implements Writer {
       for (const part of split(lastOfEach(replacing))) {
         for (const error of await this.#connection.sendPatiently({ update: collection, updates: part.map(upsertOf) })) {
           refused.push(refusalOf(part, error));
-          failed.add(part[error.index]!.identity);
+          failed.add(part[error.index]!.id);
         }
       }
       const gone = new Set(refused.map(({ row }) => row));
-      replacing = replacing.filter(({ identity, row }) => failed.has(identity) && !gone.has(row));
+      replacing = replacing.filter(({ id, row }) => failed.has(id) && !gone.has(row));
     }
     return { refused };
   }
@@ -110,7 +81,7 @@ class CollectionWriter implements Writer {
     const { key } = this.#target;
     const { document, bytes } = toDocument(row.item, row.id);
     const hasOwnId = document['_id'] !== row.id;
-    if (!hasOwnId && key.length === 0) return { row, document, bytes, identity: row.id };
+    if (!hasOwnId && key.length === 0) return { row, document, bytes, id: row.id };
 
     // With a key, the server chooses the `_id`, so that a document keeps it when it is replaced.
     if (!hasOwnId) delete document['_id'];
@@ -124,10 +95,10 @@ class CollectionWriter implements Writer {
       bytes + filterBytes > MAX_BYTES ? BSON.calculateObjectSize(document) + filterBytes : bytes + filterBytes;
     if (allBytes > MAX_BYTES) throw new RangeError('with its key it is larger than the 16 MiB that MongoDB takes');
     const parts: unknown[] = hasOwnId ? [document['_id']] : values;
-    const identity = parts.every((part) => typeof part === 'string')
+    const id = parts.every((part) => typeof part === 'string')
       ? JSON.stringify(parts)
       : BSON.EJSON.stringify(parts, { relaxed: false });
-    return { row, document, filter, identity, bytes: allBytes + 64 };
+    return { row, document, filter, id, bytes: allBytes + 64 };
   }
 }
 
@@ -138,16 +109,13 @@ function byId(document: Document): Document {
 function upsertOf({ document, filter = byId(document) }: Entry): Document {
   // A plain replacement would read a field whose name starts with $ as an operator.
   const hasDollar = Object.keys(document).some((name) => name.startsWith('$'));
-  return { q: filter, u: hasDollar ? [{ $replaceWith: { $literal: document } }] : document, upsert: true };
+  const u = hasDollar ? [{ $replaceWith: { $literal: document } }] : document;
+  return { q: filter, u, upsert: true, collation: EXACT };
 }
 
-function refusalOf(entries: readonly Entry[], { index, errmsg }: WriteError): Refusal {
-  return { row: entries[index]!.row, message: `MongoDB refused it: ${errmsg}` };
-}
-
-/** An unordered command may apply its writes in any order, so of a key's repeats only the last is sent. */
-function lastOfEach(entries: readonly Entry[]): Entry[] {
-  return [...new Map(entries.map((entry) => [entry.identity, entry])).values()];
+function refusalOf(entries: readonly Entry[], { index, code, errmsg }: WriteError): Refusal {
+  const advice = code === DUPLICATE ? '. If that unique index is no longer wanted, drop it' : '';
+  return { row: entries[index]!.row, message: `MongoDB refused it: ${errmsg}${advice}` };
 }
 
 /** Cuts entries into runs that each fit one command. */

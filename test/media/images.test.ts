@@ -241,7 +241,7 @@ test.each([
   [{ thumbs: { small: 50 } }, /must be \[width, height\]/],
   [{ thumbs: { small: [50, 0] } }, /must be \[width, height\]/],
   [{ thumbs: { '../up': [50, 50] } }, /becomes a folder's/],
-  [{ store: 's3://bucket/images' }, /a folder on disk/],
+  [{ store: 'gs://bucket/images' }, /a folder on disk/],
 ])('refuses the options %j', (options, message) => {
   expect(() => images(options as never)).toThrow(message);
 });

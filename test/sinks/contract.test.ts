@@ -1,39 +1,39 @@
-import { output } from 'crawlpipe/pipelines';
 import { describe, expect, test } from 'vitest';
-import { hasMongo, mongoDatabase } from '../support/mongo.ts';
-import { scratch } from '../support/scratch.ts';
-import { numbered, openDriver, readItems, store, TEXT_FILES } from './support.ts';
+import { inOrder } from '../support/crawling.ts';
+import { KINDS, outputOf } from './kinds.ts';
+import { numbered, openDriver, store } from './support.ts';
 
-async function outputOf(kind: string) {
-  if (kind === 'mongodb') {
-    const { target, read } = await mongoDatabase();
-    return { sink: () => output(target('items')), read: () => read('items') };
-  }
-  const path = scratch()('new', 'folder', kind);
-  return { sink: () => output(path), read: async () => readItems(path) };
-}
+const collator = new Intl.Collator('en', { numeric: true });
 
-describe.each([...TEXT_FILES, 'out.sqlite', ...(hasMongo ? ['mongodb'] : [])])('every sink: %s', (kind) => {
+describe.each(KINDS)('every sink: %s', (kind) => {
+  const isServer = !kind.includes('.');
+  /** Files keep their rows in order, and servers in none. */
+  const sorted = async (read) =>
+    isServer ? (await read()).toSorted((a, b) => collator.compare(a.name, b.name)) : read();
+
   test('stores plain items from any stream, past its buffers', async () => {
     const { sink, read } = await outputOf(kind);
     await store(sink(), numbered(2500));
-    expect(await read()).toEqual(numbered(2500));
+    expect(await sorted(read)).toEqual(numbered(2500));
   });
 
   test('is valid after an empty run, and takes a run after it', async () => {
     const { sink, read } = await outputOf(kind);
     await store(sink(), []);
-    expect(await read()).toEqual([]);
+    expect(await sorted(read)).toEqual([]);
     await store(sink(), numbered(2));
-    expect(await read()).toEqual(numbered(2));
+    expect(await sorted(read)).toEqual(numbered(2));
   });
 
   test('keeps text as it is, and never changes an item', async () => {
     const { sink, read } = await outputOf(kind);
-    const item = Object.freeze({ 标题: '中, "x"\r\ny\u2028😀\0', 'a.b': '007', $set: "'; DROP TABLE items; --" });
-    const odd = JSON.parse('{ "__proto__": "own" }');
+    const nul = kind === 'postgres' ? '' : '\0';
+    const item = Object.freeze({ 标题: `中, "x"\r\ny\u2028😀${nul}`, 'a.b': '007', $set: "'; DROP TABLE items; --" });
+    // Node's MySQL client cannot read a column of that name, so there it gets another.
+    const odd = JSON.parse(`{ "${kind === 'mysql' ? 'constructor' : '__proto__'}": "own" }`);
     await store(sink(), [item, odd]);
-    expect(JSON.stringify(await read())).toBe(JSON.stringify([item, odd]));
+    const asText = (items) => inOrder(items.map((one) => JSON.stringify(one)));
+    expect(asText(await read())).toEqual(asText([item, odd]));
   });
 
   test('refuses what it cannot hold, naming the field, at no cost to other rows', async () => {
@@ -45,15 +45,15 @@ describe.each([...TEXT_FILES, 'out.sqlite', ...(hasMongo ? ['mongodb'] : [])])('
     const refused = await opened.write(...numbered(1), circular, { action() {} }, ...numbered(1, 1));
     await opened.close();
     expect(refused).toEqual([expect.stringContaining('loop'), expect.stringContaining('action')]);
-    expect(await read()).toEqual(numbered(2));
+    expect(await sorted(read)).toEqual(numbered(2));
   });
 
-  test('can be read after every batch', async () => {
+  test.skipIf(/parquet|xlsx|part|s3/.test(kind))('can be read after every batch', async () => {
     const { sink, read } = await outputOf(kind);
     const opened = await openDriver(sink());
     for (const [index, item] of numbered(3).entries()) {
       await opened.write(item);
-      expect(await read()).toEqual(numbered(index + 1));
+      expect(await sorted(read)).toEqual(numbered(index + 1));
     }
     await opened.close();
   });
@@ -66,11 +66,11 @@ describe.each([...TEXT_FILES, 'out.sqlite', ...(hasMongo ? ['mongodb'] : [])])('
     await first.close(false);
     for (const committed of [false, false, true]) {
       const again = await openDriver(sink(), { position }, kept);
-      await again.write(...numbered(2, kept));
-      await again.write(...numbered(3, kept + 2));
+      await again.writeUncommitted(...numbered(2, kept));
+      await again.writeUncommitted(...numbered(3, kept + 2));
       await again.close(committed);
     }
-    expect(await read()).toEqual(numbered(kept + 5));
+    expect(await sorted(read)).toEqual(numbered(kept + 5));
   });
 
   test('opens again after a crash before the first commit', async () => {
@@ -79,7 +79,20 @@ describe.each([...TEXT_FILES, 'out.sqlite', ...(hasMongo ? ['mongodb'] : [])])('
     const again = await openDriver(sink());
     await again.write(...numbered(1));
     await again.close();
-    expect(await read()).toEqual(numbered(1));
+    expect(await sorted(read)).toEqual(numbered(1));
+  });
+
+  test('goes on after a stop in order, as often as it is resumed', async () => {
+    const { sink, read } = await outputOf(kind);
+    let position;
+    let count = 0;
+    for (const more of [2, 0, 1]) {
+      const opened = await openDriver(sink(), { position }, count);
+      if (more > 0) await opened.write(...numbered(more, count));
+      await opened.close();
+      position = opened.position;
+      expect(await sorted(read)).toEqual(numbered((count += more)));
+    }
   });
 
   test('appends, and resumes an append', async () => {
@@ -87,12 +100,12 @@ describe.each([...TEXT_FILES, 'out.sqlite', ...(hasMongo ? ['mongodb'] : [])])('
     await store(sink(), numbered(2));
     const crashed = await openDriver(sink(), { existing: 'append' });
     const { position } = crashed;
-    await crashed.write(...numbered(1, 2));
+    await crashed.writeUncommitted(...numbered(1, 2));
     await crashed.close(false);
     const resumed = await openDriver(sink(), { existing: 'append', position });
     await resumed.write(...numbered(2, 2));
     await resumed.close();
-    expect(await read()).toEqual(numbered(4));
+    expect(await sorted(read)).toEqual(numbered(4));
     expect(resumed.warnings).toEqual([]);
   });
 });

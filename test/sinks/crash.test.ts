@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { command, startCommand, startNode } from '../support/command.ts';
-import { hasMongo, mongoDatabase } from '../support/mongo.ts';
 import { scratch } from '../support/scratch.ts';
 import { after, page, serve, tree } from '../support/site.ts';
+import { KINDS, outputOf } from './kinds.ts';
 import { readItems, TEXT_FILES } from './support.ts';
 
 const PAGES = Number(process.env.PAGES ?? 500);
@@ -27,20 +27,23 @@ const crawlArguments = (start: string, job: string, targets: string[]) => [
    const itemsOf = ${itemsOf.toString()};
    const parse = (page) => [...itemsOf(Number(page.text('title'))), ...page.followAll('a')];
    const spider = defineSpider({ name: 'tree', startUrls: [start], parse });
-   await run(spider, { job, sinks: targets.map((target) => output(target)) });`,
+   await run(spider, { job, sinks: targets.map((target) => output(target, { rotateRows: 70 })) });`,
   start,
   job,
   ...targets,
 ];
 
-test(
-  'after SIGKILL at any moment, every output ends with exactly the rows of an unbroken run',
+test.each([
+  ['file', KINDS.filter((kind) => kind.startsWith('out'))],
+  ['server', KINDS.filter((kind) => !kind.startsWith('out'))],
+])(
+  'after SIGKILL at any moment, every %s output ends with exactly the rows of an unbroken run',
   { timeout: 240_000 },
-  async () => {
+  async (_what, kinds) => {
     const file = scratch();
     const site = await serve(tree(PAGES));
-    const mongo = hasMongo ? await mongoDatabase() : undefined;
-    const targets = [...FILES.map((name) => file('out', name)), ...(mongo ? [mongo.target('items')] : [])];
+    const outputs = await Promise.all(kinds.map(outputOf));
+    const targets = outputs.map(({ target }) => target);
     const start = () => startNode(crawlArguments(site.url('/0'), file('job'), targets));
 
     let seed = Number(process.env.SEED ?? 1);
@@ -55,12 +58,15 @@ test(
       child.kill('SIGKILL');
       // The later kills may find that the job has finished.
       expect((await ended).code).toBeOneOf(kill === 0 ? ['SIGKILL'] : ['SIGKILL', 0]);
+      // No row is wider than its header.
+      await outputs[kinds.indexOf('out.csv')]?.read();
     }
     expect(await start().ended).toMatchObject({ code: 0 });
 
-    for (const name of FILES) expect(inOrder(readItems(file('out', name))), name).toEqual(ALL);
-    if (mongo) expect(inOrder(await mongo.read('items'))).toEqual(ALL);
-    expect(readdirSync(file('out')).toSorted()).toEqual(FILES.toSorted());
+    for (const [index, { read, leftovers }] of outputs.entries()) {
+      expect(inOrder(await read()), kinds[index]).toEqual(ALL);
+      expect((await leftovers?.()) ?? [], kinds[index]).toEqual([]);
+    }
   },
 );
 

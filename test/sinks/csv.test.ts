@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { csv } from 'crawlpipe/pipelines';
 import { expect, test } from 'vitest';
 import { scratch } from '../support/scratch.ts';
@@ -26,6 +26,48 @@ test('no text becomes a formula, and negative numbers stay numbers', async () =>
   expect(readItems(path)).toEqual(expected.map((text) => ({ "'=name": text })));
 });
 
+test('a file for programs can keep text that looks like a formula', async () => {
+  const path = scratch()('out.csv');
+  await store(csv(path, { escapeFormulas: false }), [{ '@id': '+86 138 0000 0000' }]);
+  expect(readItems(path)).toEqual([{ '@id': '+86 138 0000 0000' }]);
+});
+
+test.each(['out.csv', 'out.csv.gz'])('with a job, no row of %s is ever wider than the header', async (name) => {
+  const file = scratch();
+  const first = await openDriver(csv(file(name)));
+  await first.write({ a: '1' });
+  await first.write({ b: '2' });
+  expect(readItems(file(name))).toEqual([{ a: '1' }, { b: '2' }]);
+
+  // The job dies when the row is committed, and its column is not yet in the file.
+  await first.writeUncommitted({ c: '3' });
+  const { position } = first;
+  await first.writeUncommitted({ d: 'lost' });
+  await first.close(false);
+  expect(readItems(file(name))).toEqual([{ a: '1' }, { b: '2' }]);
+
+  await (await openDriver(csv(file(name)), { position })).close();
+  expect(readItems(file(name))).toEqual([{ a: '1' }, { b: '2' }, { c: '3' }]);
+  expect(readdirSync(file())).toEqual([name]);
+});
+
+test('rows that waited for their column are missed if they are gone, and kept if their file is', async () => {
+  for (const gone of ['.out.csv.held', 'out.csv']) {
+    const file = scratch();
+    const first = await openDriver(csv(file('out.csv')));
+    await first.write({ a: '1' });
+    await first.writeUncommitted({ b: 'waiting' });
+    await first.close(false);
+    rmSync(file(gone));
+    const { position } = first;
+    await expect(openDriver(csv(file('out.csv')), { position })).rejects.toMatchObject({ code: 'output-changed' });
+    if (gone !== 'out.csv') continue;
+    const again = await openDriver(csv(file('out.csv')), { position, existing: 'append' });
+    await again.close();
+    expect(readFileSync(/kept in (.*)\.$/.exec(again.warnings[1])[1], 'utf8')).toContain('waiting');
+  }
+});
+
 test('writes only the columns that are named, even with no rows', async () => {
   const file = scratch();
   const options = { columns: ['b', 'a'], delimiter: ';', bom: false } as const;
@@ -46,7 +88,9 @@ test('columns that keep appearing all get their names, and the file is not copie
   const items = Array.from({ length: 100 }, (_, index) => ({ text: 'x'.repeat(20_000), [`c${index}`]: 'y' }));
   const opened = await openDriver(csv(path), { durable: false });
   for (const item of items) await opened.write(item);
-  expect(readFileSync(path, 'utf8').split('\r\n', 1)[0]!.split(',').length).toBeLessThan(30);
+  const early = readItems(path);
+  expect(early.length).toBeLessThan(90);
+  expect(early).toEqual(items.slice(0, early.length));
   await opened.close();
   expect(readItems(path)).toEqual(items);
 });

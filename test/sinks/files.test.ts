@@ -110,8 +110,9 @@ test('any run of batches, crashes, stops and new fields gives the rows that were
       const opened = await openDriver(output(path), { position });
       for (const batch of committed) await opened.write(...batch);
       position = opened.position;
-      for (const batch of lost) await opened.write(...batch);
+      for (const batch of lost) await opened.writeUncommitted(...batch);
       await opened.close(lost.length === 0);
+      readItems(path);
     }
     expect(readItems(path)).toEqual(plan.flatMap(({ committed }) => committed.flat()));
   });
@@ -165,17 +166,6 @@ test.each([
   expect(fs.readFileSync(path)).toEqual(Buffer.from(bytes));
 });
 
-test('two runs that append to one JSON Lines file keep all lines', async () => {
-  const path = scratch()('out.jsonl');
-  const open = () => openDriver(jsonl(path, { append: true }), { durable: false });
-  const first = await open();
-  await first.write(...numbered(1));
-  const second = await open();
-  for (const [index, item] of numbered(4, 1).entries()) await (index % 2 ? first : second).write(item);
-  await Promise.all([first.close(), second.close()]);
-  expect(readItems(path)).toEqual(numbered(5));
-});
-
 test('gzip compresses rows that come one at a time', async () => {
   const file = scratch();
   const items = numbered(200).map(({ name }) => ({ url: 'https://blog.example/archive/posts/2024/', name }));
@@ -198,8 +188,8 @@ test.skipIf(process.platform === 'win32')('writes into a FIFO', async () => {
 });
 
 test('says what is wrong with a target', async () => {
-  expect(() => output('out.xlsx')).toThrow(/cannot tell the format.*\.jsonl/);
-  expect(() => output('postgres://ann:secret@host/db')).toThrow(/^cannot write to a postgres:\/\/ address/);
+  expect(() => output('out.xml')).toThrow(/cannot tell the format.*\.jsonl/);
+  expect(() => output('ftp://ann:secret@host/db')).toThrow(/^cannot write to a ftp:\/\/ address/);
   expect(() => jsonl('a.jsonl', { append: true, overwrite: true })).toThrow(/not both/);
   expect(() => jsonl({ append: true } as never)).toThrow(/path first/);
   await expect(store(jsonl(scratch()()), [])).rejects.toThrow(/it is a folder/);

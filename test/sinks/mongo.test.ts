@@ -107,6 +107,31 @@ describe.runIf(hasMongo)('on a server', () => {
     expect(await read('items')).toHaveLength(5);
   });
 
+  test("the index of an earlier key refuses no later item, and the user's own stays", async () => {
+    const { uri, database, db, read } = await mongoDatabase();
+    const sink = (key?: string) => mongo({ uri, database, collection: 'items', key });
+    await db.collection('items').createIndex({ mine: 1 }, { unique: true, sparse: true });
+    await store(sink('url'), [{ url: 'a', sku: 1 }]);
+    await store(sink('sku'), [{ url: 'a', sku: 2 }]);
+    await store(sink(), [{ url: 'a', sku: 2 }]);
+    expect(await read('items')).toHaveLength(3);
+    expect((await db.collection('items').indexes()).map(({ name }) => name)).toEqual(['_id_', 'mine_1']);
+  });
+
+  test('a case-blind collation merges no keys', async () => {
+    const { sink, db, items, read } = await collection('url');
+    await db.createCollection('items', { collation: { locale: 'en', strength: 1 } });
+    for (const url of ['/Page', '/page', '/page']) await store(sink(), [{ url }]);
+    expect(await read()).toEqual([{ url: '/Page' }, { url: '/page' }]);
+
+    await items.deleteOne({ url: '/page' }, { collation: { locale: 'simple' } });
+    await items.createIndex({ url: 1 }, { unique: true });
+    const opened = await openDriver(sink());
+    expect(await opened.write({ url: '/PAGE' })).toEqual([expect.stringMatching(/url_1.*drop it/)]);
+    await opened.close();
+    expect(await read()).toEqual([{ url: '/Page' }]);
+  });
+
   test('says so if the rows that are there repeat the key', async () => {
     const { sink, items } = await collection('url');
     await items.insertMany([{ url: 'a' }, { url: 'a' }]);

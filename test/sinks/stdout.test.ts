@@ -23,10 +23,10 @@ test.each([
   expect(await pipe(items, sink).ended).toEqual({ code: 0, stdout, stderr: '' });
 });
 
-test('a CSV column that comes after the header has gone is kept under a wider header, with a warning', async () => {
+test('a CSV column that comes after the header has gone refuses its row, and leaves the table valid', async () => {
   const { stdout, stderr } = await pipe(`for (let a = 0; a < 1000; a++) yield { a }; ${SLOWLY}`, 'csv()').ended;
-  expect(stdout).toMatch(/^a\r\n0\r\n.*\r\na,b\r\n(1,\r\n)?,2\r\n$/s);
-  expect(stderr).toContain('"b"');
+  expect(stdout).toMatch(/^a\r\n(\d+\r\n){1001}$/);
+  expect(stderr).toMatch(/"b".*Name the columns/);
 });
 
 test.each(['jsonl()', 'csv()'])('%s ends an endless stream when its reader has gone', async (sink) => {

@@ -21,7 +21,7 @@ export function searchIndex() {
     index,
     call,
     target: `opensearch+${uri}/${index}`,
-    async read() {
+    read: async () => {
       await call('POST', '/_refresh');
       return (await call('GET', '/_search?size=10000')).hits.hits.map(({ _source }) => _source);
     },

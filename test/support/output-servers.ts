@@ -149,6 +149,6 @@ export async function startOpenSearch() {
 
 /** A Python with readers of Parquet and Excel that are not ours. */
 export async function findReaders() {
-  const folder = await condaFolder('readers', 'python=3.13', 'pyarrow-core', 'openpyxl');
+  const folder = await condaFolder('readers', 'python=3.13', 'pyarrow-core', 'libparquet', 'openpyxl');
   return folder && join(folder, 'bin', 'python');
 }

@@ -34,7 +34,7 @@ export async function s3Bucket() {
     keys,
     target: (key: string) => `s3://${Bucket}/${key}`,
     /** Copies the objects under a prefix to a new folder, and gives their paths in order. */
-    async download(prefix = '') {
+    download: async (prefix = '') => {
       const file = scratch();
       const found = (await keys()).filter((key) => key.startsWith(prefix));
       for (const Key of found) {

@@ -58,7 +58,7 @@ export async function sqlDatabase(kind: string, port = ports[kind]) {
     target: (table: string) => `${uri}/${database}.${table}`,
     query,
     /** The rows of a table, without their ids and their empty cells. */
-    async read(table: string) {
+    read: async (table: string) => {
       const rows = await query(`SELECT * FROM "${table}"`);
       return rows.map((row) =>
         Object.fromEntries(Object.entries(row).filter(([name, value]) => name !== '_row_id' && value !== null)),

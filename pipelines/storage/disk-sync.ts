@@ -42,6 +42,9 @@ export class EntrySync {
   }
 }
 
+/** Makes the name of a new, renamed or removed file outlive a power cut. */
+export const syncFolderOf = (file: string): Promise<void> => syncFolder(dirname(file));
+
 async function syncFolder(path: string): Promise<void> {
   await syncToDisk(path).catch((error: NodeJS.ErrnoException) => {
     if (!CANNOT_SYNC_FOLDER.has(error.code ?? '')) throw error;
