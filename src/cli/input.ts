@@ -1,4 +1,12 @@
-import { type CrawlHandle, type Failure, type Listeners, readStartUrls, type Request, usageError } from '../index.js';
+import {
+  type CrawlHandle,
+  type Failure,
+  type Listeners,
+  readStartUrls,
+  type Request,
+  type StartUrlOptions,
+  usageError,
+} from '../index.js';
 
 /** Start URLs from `-i` or stdin. */
 export interface Input {
@@ -11,7 +19,7 @@ export interface Input {
  * Reads as far as the first row, so that a missing, empty or unreadable file is refused before any output is opened.
  * The rest is read as the crawl asks for it, after `urls`.
  */
-export async function openInput(file: string, urls: readonly string[], column: string | undefined): Promise<Input> {
+export async function openInput(file: string, urls: readonly string[], reading: StartUrlOptions): Promise<Input> {
   const early: Failure[] = [];
   let crawl: CrawlHandle | undefined;
   // A resumed job reads its input from the top, and has counted this many of the bad rows before.
@@ -26,7 +34,7 @@ export async function openInput(file: string, urls: readonly string[], column: s
     };
   });
 
-  const rows = readStartUrls(file === '-' ? process.stdin : file, { onBadRow, column })[Symbol.asyncIterator]();
+  const rows = readStartUrls(file === '-' ? process.stdin : file, { ...reading, onBadRow })[Symbol.asyncIterator]();
   const first = rows.next();
   const opening = await Promise.race([first, badRow]);
   if (opening !== 'bad' && opening.done && urls.length === 0) {

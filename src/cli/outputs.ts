@@ -14,13 +14,19 @@ const VARIABLES = { images: 'IMAGES_STORE', files: 'FILES_STORE' } as const;
 const FIELDS = { images: 'image_urls', files: 'file_urls' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
-export function outputsOf(flags: CrawlFlags, base: CrawlOptions): Outputs {
-  const { output: targets, key } = flags;
-  if (key !== undefined && !targets?.some((target) => /^mongodb|[.:](?:sqlite3?|db)$/i.test(target))) {
-    throw usageError('--key needs -o with MongoDB or a .sqlite file.');
-  }
+export function outputsOf(flags: CrawlFlags, base: CrawlOptions, spiderName = '{spider}'): Outputs {
+  const { output: targets, key, rotateRows, columns, escapeFormulas } = flags;
+  for (const [flag, isGiven, fits, what] of [
+    ['--key', key !== undefined, /^(?!s3:)[\w+]+:\/\/|[.:](?:sqlite3?|db)$/i, 'a database or an index'],
+    ['--rotate-rows', rotateRows !== undefined, /\{part\}/, '{part} in its name, as in items-{part}.jsonl'],
+    ['--columns', columns !== undefined, /^(?:postgres|mysql|mariadb)|[.:](?:[ct]sv|parquet|xlsx)\b/i, 'a table'],
+    ['--no-escape-formulas', !escapeFormulas, /[.:][ct]sv\b/i, 'a CSV file'],
+  ] as const)
+    if (isGiven && !targets?.some((target) => fits.test(target))) throw usageError(`${flag} needs -o with ${what}.`);
+  const options = { key, rotateRows, columns, escapeFormulas };
   let outputs: Outputs = { sinks: base.sinks ?? [], itemStages: base.itemStages ?? [] };
-  if (targets !== undefined) outputs.sinks = targets.map((target) => pipelines().output(target, { key }));
+  if (targets !== undefined)
+    outputs.sinks = targets.map((target) => pipelines().output(target.replaceAll('{spider}', spiderName), options));
   const thumbs = flags.thumb && { thumbs: Object.fromEntries(flags.thumb) };
   outputs = withMedia(outputs, 'images', { ...storeOption(flags.imagesStore), ...thumbs });
   if (thumbs && imagesStoreOf(outputs) === undefined) throw usageError('--thumb needs --images-store DIR.');

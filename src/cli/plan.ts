@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { parse } from 'node:path';
 import { checkCredentials, type CrawlOptions, readStartUrls, type Spider, usageError } from '../index.js';
 import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn } from './flags/crawl-flags.js';
 import { hasScheme, httpUrl } from './flags/values.js';
@@ -30,16 +31,17 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
 
   const { spider, base, input, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
-  const outputs = outputsOf(flags, base);
+  const reading = { column: flags.urlColumn, encoding: flags.inputEncoding };
+  const outputs = outputsOf(flags, base, spider.name === undefined ? nameFor(name ?? input, urls[0]) : undefined);
   const options = layer(base, { ...crawlOptionsOf(flags, base), ...outputs });
   // A pipe can be read only once.
   if (input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile()) {
     await checkCredentials(options, async function* () {
       yield* urls;
-      yield* readStartUrls(input, { onBadRow() {}, column: flags.urlColumn });
+      yield* readStartUrls(input, { ...reading, onBadRow() {} });
     });
   }
-  const opened = input === undefined ? undefined : await openInput(input, urls, flags.urlColumn);
+  const opened = input === undefined ? undefined : await openInput(input, urls, reading);
   const starts =
     opened !== undefined || urls.length > 0 ? { startUrls: opened?.requests ?? urls, sitemapUrls: undefined } : {};
   const sitemap = flags.sitemap ? { ...spider.sitemap, discover: true } : spider.sitemap;
@@ -51,6 +53,12 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     feedsPipe: feedsPipe(flags, outputs),
     ...notes,
   };
+}
+
+/** What stands for `{spider}` if the spider has no name: its file's, that of the list of URLs, or the first host. */
+function nameFor(file: string | undefined, url: string | undefined): string | undefined {
+  const name = file !== undefined && file !== '-' ? parse(file).name : url && new URL(url).hostname;
+  return name?.replaceAll(/[[\]:{}$]/g, '_');
 }
 
 interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {

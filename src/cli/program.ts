@@ -95,8 +95,8 @@ function addCommands(program: Command, terminal: Terminal, setCode: (code: numbe
     .addOption(asJson)
     .action(async (job, flags) => (await import('./commands/status.js')).statusCommand(job, flags));
 
-  add('search', 'search what was crawled into a .sqlite file')
-    .argument('<file>', 'the file that -o wrote')
+  add('search', 'search what was crawled into a .sqlite file or an index')
+    .argument('<file>', 'the file or the opensearch+https:// address that -o wrote')
     .argument('<query...>', 'the words to find')
     .addOption(flag('-n, --limit <n>', 'the most hits to show (10)', integer(1)))
     .addOption(flag('--json', 'print JSON Lines, best first'))

@@ -1,3 +1,4 @@
+import type { ColumnList } from '../../../pipelines/index.js';
 import { type CrawlOptions, usageError } from '../../index.js';
 import { type Field, readField } from '../fields.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
@@ -7,6 +8,7 @@ import { css, integer, oneOf, regex, share, thumb } from './values.js';
 export interface CrawlFlags extends FetchFlags {
   input?: string;
   urlColumn?: string;
+  inputEncoding?: string;
   allow?: RegExp[];
   deny?: RegExp[];
   itemUrl?: RegExp[];
@@ -18,6 +20,9 @@ export interface CrawlFlags extends FetchFlags {
   append?: true;
   overwrite?: true;
   key?: string[];
+  columns?: ColumnList;
+  rotateRows?: number;
+  escapeFormulas: boolean;
   imagesStore?: string;
   thumb?: [string, [number, number]][];
   filesStore?: string;
@@ -58,17 +63,24 @@ const NO_CODE_FLAGS = [
 
 export const CRAWL_FLAGS: FlagGroups = {
   Input: [
-    single('-i, --input <file>', 'start URLs: one a line, or a CSV; - is stdin', 'Join the files, or crawl each.'),
+    single('-i, --input <file>', 'start URLs: one a line, CSV or .xlsx; - is stdin', 'Join the files, or crawl each.'),
     flag('--url-column <name>', "the CSV's URL column, if it is not found by itself"),
+    flag('--input-encoding <label>', "the input's charset, such as gbk (utf-8)"),
     flag('--sitemap', "also start from the sites' sitemaps"),
   ],
   Settings: [ARG_FLAG, ...CONFIG_FLAGS],
   'Without a spider': NO_CODE_FLAGS,
   Output: [
-    repeated('-o, --output <target>', 'a .jsonl, .json, .csv or .sqlite file, or mongodb://host/database.collection'),
+    repeated(
+      '-o, --output <target>',
+      'a .jsonl, .json, .csv, .parquet, .xlsx or .sqlite file, or an address: s3://, postgres://, mysql://, mongodb://, opensearch+https://',
+    ),
     flag('--append', 'add to a file that has content').conflicts('overwrite'),
     flag('--overwrite', 'replace a file that has content'),
     repeated('--key <field>', 'update database rows by this field'),
+    flag('--columns <list>', 'the fields of a table, as url,price:number', columnList),
+    flag('--rotate-rows <n>', 'start a new {part} after this many rows', integer(1)),
+    flag('--no-escape-formulas', "in CSV, put no ' before text such as +86"),
     flag('--images-store <dir>', 'download image_urls here (IMAGES_STORE)'),
     repeated('--thumb <name=WxH>', 'a thumbnail of each image', thumb),
     flag('--files-store <dir>', 'download file_urls here (FILES_STORE)'),
@@ -107,6 +119,12 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--log-format <format>', 'text (the default) or json', oneOf('text', 'json')),
   ],
 };
+
+function columnList(text: string): ColumnList {
+  const columns = text.split(',').map((column) => column.split(/:(?=[^:]*$)/).map((word) => word.trim()));
+  if (columns.some(([name]) => name === '')) throw new Error('a name is empty.');
+  return Object.fromEntries(columns.map(([name, type]) => [name, type]));
+}
 
 /** The first of the given flags that only a crawl without a spider has. */
 export function noCodeFlagIn(flags: CrawlFlags): string | undefined {
