@@ -18,6 +18,8 @@ export interface Plan {
   title: string;
   imagesStore: string | undefined;
   feedsPipe: boolean;
+  /** Whether a spider or a config brings code of the user's own. */
+  hasCode: boolean;
   /** About flags that are allowed together, but cannot do what was meant. */
   warning?: string | undefined;
   whyNoItems?(this: void): string | undefined;
@@ -51,6 +53,7 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     title: spider.name ?? name ?? urls[0] ?? (input === '-' ? 'stdin' : input!),
     imagesStore: imagesStoreOf(outputs),
     feedsPipe: feedsPipe(flags, outputs),
+    hasCode: name !== undefined || Object.keys(base).length > 0,
     ...notes,
   };
 }

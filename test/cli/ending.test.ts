@@ -1,10 +1,11 @@
-import { renameSync, statSync } from 'node:fs';
+import { renameSync, statSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { command, parseLines, startCommand } from '../support/command.js';
 import { inOrder, numbers } from '../support/crawling.js';
 import { freePort } from '../support/servers.js';
 import { page, send, serve, tree } from '../support/site.js';
-import { folder, titlesIn, until } from './support.js';
+import { folder, spiderFile, titlesIn, until } from './support.js';
 
 /** A site whose /slow answers only when told to, and links to /last. */
 async function heldSite() {
@@ -86,6 +87,61 @@ test('the second signal leaves at once, with the records written', async () => {
   expect(await ended).toMatchObject({ code: 130, stderr: expect.stringContaining('Without --job') });
   expect(json('stats.json')).toMatchObject({ pages: 1, reason: 'interrupted' });
   expect(text('report.html')).toContain('Interrupted after');
+});
+
+test('SIGHUP ends a crawl in order', async () => {
+  const { site, release } = await heldSite();
+  const { cwd, json } = folder();
+  const { child, output, ended } = startCommand(['crawl', site.url(), '-o', 'out.json'], { cwd });
+  await until(() => site.hits('/slow').length > 0);
+  child.kill('SIGHUP');
+  await until(() => output.stderr.includes('Ctrl-C again'));
+  release();
+  expect([(await ended).code, json('out.json').length]).toEqual([130, 2]);
+});
+
+/** Starts a crawl whose callback runs `code`, on line 7 of its file, and resolves once it does. */
+async function busyCrawl(code: string) {
+  const site = await serve({ '/': page('home', '/next'), '/next': page('next', '/last') });
+  const files = folder({
+    'spider.mjs': `import fs from 'node:fs';\nimport { spawnSync } from 'node:child_process';\n${spiderFile(
+      `rules: [{}], parse() {\nfs.writeSync(2, 'busy');\n${code};\nreturn { title: 'slow' };\n}`,
+    )}`,
+  });
+  const started = startCommand(['crawl', 'spider.mjs', site.url(), '-o', 'out.json', '--stats', 'stats.json'], files);
+  await until(() => started.output.stderr.includes('busy'));
+  /** Signals until the process ends, since nothing says when its watcher has started. */
+  async function insist(signal: NodeJS.Signals) {
+    while (started.child.kill(signal)) await Promise.race([sleep(200), started.ended]);
+    return started.ended;
+  }
+  return { ...files, ...started, insist };
+}
+
+test.each([
+  ['SIGINT', 'for (;;);'],
+  ['SIGTERM', `/(a+)+$/.test('${'a'.repeat(60)}b')`],
+] as const)('%s again leaves a callback that spins, and names its line', async (signal, spin) => {
+  const { insist, json } = await busyCrawl(spin);
+  const { code, stderr } = await insist(signal);
+  expect(stderr).toContain('code at spider.mjs:7 is still running');
+  expect(stderr).not.toContain('debugger');
+  expect([code, json('stats.json').reason]).toEqual([130, 'interrupted']);
+});
+
+test('a second signal ends a callback that is stuck outside JavaScript', async () => {
+  const waitsForParent = 'process.stdout.on("error", () => process.exit()); setInterval(() => console.log(), 50)';
+  const { insist } = await busyCrawl(`spawnSync(process.execPath, ['-e', '${waitsForParent}'])`);
+  expect((await insist('SIGTERM')).code).toBe('SIGKILL');
+});
+
+test('one signal during a slow callback lets it finish', async () => {
+  const { child, ended, path, json } = await busyCrawl(`while (!fs.existsSync('go'));`);
+  await sleep(500);
+  child.kill('SIGTERM');
+  await sleep(700);
+  writeFileSync(path('go'), '');
+  expect([(await ended).code, json('out.json')]).toEqual([130, [{ title: 'slow' }]]);
 });
 
 test("when stdout's reader leaves, the crawl stops quietly with 0", async () => {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { CrawlError, type CrawlHandle, hideCredentials, run, type Stats } from '../../index.js';
-import { describeError } from '../describe-error.js';
+import { describeError, placeOf } from '../describe-error.js';
 import { EXIT } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { onInterrupt } from '../interrupts.js';
@@ -9,6 +9,7 @@ import { type Plan, planCrawl } from '../plan.js';
 import { checkPaths, failureLog, writeRecord } from '../records.js';
 import type { Recorder } from '../report/recorder.js';
 import { allOf } from '../settings.js';
+import { leaveEvenIfBusy } from '../spin-watch.js';
 import type { Terminal } from '../terminal.js';
 import type { Outcome } from '../watch/advice.js';
 import { eventLog } from '../watch/event-log.js';
@@ -28,6 +29,7 @@ export async function crawlCommand(targets: readonly string[], flags: CrawlFlags
     () => crawl.interrupt(),
     () => crawl.leaveNow(),
   );
+  if (plan.hasCode) leaveEvenIfBusy(() => crawl.leaveBusyCode());
   return crawl.run();
 }
 
@@ -86,6 +88,13 @@ class WatchedCrawl {
     const errors = stats === undefined ? [] : this.#conclude({ ...stats, reason: 'interrupted' }, undefined);
     for (const error of errors) this.#terminal.error(describeError(error));
     process.exit(EXIT.interrupted);
+  }
+
+  /** It is called from inside the code that keeps the main thread busy, so the stack says where that is. */
+  leaveBusyCode(): never {
+    const place = placeOf(new Error('busy'));
+    this.#terminal.error(`leaving while code${place === undefined ? '' : ` at ${place}`} is still running.`);
+    return this.leaveNow();
   }
 
   /** Resolves to the error that ended the crawl, if one did. */
