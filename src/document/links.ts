@@ -2,12 +2,13 @@ import { isHttp, withoutFragment } from '../url/parts.js';
 import { withoutAnchor } from '../url/route.js';
 import type { Document } from './document.js';
 import { readableText } from './readable-text.js';
-import { lowerAscii } from './tree/names.js';
+import { FIRST_OWN_TYPE, lowerAscii, typeOf } from './tree/names.js';
 
 /** Where to look for links. */
 export interface LinkPlaces {
   /** Only links in these nodes, or on them. The default is the whole document. */
   roots?: readonly number[] | undefined;
+  /** With neither of these, frames and `<link rel=next>` and `prev` count too. */
   tags?: readonly string[] | undefined;
   attrs?: readonly string[] | undefined;
 }
@@ -23,6 +24,12 @@ export interface Link {
 
 const TAGS = ['a', 'area'];
 const ATTRS = ['href'];
+const [NAMED, LINK, FRAME] = [1, 2, 3];
+/** What kind of link each type of element is. Every node is tested, so the test is one look into a table. */
+const USUAL_KINDS = new Uint8Array(FIRST_OWN_TYPE);
+for (const [tag, kind] of Object.entries({ a: NAMED, area: NAMED, link: LINK, frame: FRAME, iframe: FRAME }))
+  USUAL_KINDS[typeOf(tag)] = kind;
+const [NEXT, PREV] = ['next', 'prev'].map((word) => Buffer.from(word).readInt32BE());
 const SPACE = 0x20;
 const HASH = 0x23;
 const AMPERSAND = 0x26;
@@ -85,21 +92,56 @@ export function linksOf(document: Document, options: LinkPlaces & { keepsRoutes?
 
 function eachLink(document: Document, options: LinkPlaces, visit: (node: number, attribute: number) => void): void {
   const { roots = [0], tags = TAGS, attrs = ATTRS } = options;
-  const types = tags.map((tag) => document.typeNamed(document.isXml ? tag : lowerAscii(tag)));
-  const lowest = Math.min(...types);
-  const highest = Math.max(...types);
+  const isUsual = (options.tags ?? options.attrs) === undefined;
+  const kinds = isUsual ? USUAL_KINDS : kindsOf(document, tags);
   let done = 0;
   for (const root of roots.toSorted((a, b) => a - b)) {
     const end = document.end(root);
     for (let node = Math.max(root, done); node < end; node++) {
       const type = document.type(node);
-      if (type >= lowest && type <= highest && types.includes(type)) {
+      const kind = type < kinds.length ? kinds[type] : 0;
+      if (kind === 0) {
+        if (node !== root && document.isTemplate(node)) node = document.end(node) - 1;
+      } else if (kind === NAMED) {
         for (const name of attrs) {
           const attribute = document.findAttribute(node, name);
           if (attribute >= 0) visit(node, attribute);
         }
-      } else if (node !== root && document.isTemplate(node)) node = document.end(node) - 1;
+      } else {
+        const attribute = kind === LINK ? neighbourOf(document, node) : sourceOfFrame(document, node);
+        if (attribute >= 0) visit(node, attribute);
+      }
     }
     done = Math.max(done, end);
   }
+}
+
+function kindsOf(document: Document, tags: readonly string[]): Uint8Array {
+  const types = tags.map((tag) => document.typeNamed(document.isXml ? tag : lowerAscii(tag)));
+  const kinds = new Uint8Array(Math.max(0, ...types) + 1);
+  for (const type of types) kinds[type] = NAMED;
+  return kinds;
+}
+
+/** The `href` of a `<link>` to the next or the previous page, or -1. Every page has `<link>`s, so no string is made. */
+function neighbourOf(document: Document, link: number): number {
+  const { bytes, cells } = document;
+  const rel = document.findAttribute(link, 'rel');
+  if (rel < 0) return -1;
+  let word = 0;
+  for (let at = cells[rel + 2]!, end = cells[rel + 3]!, start = at; at <= end; at++) {
+    // The last four letters, in lower case, as one number.
+    if (at < end && bytes[at]! > SPACE) word = (word << 8) | bytes[at]! | SPACE;
+    else if (at - start === 4 && (word === NEXT || word === PREV)) return document.findAttribute(link, 'href');
+    else start = at + 1;
+  }
+  return -1;
+}
+
+/** The attribute that says what a frame shows, or -1. A browser may have put its content after it already. */
+function sourceOfFrame(document: Document, frame: number): number {
+  const after = document.end(frame);
+  if (after < document.size && document.findAttribute(after, 'data-frame') >= 0) return -1;
+  const lazy = document.findAttribute(frame, 'data-src');
+  return lazy >= 0 ? lazy : document.findAttribute(frame, 'src');
 }

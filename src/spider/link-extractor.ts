@@ -24,7 +24,7 @@ export interface LinkOptions {
   restrictXpath?: Names;
   /** Only links whose text matches. */
   restrictText?: Patterns;
-  /** The elements that are links. Default `a` and `area`. */
+  /** The elements that are links. Default `a` and `area`, and without `attrs` also frames and `<link rel=next>` and `prev`. */
   tags?: Names;
   /** Their attributes that hold URLs. Default `href`. */
   attrs?: Names;

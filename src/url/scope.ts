@@ -38,6 +38,7 @@ export class Scope {
   readonly #startHostnames = new Set<string>();
   readonly #startOrigins = new Set<string>();
   readonly #otherNamed = new Set<string>();
+  readonly #sitemapHostnames = new Set<string>();
   /** The hosts in `credentialsFor`, if it names any. */
   #mayHaveCredentials: ((url: string) => boolean) | undefined;
   #listedSite: OneSite | undefined;
@@ -46,6 +47,7 @@ export class Scope {
     this.#allowed = allowedDomains?.length ? new Domains(allowedDomains) : undefined;
     this.#notes = notes;
     notes.watch('start/', (origin) => this.#addOrigin(origin));
+    notes.watch('sitemaps/', (hostname) => this.#sitemapHostnames.add(hostname));
     notes.watch('home/', (hostname) => this.#home.add(hostname));
   }
 
@@ -86,12 +88,22 @@ export class Scope {
     this.#notes.set(`home/${hostname}`, '');
   }
 
+  /** Records a sitemap that a robots.txt names. Its host may serve sitemaps, and is not in scope for anything else. */
+  addSitemap(url: string): void {
+    const hostname = hostnameOf(url);
+    if (this.allows('sitemap', url)) return;
+    this.#sitemapHostnames.add(hostname);
+    this.#notes.set(`sitemaps/${hostname}`, '');
+  }
+
   /** Whether a request from `source` may go to `url`, as its first hop or a later one. */
   allows(source: Request['source'], url: string): boolean {
     if (source === 'media' || source === 'robots' || source === 'setup') return true;
     const hostname = hostnameOf(url);
-    if (this.#allowed === undefined) return source !== 'rule' || this.#home.covers(hostname);
-    return this.#allowed.covers(hostname) || (source === 'start' && this.#startHostnames.has(hostname));
+    if (this.#allowed === undefined) return source !== 'rule' || hasSite(this.#home, hostname);
+    if (hasSite(this.#allowed, hostname)) return true;
+    if (source === 'sitemap' && this.#sitemapHostnames.has(hostname)) return true;
+    return (source === 'start' || source === 'sitemap') && this.#startHostnames.has(hostname);
   }
 
   /** Whether the user named this host, so that it may have a private address. */
@@ -119,6 +131,11 @@ export class Scope {
     this.#startHostnames.add(hostname);
     this.#home.add(hostname);
   }
+}
+
+/** `www.NAME` stands for `NAME` too, but not for the other subdomains of that: think of `www.gov.cn`. */
+function hasSite(domains: Domains, hostname: string): boolean {
+  return domains.covers(hostname) || domains.covers(`www.${hostname}`);
 }
 
 /** A name with a port stands for that host alone. */

@@ -14,6 +14,15 @@ test('hrefs are distinct, decoded and without fragments', () => {
   expect(hrefsOf(document, { tags: ['LINK', 'nothing'] })).toEqual(['l']);
 });
 
+test('frames and the next and previous pages are links, unless tags or attributes are named', () => {
+  const document = page(`<link rel=stylesheet href=style><link rel="prefetch NEXT" href=next><link rel=prev href=prev>
+    <link rel=preview href=no><link href=bare><iframe src=inner></iframe><iframe src=about:blank data-src=lazy></iframe>
+    <iframe src=shown></iframe><div data-frame=shown></div><a href=a></a><iframe></iframe>`);
+  expect(hrefsOf(document)).toEqual(['next', 'prev', 'inner', 'lazy', 'a']);
+  expect(hrefsOf(document, { attrs: ['href'] })).toEqual(['a']);
+  expect(hrefsOf(page('<frameset><frame src=menu><frameset><frame src=main></frameset>'))).toEqual(['menu', 'main']);
+});
+
 test('hrefs lead to the same URLs as links do', () => {
   const href = fc.string({
     unit: fc.constantFrom('a', 'Aa', 'BB', '#', '&', '&#35;', '&#97;', ' ', '?', '/'),

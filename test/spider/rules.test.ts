@@ -1,7 +1,7 @@
 import { defineSpider, linkExtractor, pageOf, runCallback } from 'crawlpipe';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { crawled, inOrder } from '../support/crawling.js';
+import { crawled, inOrder, titles } from '../support/crawling.js';
 import { page, serve } from '../support/site.js';
 
 const index = pageOf({
@@ -14,7 +14,8 @@ const requestsFor = async (rules, from = index) =>
 const short = ({ url }) => url.replace('https://a.example', '');
 
 test.each([
-  [{}, ['/about', 'https://cdn.b.example/x', '/post/1', '/post/2-draft']],
+  [{}, ['/about', 'https://cdn.b.example/x', '/post/1', '/post/2-draft', '/frame']],
+  [{ tags: 'a', restrictCss: 'main' }, ['/post/1', '/post/2-draft']],
   [{ allow: /post/g, deny: 'draft' }, ['/post/1']],
   [{ allowDomains: 'B.example' }, ['https://cdn.b.example/x']],
   [{ denyDomains: ['b.example'], restrictCss: 'nav' }, ['/about']],
@@ -55,9 +56,31 @@ test('a rule follows without a callback, and with one only when asked; start pag
     { allow: /more$/, callback: 'note', follow: true },
   ];
   const note = ({ url }) => ({ title: url.slice(site.origin.length) });
-  const { titles } = await crawled(defineSpider({ startUrls: [site.url()], rules, parse: note, callbacks: { note } }));
-  expect(inOrder(titles)).toEqual(['/', '/list/child', '/more', '/more/child', '/post']);
+  const end = await crawled(defineSpider({ startUrls: [site.url()], rules, parse: note, callbacks: { note } }));
+  expect(inOrder(end.titles)).toEqual(['/', '/list/child', '/more', '/more/child', '/post']);
 });
+
+test.each([{}, { allowedDomains: ['www.mill.example'] }])(
+  'www.NAME stands for NAME, and not for its neighbours, with %j',
+  async (options) => {
+    const proxy = await serve({
+      'http://www.mill.example/': page(
+        'home',
+        'http://mill.example/flour',
+        'http://shop.mill.example/',
+        'http://example/',
+      ),
+      '*': page('other'),
+    });
+    const { stats } = await crawled(titles('http://www.mill.example/'), {
+      proxy: proxy.origin,
+      obeyRobots: false,
+      ...options,
+    });
+    expect(proxy.targets()).toEqual(['http://www.mill.example/', 'http://mill.example/flour']);
+    expect(stats.dropped).toEqual({ scope: 2 });
+  },
+);
 
 test('the link extractor works alone', () => {
   expect(linkExtractor({ restrictCss: 'nav' })(index)).toEqual([
