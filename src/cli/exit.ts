@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import { CrawlError } from '../index.js';
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
@@ -24,6 +25,19 @@ export function explainEarlyExit(): void {
   if (process.exitCode !== UNSETTLED) return;
   process.stderr.write('crawlpipe: the spider or the config waits for a promise that can never settle.\n');
   process.exitCode = EXIT.failed;
+}
+
+/** Closes the standard streams as the process ends, so that Node does nothing more with them. */
+export function closeStdioAtExit(): void {
+  process.once('exit', () => {
+    for (const fd of [0, 1, 2]) {
+      try {
+        closeSync(fd);
+      } catch {
+        // It is closed already.
+      }
+    }
+  });
 }
 
 function flushed(stream: NodeJS.WriteStream): Promise<unknown> {

@@ -1,5 +1,5 @@
-import { closeSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
+import { closeStdioAtExit } from './exit.js';
 
 /**
  * Signal listeners do not run while the user's code keeps the main thread busy. This starts a thread that hears the
@@ -9,7 +9,7 @@ export function leaveEvenIfBusy(leave: () => never): void {
   const name = 'crawlpipe.leave';
   const leaveQuietly = (): never => {
     // Node would add "Waiting for the debugger to disconnect" to the log.
-    process.once('exit', () => closeSync(2));
+    closeStdioAtExit();
     return leave();
   };
   Object.defineProperty(globalThis, Symbol.for(name), { value: leaveQuietly });

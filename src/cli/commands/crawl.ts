@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { CrawlError, type CrawlHandle, hideCredentials, run, type Stats } from '../../index.js';
 import { describeError, placeOf } from '../describe-error.js';
-import { EXIT } from '../exit.js';
+import { closeStdioAtExit, EXIT } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { onInterrupt } from '../interrupts.js';
 import { mediaWarnings } from '../outputs.js';
@@ -29,6 +29,8 @@ export async function crawlCommand(targets: readonly string[], flags: CrawlFlags
     () => crawl.interrupt(),
     () => crawl.leaveNow(),
   );
+  // Node aborts if it cannot restore the settings of a terminal that has gone.
+  process.once('SIGHUP', closeStdioAtExit);
   if (plan.hasCode) leaveEvenIfBusy(() => crawl.leaveBusyCode());
   return crawl.run();
 }
