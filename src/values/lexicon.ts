@@ -33,6 +33,11 @@ export class Lexicon<Meaning> {
     return [...(this.#meanings.get(key) ?? this.#meanings.get(key.replace(/\d+/, '#')) ?? [])];
   }
 
+  /** Whether some phrase has this in it. */
+  hasPart(folded: string): boolean {
+    return [...this.#spellings].some((spelling) => spelling.includes(folded));
+  }
+
   /** A regex for any of the phrases in folded text, with no groups. The longest is tried first. */
   get source(): string {
     const spellings = [...this.#spellings].sort((a, b) => b.length - a.length);

@@ -53,7 +53,7 @@ const TIERS: readonly (readonly [FoundDate['kind'], ...Form[]])[] = [
     form(String.raw`${START}${CHINESE_DAY}, ?${YEAR}(?!\d)`),
     form(String.raw`${START}(?<day>\d\d?) (?<month>\d\d?) ?月,? ${YEAR}(?!\d)`),
     form(String.raw`${START}(?<first>\d\d?) ?${MARK}(?<second>\d\d?)${AGAIN}${YEAR}(?!\d|[-/.]\d)`, eitherOrder),
-    form(String.raw`${START}${DAY}(?: of |${GAP})?${MONTH}${GAP}?${YEAR}(?!\d)`),
+    form(String.raw`(?<!\b[a-z])${START}${DAY}(?: of |${GAP})?${MONTH}${GAP}?${YEAR}(?!\d)`),
     form(String.raw`${MONTH}[-/ ]?(?:the )?${DAY}${GAP}${YEAR}(?!\d)`),
     form(String.raw`${START}${YEAR}${GAP}${MONTH}[-/ ]${DAY}${END}`),
     form(String.raw`${START}${YEAR}${GAP}${DAY}${GAP}${MONTH}(?!${GAP}\d{4})`),
@@ -64,7 +64,13 @@ const TIERS: readonly (readonly [FoundDate['kind'], ...Form[]])[] = [
     form(String.raw`(?<years>[前去今明后])年 ?${CHINESE_DAY}`),
     form(String.raw`(?<months>上上|下下|[上本这這下])个?月 ?(?<day>\d\d?)[日号]`),
   ],
-  ['full', form(String.raw`(?<![a-z])${START}(?<a>\d\d?)${MARK}(?<b>\d\d?)${AGAIN}(?<c>\d\d?)${END}`, shortYear)],
+  [
+    'full',
+    form(String.raw`(?<![a-z])${START}(?<a>\d\d?)${MARK}(?<b>\d\d?)${AGAIN}(?<c>\d\d?)${END}`, shortYear),
+    form(String.raw`${START}${DAY}${GAP}${MONTH}${GAP}(?<year>\d\d)(?=$|,? \d\d?:)`, (parts, context, text) =>
+      context.hasShortYears && context.order === 'dmy' ? dayOf(parts, context, text) : Number.NaN,
+    ),
+  ],
   [
     'period',
     form(String.raw`${START}${YEAR} ?[年년] ?(?<month>\d\d?) ?[月월](?! ?[\d初])`),

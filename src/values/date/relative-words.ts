@@ -13,19 +13,19 @@ export interface RelativeWords {
   readonly spans: Lexicon<string>;
   /** `yesterday` and its kin, and `now`. */
   readonly days: Lexicon<string>;
-  /** An amount of time by itself, such as `# Minuten`. */
-  readonly amounts: Lexicon<true>;
+  /** An amount of time by itself, such as `# Minuten`, and its unit. */
+  readonly amounts: Lexicon<string>;
 }
 
 /** A locale's relative dates, as `Intl` writes them, with their English. */
 export const relativeWordsOf = remembered((locale): RelativeWords => {
-  const words = { spans: new Lexicon<string>(), days: new Lexicon<string>(), amounts: new Lexicon<true>() };
+  const words = { spans: new Lexicon<string>(), days: new Lexicon<string>(), amounts: new Lexicon<string>() };
   for (const style of STYLES) {
     const numeric = new Intl.RelativeTimeFormat(locale, { style });
     for (const unit of UNITS) {
       const amount = new Intl.NumberFormat(locale, { style: 'unit', unit, unitDisplay: style });
       for (const count of COUNTS) {
-        if (style !== 'narrow') words.amounts.add(phraseOf(amount.formatToParts(count)), true);
+        if (style !== 'narrow') words.amounts.add(phraseOf(amount.formatToParts(count)), unit);
         for (const [sign, direction] of [
           [-1, 'ago'],
           [1, 'from now'],

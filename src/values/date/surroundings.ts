@@ -21,7 +21,7 @@ const LABELLED = pattern(
 );
 /** A time of day, in any spelling. */
 const CLOCK = pattern(
-  String.raw`(?<![\d:])(?:[01]?\d|2[0-4]) ?(?:[:h] ?[0-5]\d(?!\d)|(?:[ap]\.? ?m|h|uhr|uur|o'clock)\b(?! ago)|[时시]|点(?![赞讚击擊评評]))|\d{3,4} ?(?:hrs|hours|z|utc|gmt|[ap]m)\b|\b(?:midnight|midday)\b|午夜|正午|[〇一二三四五六七八九]:[〇一二三四五]`,
+  String.raw`(?<![\d:])(?:[01]?\d|2[0-4]) ?(?:[:h] ?[0-5]\d(?!\d)|(?:[ap]\.? ?m|h|uhr|uur|o'clock)\b(?! ago)|[时시]|点(?![赞讚击擊评評]))|\d{3,4} ?(?:hrs|hours|z|utc|gmt|[ap]m)\b|\b(?:midnight|midday|o'clock|half past|quarter (?:past|to))\b|午夜|正午|[〇一二三四五六七八九]:[〇一二三四五]`,
 );
 /** Another calendar, or a step from the date to the one that is meant. */
 const SHIFT_BEFORE = pattern(
@@ -31,6 +31,8 @@ const SHIFT_AFTER = pattern(
   String.raw`^[ ,(]*(?:(?:B\.? ?C|A\.? ?H|B\.? ?E|BCE|ERA\d)\b|的?[前后次翌]\d?[天日周]|的\d+[天日周])`,
   '',
 );
+/** In the text around a date, with a line end in the date's place. */
+const MAY_BE_YEAR = /\d{3}|'\d\d|\d ?[年년]|\d\P{L}*\n|\n\P{L}*\d/u;
 const OTHER_YEAR = /\b(?:last|next|previous|following) (?:year|month|week)\b|[前去昨明后来上下]个?[年月周]/i;
 const TO = String.raw`(?: ?[-~〜—至到&、+] ?| (?:to|and|or|until|through) )`;
 /** The other end of a range leaves out what the two ends share: `14 au 16 May 2024`, `June 1 - 3`, `6月1日至3日`. */
@@ -78,7 +80,7 @@ export function isClear(found: FoundDate, time: TimeOfDay | undefined, hasZone: 
     const startsSmall = time?.isFirst === true || /^\d\d?(?!\d)/.test(found.text!);
     if (startsSmall && DAY_BEFORE.test(unreadBefore)) return false;
     if (time === undefined && mayBeHour(unreadAfter)) return false;
-    if (found.kind !== 'full' && !isWhole(found, `${unreadBefore} ${unreadAfter}`, rest)) return false;
+    if (found.kind !== 'full' && !isWhole(found, `${unreadBefore}\n${unreadAfter}`, rest)) return false;
   }
   if (time === undefined) return true;
   if (time.isFirst && !time.isSettled && !LABEL_BEFORE.test(before)) return false;
@@ -87,8 +89,8 @@ export function isClear(found: FoundDate, time: TimeOfDay | undefined, hasZone: 
 }
 
 /** A date that leaves something out is whole only if the text has no other number that might be the missing part. */
-function isWhole({ text, after }: FoundDate, unread: string, rest: string): boolean {
-  if (/\d/.test(unread) || OTHER_YEAR.test(rest)) return false;
+function isWhole({ kind, text, after }: FoundDate, unread: string, rest: string): boolean {
+  if ((kind === 'period' ? /\d/ : MAY_BE_YEAR).test(unread) || OTHER_YEAR.test(rest)) return false;
   if (!/\d/.test(text!)) return !/\bago\b|\d ?个?[年月周天][前后]/.test(rest);
   // `mar.` is Tuesday in several languages, and the word after its number is then the month.
   return !/^mar\b/i.test(text!) || !/^,? \p{L}/u.test(after) || /^,? (?:at|in|by|\p{sc=Han})/u.test(after);
@@ -96,7 +98,8 @@ function isWhole({ text, after }: FoundDate, unread: string, rest: string): bool
 
 function mayBeHour(after: string): boolean {
   const { lead, word } = SMALL_NUMBER.exec(after)?.groups ?? {};
-  if (lead === undefined) return false;
+  // A Chinese hour has its own mark.
+  if (lead === undefined || /[^\P{sc=Han}至到和及与與]/u.test(lead)) return false;
   // In a field of its own, a number with a long word after it counts something.
   return !/[|·•]/.test(lead) || word === undefined || HOUR_WORD.test(word);
 }

@@ -19,7 +19,7 @@ export interface TimeOfDay {
 // oxfmt-ignore
 const ABBREVIATIONS: Readonly<Record<string, readonly number[]>> = {
   HST: [-10], AKST: [-9], AKDT: [-8], PST: [-8], PDT: [-7], MST: [-7], MDT: [-6], CDT: [-5], EST: [-5], EDT: [-4],
-  WET: [0], WEST: [1], BST: [1], CET: [1], CEST: [2], EET: [2], EEST: [3], MSK: [3], HKT: [8], SGT: [8], AWST: [8],
+  WET: [0], WEST: [1], BST: [1], CET: [1], CEST: [2], EET: [2], EEST: [3], MSK: [3], МСК: [3], HKT: [8], SGT: [8], AWST: [8],
   JST: [9], KST: [9], AEST: [10], AEDT: [11], NZST: [12], NZDT: [13], CST: [-6, 8], IST: [1, 2, 5.5], 北京时间: [8],
 };
 const REGIONS: Readonly<Record<string, string>> = {

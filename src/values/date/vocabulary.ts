@@ -7,7 +7,9 @@ import { DAY_MS, HOUR_MS } from './time-zone.js';
 // Everything here is learnt by having `Intl` write dates whose parts are known.
 
 /** A month of the locale's own calendar is its Gregorian namesake with this in front. */
-export const OWN_MONTH = '*';
+export const OWN_MONTH = '\x01';
+/** Stands in a translation for a word that cannot be told from another. */
+export const UNCLEAR = '\0';
 /** Calendars with the Gregorian months, whose years count from an era. */
 export const ERA_CALENDARS = ['buddhist', 'roc', 'japanese'];
 
@@ -53,6 +55,7 @@ export const vocabularyOf = remembered((locale): Vocabulary => {
   for (const month of MONTHS) {
     if (!words.meaningsOf(month).some((meaning) => MONTHS.includes(meaning))) words.add(month, month);
   }
+  if (words.meaningsOf('Sept').length === 0) words.add('Sept', 'Sep');
   const offset = writer(locale, { hour: 'numeric', timeZone: 'Asia/Tokyo', timeZoneName: 'shortOffset' })(MONDAY);
   learn(valueOf(offset, 'timeZoneName')?.replace(/ ?\+.*?9(?::00)? ?/, ''), 'GMT');
 

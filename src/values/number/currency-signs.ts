@@ -18,8 +18,8 @@ const codes = once(() => Intl.supportedValuesOf('currency'));
 
 /** A currency's code starts with that of its country, which has a likely language. */
 export const homeOf = remembered((code): string => {
-  const { language, script, region } = new Intl.Locale(`und-${code.slice(0, 2)}`).maximize();
-  const [known] = Intl.NumberFormat.supportedLocalesOf(`${language}-${script}-${region}`);
+  const { language, region } = new Intl.Locale(`und-${code.slice(0, 2)}`).maximize();
+  const [known] = Intl.NumberFormat.supportedLocalesOf(`${language}-${region}`);
   return known ?? 'en';
 });
 

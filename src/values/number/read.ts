@@ -36,7 +36,7 @@ export function readNumber(given: unknown, tag: string | undefined): number | un
 export function readPrice(given: unknown, tag: string | undefined): Price | undefined {
   const locale = checkedLocale('parsePrice()', tag);
   const amounts = amountsIn(withPlainCents(valueText(given) ?? ''), locale, true);
-  const prices = amounts.length === 1 ? amounts : amounts.filter(({ money }) => money() !== undefined);
+  const prices = amounts.length === 1 ? amounts : amounts.filter(hasOwnCurrency);
   const [price] = prices;
   const currencyOf = ({ money }: Amount): string | undefined => only(money()?.codes ?? []);
   // A page may hold one price twice, the second for screen readers.
@@ -53,6 +53,11 @@ export function readPrice(given: unknown, tag: string | undefined): Price | unde
   const at = amounts.indexOf(price);
   if (isPart(amounts[at - 1], joinsPrevious) || isPart(amounts[at + 1], joinsNext)) return undefined;
   return { amount: price.value, currency: prices.map(currencyOf).find(Boolean) };
+}
+
+/** In `5 € (100 g)` and `5 € -15%` the sign belongs to the first number alone. */
+function hasOwnCurrency({ money, before, after }: Amount, index: number): boolean {
+  return money() !== undefined && !/^ ?%/.test(after) && !(index > 0 && money()!.isFirst && /\( ?$/.test(before));
 }
 
 /** Whether the number before a price may be the start of its range: `10 bis 20 €`. */
