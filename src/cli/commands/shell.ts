@@ -2,7 +2,16 @@ import { once } from 'node:events';
 import { createInterface, type AsyncCompleter } from 'node:readline';
 import repl, { type REPLEval, type REPLServer } from 'node:repl';
 import { PassThrough } from 'node:stream';
-import { type Page, parseDate, parseNumber, type Request, request, selector, usageError } from '../../index.js';
+import {
+  type Page,
+  parseDate,
+  parseNumber,
+  parsePrice,
+  type Request,
+  request,
+  selector,
+  usageError,
+} from '../../index.js';
 import { isFile } from '../project/find.js';
 import { loadConfig } from '../project/load.js';
 import { completeQuery } from '../shell/complete.js';
@@ -53,7 +62,7 @@ export async function shellCommand(target: string | undefined, flags: PageFlags,
         return (server.context.page = page);
       },
     };
-    Object.assign(server.context, names, { page, request, selector, parseDate, parseNumber });
+    Object.assign(server.context, names, { page, request, selector, parseDate, parseNumber, parsePrice });
     awaitResults(server);
     await once(server, 'exit');
   } finally {

@@ -1,9 +1,8 @@
 import type { ColumnList } from '../../../pipelines/index.js';
 import { type CrawlOptions, usageError } from '../../index.js';
-import { type Field, readField } from '../fields.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
 import { flag, type FlagGroups, repeated, single } from './flag.js';
-import { css, integer, oneOf, regex, share, thumb } from './values.js';
+import { integer, oneOf, regex, share, thumb } from './values.js';
 
 export interface CrawlFlags extends FetchFlags {
   input?: string;
@@ -13,7 +12,9 @@ export interface CrawlFlags extends FetchFlags {
   deny?: RegExp[];
   itemUrl?: RegExp[];
   each?: string;
-  field?: Field[];
+  field?: string[];
+  locale?: string;
+  timeZone?: string;
   markdown?: true;
   sitemap?: true;
   output?: string[];
@@ -56,8 +57,10 @@ const NO_CODE_FLAGS = [
   repeated('--allow <regex>', 'follow only links that match', regex),
   repeated('--deny <regex>', 'follow no link that matches', regex),
   repeated('--item-url <regex>', 'take items only from pages that match', regex),
-  single('--each <css>', 'one item for each match, not for each page', "Join them with a comma: '.a, .b'.", css),
-  repeated('--field <name=query>', 'name=CSS, name[]=CSS or name=xpath:…', readField),
+  single('--each <query>', 'one item for each match, not for each page', "Join them with a comma: '.a, .b'."),
+  repeated('--field <name=query>', 'name=CSS, name[]=CSS, name=json:a.b, name=price:CSS…'),
+  flag('--locale <tag>', 'the language of number:, price: and date: fields'),
+  flag('--time-zone <zone>', 'the zone of date: fields'),
   flag('--markdown', 'add the main text as Markdown'),
 ];
 
