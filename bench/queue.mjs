@@ -93,7 +93,7 @@ function report(quick) {
         [true, 1000],
       ]) {
         const bytes = inChild('queue', { job: where, count, hosts, links });
-        const disk = where === undefined ? 0 : statSync(join(job, 'job.mdb')).size / count;
+        const disk = where === undefined ? 0 : statSync(join(job, 'job.db')).size / count;
         row(where ? 'job' : 'memory', links ? 'links' : 'start URLs', hosts, ...[...bytes, disk].map(Math.round));
         rmSync(job, { recursive: true, force: true });
       }

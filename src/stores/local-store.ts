@@ -18,15 +18,16 @@ import type {
 } from '../model/store.js';
 import { hostOf } from '../url/parts.js';
 import { Claims, dropClaims } from './claims.js';
+import { Damage } from './damage.js';
 import { keepFailed, takeFailed } from './failed-requests.js';
 import type { StoredRequest } from './request-codec.js';
 import { Scheduler } from './scheduler.js';
-import { type Contents, detach, pack, type Storage, type Taken, unpack } from './storage.js';
+import { type JobContents, detach, toRecord, type Storage, type Taken, fromRecord } from './storage.js';
 
 /** Bounds the work of one `lease` when very many retries fall due together. */
 const DUE_AT_ONCE = 10_000;
 
-interface Held {
+interface LocalLease {
   readonly taken: Taken;
   readonly alone: boolean;
   downloading: boolean;
@@ -41,11 +42,11 @@ export class LocalStore implements Store {
   readonly #storage: Storage;
   readonly #options: StoreOptions;
   readonly #scheduler = new Scheduler();
-  readonly #held = new Map<Lease, Held>();
-  #job!: Contents;
+  readonly #held = new Map<Lease, LocalLease>();
+  #job!: JobContents;
   #admitted = 0;
   #suspectIsOut = false;
-  #isCommitting = false;
+  #commitsUnderWay = 0;
   /** Whether something was claimed or remembered for no lease since `#jobClaimsSaved` began. */
   #hasJobClaims = false;
   #jobClaimsSaved: Promise<void> | undefined;
@@ -69,7 +70,7 @@ export class LocalStore implements Store {
   }
 
   async restart(runId: string): Promise<JobState> {
-    if (this.#job.ledger.finished) this.#job = await this.#storage.reset(runId);
+    if (this.#job.header.finished) this.#job = await this.#storage.reset(runId);
     return this.#state();
   }
 
@@ -154,15 +155,15 @@ export class LocalStore implements Store {
         else this.#job.notes.set(detach(key), detach(value));
       }
     });
-    this.#isCommitting = true;
+    this.#commitsUnderWay++;
     await this.#storage.flush();
-    this.#isCommitting = false;
+    this.#commitsUnderWay--;
     return { ...this.#progress(), lost };
   }
 
   async finish(): Promise<void> {
-    const { ledger } = this.#job;
-    if (ledger.unsettled === 0) this.#storage.use(() => (ledger.finished = true));
+    const { header } = this.#job;
+    if (header.unsettled === 0) this.#storage.use(() => (header.finished = true));
     await this.#storage.flush();
   }
 
@@ -181,7 +182,7 @@ export class LocalStore implements Store {
       const alone = queues.mustRunAlone(host);
       if (alone && this.#held.size > 0) break;
       const taken = queues.take(host);
-      const { id, request, earlier } = unpack(taken.record);
+      const { id, request, earlier } = fromRecord(taken.record);
       const probing = this.#scheduler.start(host, queues.priority(host), time);
       const lease = { id, request, host, probing, poisoned: taken.poisoned, earlier };
       this.#held.set(lease, { taken, alone, downloading: true, admitted: 0, claims: undefined });
@@ -192,28 +193,30 @@ export class LocalStore implements Store {
   }
 
   #endOfRun(time: number): Leased['end'] {
-    if (this.#job.ledger.unsettled === 0) return 'empty';
+    if (this.#job.header.unsettled === 0) return 'empty';
+    const limit = this.#limitReached();
     // The requests of a commit are not in sight until it is saved.
-    const isPaused = !this.#isCommitting && this.#job.delayed.nextAt === Infinity && this.#scheduler.isPaused(time);
-    return this.#limitReached() ?? (isPaused ? 'paused' : undefined);
+    if (limit !== undefined || this.#commitsUnderWay > 0 || this.#job.delayed.nextAt < Infinity) return limit;
+    if (this.#scheduler.isEmpty) throw new Damage('some of its queued requests cannot be found');
+    return this.#scheduler.isPaused(time) ? 'paused' : undefined;
   }
 
   #limitReached(): Leased['end'] {
-    if ((this.#job.ledger.counts.pages ?? 0) + this.#held.size >= this.#options.maxPages) return 'max-pages';
+    if ((this.#job.header.counts.pages ?? 0) + this.#held.size >= this.#options.maxPages) return 'max-pages';
     return this.#roomForItems() <= 0 ? 'max-items' : undefined;
   }
 
   #roomForItems(): number {
-    return this.#options.maxItems - (this.#job.ledger.counts.items ?? 0) - this.#admitted;
+    return this.#options.maxItems - (this.#job.header.counts.items ?? 0) - this.#admitted;
   }
 
   #settle({ lease, outcome, entries, counts }: Settlement): boolean {
-    const { ledger, pages } = this.#job;
+    const { header, pages } = this.#job;
     if (lease !== undefined && !this.#end(lease, outcome)) return false;
-    addCounts(ledger.counts, counts);
+    addCounts(header.counts, counts);
     for (const entry of entries) {
       if (entry.key === undefined || pages.add(entry as Fingerprint)) this.#add(entry);
-      else if (lease !== undefined) addCount(ledger.counts, 'duplicates');
+      else if (lease !== undefined) addCount(header.counts, 'duplicates');
     }
     return true;
   }
@@ -227,7 +230,7 @@ export class LocalStore implements Store {
     if (held.alone) this.#suspectIsOut = false;
     if (held.downloading) this.#scheduler.release(lease.host, undefined, now());
     held.taken.done();
-    this.#job.ledger.unsettled--;
+    this.#job.header.unsettled--;
 
     if (outcome.kind === 'done') dropClaims(this.#job.claims, lease.id);
     else if (outcome.kind === 'failed') keepFailed(this.#job.failed, lease.id, outcome);
@@ -237,16 +240,17 @@ export class LocalStore implements Store {
   }
 
   #add(entry: Entry & StoredRequest, delayMs = 0): void {
-    const { ledger, delayed } = this.#job;
-    ledger.unsettled++;
-    ledger.finished = false;
-    if (delayMs > 0) delayed.add(now() + delayMs, pack(entry));
-    else this.#queue(entry.request, pack(entry));
+    const { header, delayed } = this.#job;
+    header.unsettled++;
+    header.finished = false;
+    if (delayMs > 0) delayed.add(now() + delayMs, toRecord(entry));
+    else this.#queue(entry.request, toRecord(entry));
   }
 
   async #queueDue(): Promise<void> {
     this.#storage.use(() => {
-      for (const record of this.#job.delayed.takeDue(now(), DUE_AT_ONCE)) this.#queue(unpack(record).request, record);
+      for (const record of this.#job.delayed.takeDue(now(), DUE_AT_ONCE))
+        this.#queue(fromRecord(record).request, record);
     });
     await this.#storage.flush();
   }
@@ -256,14 +260,14 @@ export class LocalStore implements Store {
   }
 
   #progress(): Progress {
-    const { ledger, pages } = this.#job;
-    const queued = ledger.unsettled - this.#held.size;
-    return { counts: { ...ledger.counts }, queued, possiblySkipped: Math.round(pages.possiblySkipped) };
+    const { header, pages } = this.#job;
+    const queued = header.unsettled - this.#held.size;
+    return { counts: { ...header.counts }, queued, possiblySkipped: Math.round(pages.possiblySkipped) };
   }
 
   async #state(): Promise<JobState> {
     await this.#storage.flush();
-    const { runId, finished } = this.#job.ledger;
+    const { runId, finished } = this.#job.header;
     const notes = this.#storage.use(() => new Map(this.#job.notes.entries()));
     return { ...this.#progress(), runId, finished, notes };
   }

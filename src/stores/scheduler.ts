@@ -1,19 +1,23 @@
 import { LONG_PAUSE_MS, type Pace } from '../model/store.js';
 import { Heap, type HeapNode } from './heap.js';
 import { detach } from './storage.js';
+import { MANY_HOSTS, TURNS_IN_A_ROW } from './turns.js';
 
 /** So many hosts with nothing to do keep their pace, because more links to them are likely. */
 const IDLE_HOSTS = 1000;
 /** How much of a host's past counts after each download. */
 const MEMORY = 0.9;
 
-interface Host extends HeapNode {
+interface ScheduledHost extends HeapNode {
   readonly name: string;
   /** That of its best waiting request, if any waits. */
   priority: number | undefined;
   /** Its downloads, times how long one takes. Where slots are short, a slow host thus gets fewer than a fast one. */
   load: number;
   turn: number;
+  /** The turns that it has had since it last waited for one, and whether it has the next at once. See turns.ts. */
+  inARow: number;
+  goesFirst: boolean;
   downloads: number;
   /** The time for which it has held slots, up to `countedAt`, and the downloads that ended in it. Both fade. */
   heldMs: number;
@@ -27,16 +31,16 @@ interface Host extends HeapNode {
   longPauseEnd: number;
   readyAt: number;
   /** None while it waits for a download to end. */
-  heap: Heap<Host> | undefined;
+  heap: Heap<ScheduledHost> | undefined;
 }
 
 /** Decides which host is asked next. It knows nothing of requests but each host's best priority. */
 export class Scheduler {
-  readonly #hosts = new Map<string, Host>();
-  readonly #ready = new Heap<Host>(goesFirst);
-  readonly #resting = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
-  readonly #longPaused = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
-  readonly #idle = new Heap<Host>((a, b) => a.readyAt < b.readyAt);
+  readonly #hosts = new Map<string, ScheduledHost>();
+  readonly #ready = new Heap<ScheduledHost>(isBefore);
+  readonly #resting = new Heap<ScheduledHost>((a, b) => a.readyAt < b.readyAt);
+  readonly #longPaused = new Heap<ScheduledHost>((a, b) => a.readyAt < b.readyAt);
+  readonly #idle = new Heap<ScheduledHost>((a, b) => a.readyAt < b.readyAt);
   readonly #newPauses = new Map<string, number>();
   #turns = 0;
 
@@ -48,6 +52,11 @@ export class Scheduler {
   /** When the next host that only waits for time becomes ready. */
   get wakeAt(): number {
     return Math.min(this.#resting.first?.readyAt ?? Infinity, this.#longPaused.first?.readyAt ?? Infinity);
+  }
+
+  /** With no download under way: whether no host has a request. */
+  get isEmpty(): boolean {
+    return this.#ready.size + this.#resting.size + this.#longPaused.size === 0;
   }
 
   /** With no download under way: whether all that waits is for hosts under a long pause. */
@@ -76,6 +85,7 @@ export class Scheduler {
     const host = this.#host(name);
     host.priority = priority;
     host.turn = this.#turns++;
+    host.inARow = host.goesFirst ? host.inARow + 1 : 1;
     countDownloads(host, 1, now);
     host.lastStart = now;
     this.#file(host, now);
@@ -111,7 +121,7 @@ export class Scheduler {
     this.#file(host, now);
   }
 
-  #setPace(host: Host, pace: Pace, now: number): void {
+  #setPace(host: ScheduledHost, pace: Pace, now: number): void {
     host.hasPace = true;
     host.limit = Math.max(1, pace.limit);
     host.delayMs = pace.delayMs;
@@ -121,7 +131,7 @@ export class Scheduler {
     else if (host.longPauseEnd <= now) this.#newPauses.set(host.name, host.pausedUntil);
   }
 
-  #host(name: string): Host {
+  #host(name: string): ScheduledHost {
     let host = this.#hosts.get(name);
     if (host === undefined) {
       host = newHost(detach(name));
@@ -131,8 +141,9 @@ export class Scheduler {
   }
 
   /** Moves a host that has changed to the heap where it now belongs. */
-  #file(host: Host, now: number): void {
+  #file(host: ScheduledHost, now: number): void {
     host.heap?.remove(host);
+    host.goesFirst = host.downloads === 0 && host.inARow < TURNS_IN_A_ROW && this.#ready.size > MANY_HOSTS;
     host.readyAt = Math.max(host.lastStart + host.delayMs, host.pausedUntil);
     if (host.priority === undefined) host.heap = host.downloads === 0 ? this.#idle : undefined;
     else if (host.downloads >= host.limit) host.heap = undefined;
@@ -147,12 +158,13 @@ export class Scheduler {
   }
 }
 
-function goesFirst(a: Host, b: Host): boolean {
+function isBefore(a: ScheduledHost, b: ScheduledHost): boolean {
   if (a.priority !== b.priority) return a.priority! > b.priority!;
+  if (a.goesFirst !== b.goesFirst) return a.goesFirst;
   return a.load === b.load ? a.turn < b.turn : a.load < b.load;
 }
 
-function countDownloads(host: Host, change: 1 | -1, now: number): void {
+function countDownloads(host: ScheduledHost, change: 1 | -1, now: number): void {
   host.heldMs += host.downloads * Math.max(0, now - host.countedAt);
   host.countedAt = now;
   host.downloads += change;
@@ -163,12 +175,14 @@ function countDownloads(host: Host, change: 1 | -1, now: number): void {
   host.load = host.downloads * Math.max(1, host.heldMs / Math.max(1, host.ended));
 }
 
-function newHost(name: string): Host {
+function newHost(name: string): ScheduledHost {
   return {
     name,
     priority: undefined,
     load: 0,
     turn: 0,
+    inARow: TURNS_IN_A_ROW,
+    goesFirst: false,
     downloads: 0,
     heldMs: 0,
     ended: 0,

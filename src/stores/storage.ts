@@ -4,13 +4,13 @@ import { idOf } from '../url/fingerprint.js';
 import { decodeRequest, encodeRequest, type StoredRequest } from './request-codec.js';
 
 /** A request as one line of text. Most ids are the hash of the URL, and those are left out. */
-export function pack(entry: Entry & StoredRequest): string {
+export function toRecord(entry: Entry & StoredRequest): string {
   if (entry.key === entry.request.url) return encodeRequest(entry);
   // Unlike `+`, `join` makes a flat string, which holds on to nothing else.
   return [entry.id, encodeRequest(entry)].join('');
 }
 
-export function unpack(record: string): StoredRequest & { id: string } {
+export function fromRecord(record: string): StoredRequest & { id: string } {
   const start = record.indexOf('[');
   const { request, earlier } = decodeRequest(record.slice(start));
   return { id: start === 0 ? idOf(request.url) : record.slice(0, start), request, earlier };
@@ -38,7 +38,7 @@ export interface Taken {
   done(): void;
 }
 
-/** A priority queue of packed requests for each host. */
+/** A priority queue of records for each host. */
 export interface Queues {
   /** The hosts that have gained requests since the last call. On disk, a request arrives once it is saved. */
   arrivals(): Iterable<string>;
@@ -50,7 +50,7 @@ export interface Queues {
   take(host: string): Taken;
 }
 
-/** Packed requests that wait for a time. */
+/** Records that wait for a time. */
 export interface Delayed {
   /** `Infinity` if there are none. */
   readonly nextAt: number;
@@ -78,8 +78,8 @@ export function newJobHeader(runId: string): JobHeader {
 }
 
 /** All that a job holds. It is touched only inside `Storage.use`. */
-export interface Contents {
-  readonly ledger: JobHeader;
+export interface JobContents {
+  readonly header: JobHeader;
   readonly queues: Queues;
   readonly delayed: Delayed;
   /** The seen set, and the values of `uniqueBy`. */
@@ -97,9 +97,9 @@ export interface Contents {
 /** Where a job of one process is kept: in memory or on disk. */
 export interface Storage {
   readonly durable: boolean;
-  open(): Promise<Contents>;
+  open(): Promise<JobContents>;
   /** Replaces the contents with those of a new job. */
-  reset(runId: string): Promise<Contents>;
+  reset(runId: string): Promise<JobContents>;
   /** Runs `work` on the contents. Its changes are seen at once, and saved all together or not at all. */
   use<T>(work: () => T): T;
   /** Resolves once all changes so far survive a crash or a power cut. */

@@ -16,7 +16,7 @@ test('the password of a setup URL serves the crawl, and does not reach its job',
   const setup = ({ fetch }) => fetch(withLogin(site.url('/login'), 'ann:made-up'));
   await crawled(titles(site.url('/start'), { setup }), { job: job() });
   expect(site.hits('/start')[0].headers.authorization).toBe(`Basic ${btoa('ann:made-up')}`);
-  const stored = readFileSync(job('job.mdb'));
+  const stored = readFileSync(job('job.db'));
   expect([stored.includes(btoa('ann:made-up')), stored.includes('made-up')]).toEqual([false, false]);
 });
 

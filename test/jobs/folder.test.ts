@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import { jobStatus } from 'crawlpipe';
-import { Database } from '#src/stores/disk/database';
 import { openStore } from '#src/stores/open';
 import { expect, test } from 'vitest';
-import { drive, series, storeOptions } from '../frontier/store-kit.js';
+import { drive, series, storeOptions } from '../stores/store-kit.js';
 import { scratch } from '../support/scratch.js';
 
 const open = async (dir) => drive(await openStore(dir, storeOptions()));
@@ -35,14 +34,14 @@ test('a folder that holds other things, a file and a foreign URL are refused unt
 const overwrite = (file, from) => fs.writeFileSync(file, fs.readFileSync(file).fill(0x5a, from));
 
 test.each([
-  ['a newer format', (path) => fs.writeFileSync(path('crawlpipe.json'), '{"format":2}'), /newer crawlpipe/],
+  ['a newer format', (path) => fs.writeFileSync(path('crawlpipe.json'), '{"format":3}'), /newer crawlpipe/],
   ['a garbled marker', (path) => fs.writeFileSync(path('crawlpipe.json'), '{"for'), /damaged/],
   ['no marker', (path) => fs.rmSync(path('crawlpipe.json')), /damaged: crawlpipe.json is missing/],
-  ['no database', (path) => fs.rmSync(path('job.mdb')), /damaged: job.mdb is missing/],
-  ['an empty database', (path) => fs.truncateSync(path('job.mdb')), /damaged/],
-  ['a cut database', (path) => fs.truncateSync(path('job.mdb'), 40_000), /damaged: job.mdb is cut short/],
-  ['another file as its database', (path) => overwrite(path('job.mdb'), 0), /damaged/],
-  ['garbled pages', (path) => overwrite(path('job.mdb'), 2 * 4096), /damaged/],
+  ['no database', (path) => fs.rmSync(path('job.db')), /damaged: job.db is missing/],
+  ['an empty database', (path) => fs.truncateSync(path('job.db')), /damaged/],
+  ['a cut database', (path) => fs.truncateSync(path('job.db'), 20_000), /damaged/],
+  ['another file as its database', (path) => overwrite(path('job.db'), 0), /damaged/],
+  ['garbled pages', (path) => overwrite(path('job.db'), 2 * 4096), /damaged/],
 ])('a job with %s gets a clear message', async (_fault, spoil, message) => {
   const path = await savedJob();
   spoil(path);
@@ -52,7 +51,7 @@ test.each([
 
 test('a creation that was cut short is done again', async () => {
   const path = scratch();
-  for (const name of ['crawlpipe.json.new', 'job.mdb', 'job.lock']) fs.writeFileSync(path(name), '');
+  for (const name of ['crawlpipe.json.new', 'job.db', 'job.lock']) fs.writeFileSync(path(name), '');
   expect((await open(path())).state.queued).toBe(0);
 });
 
@@ -65,15 +64,16 @@ test('a job is locked against its own process too, which can still ask for its s
   expect((await job.add(['a/new'])).queued).toBe(500);
 });
 
-test.each([
-  ['while it was staged is dropped', { 2: ['0901'], 1: ['0902'] }, []],
-  ['while it was applied is completed', { 1: ['0902'], 0: ['0903'] }, ['0902', '0903']],
-])('a large batch that was cut short %s', async (_when, pieces, keys) => {
-  const database = new Database(scratch()('job.mdb'), false);
-  for (const [number, piece] of Object.entries(pieces))
-    database.set(`0a${number.padStart(12, '0')}`, JSON.stringify(piece.map((key) => [key, 'value'])));
-  await database.save();
-  await database.recover();
-  expect([[...database.keys('09')], database.count('0a')]).toEqual([keys, 0]);
-  await database.close();
+test('a folder that holds only uploads can become a job', async () => {
+  const path = scratch();
+  fs.mkdirSync(path('uploads'));
+  expect((await open(path())).state.queued).toBe(0);
+});
+
+test('a look at a job changes none of its files', async () => {
+  const path = await savedJob();
+  const files = () => fs.readdirSync(path()).map((name) => [name, fs.readFileSync(path(name), 'base64')]);
+  const before = files();
+  expect((await jobStatus(path())).queued).toBe(500);
+  expect(files()).toEqual(before);
 });

@@ -51,7 +51,8 @@ test('retryFailed fetches the failures and what lies behind them, and nothing el
   const { site, job, go, written } = await setUp({ ...routes, '/1': inTurn(send(404), routes['*']) });
   expect((await go()).stats.failed).toBe(1);
   expect(await jobStatus(job)).toMatchObject({ retryable: 1, failures: [{ url: site.url('/1'), status: 404 }] });
-  expect((await go({ retryFailed: true })).stats).toMatchObject({ failed: 0, failures: {}, pages: 30 });
+  const stats = { failed: 0, failures: {}, pages: 30 };
+  expect(await go({ retryFailed: true })).toMatchObject({ error: undefined, stats });
   expect(written()).toEqual(numbers(30));
   expect(site.targets()).toHaveLength(31);
 });

@@ -1,9 +1,9 @@
 import type { StoreOptions } from '../../model/store.js';
 import { idOf } from '../../url/fingerprint.js';
 import { hostOf } from '../../url/parts.js';
-import { detach, type Queues, type Taken, unpack } from '../storage.js';
+import { detach, type Queues, type Taken, fromRecord } from '../storage.js';
 import type { Database } from './database.js';
-import type { Header } from './header.js';
+import type { DiskHeader } from './disk-header.js';
 import { after, counterKey, numberIn, numberKey, SPACE } from './keys.js';
 import type { Suspects } from './suspects.js';
 
@@ -28,7 +28,7 @@ interface Cursor {
 /** Requests keyed by host, falling priority and sequence, so that the database's tree is every host's queue. */
 export class DiskQueues implements Queues {
   readonly #database: Database;
-  readonly #header: Header;
+  readonly #header: DiskHeader;
   readonly #suspects: Suspects;
   readonly #step: number;
   readonly #cursors = new Map<string, Cursor>();
@@ -36,7 +36,7 @@ export class DiskQueues implements Queues {
   readonly #taken = new Set<string>();
   readonly #arrivals = new Set<string>();
 
-  constructor(database: Database, header: Header, suspects: Suspects, order: StoreOptions['order']) {
+  constructor(database: Database, header: DiskHeader, suspects: Suspects, order: StoreOptions['order']) {
     this.#database = database;
     this.#header = header;
     this.#suspects = suspects;
@@ -81,7 +81,7 @@ export class DiskQueues implements Queues {
       this.#database.set(key, undefined);
       this.#database.whenSaved(() => this.#taken.delete(key));
     };
-    return { record: this.#database.get(key)!, poisoned: this.#suspects.isPoison(key), reach, done };
+    return { record: this.#database.read(key), poisoned: this.#suspects.isPoison(key), reach, done };
   }
 
   #next(host: string): string | undefined {
@@ -95,7 +95,7 @@ export class DiskQueues implements Queues {
   /** Reads more each time, so a host that is seldom asked, or whose front keeps changing, holds few keys. */
   #readAhead(cursor: Cursor): void {
     let last: string | undefined;
-    for (last of this.#database.keys(cursor.prefix, cursor.from))
+    for (last of this.#database.keys(cursor.prefix, cursor.from, cursor.readAhead))
       if (!this.#taken.has(last) && cursor.front.push(last) === cursor.readAhead) break;
     if (last !== undefined) cursor.from = `${last}00`;
     cursor.front.reverse();
@@ -104,13 +104,13 @@ export class DiskQueues implements Queues {
 
   /** One seek for each host, however long its queue. */
   #findHosts(): void {
-    let [key] = this.#database.keys(SPACE.queue);
+    let [key] = this.#database.keys(SPACE.queue, SPACE.queue, 1);
     while (key !== undefined) {
-      const cursor = this.#addCursor(hostOf(unpack(this.#database.get(key)!).request.url));
+      const cursor = this.#addCursor(hostOf(fromRecord(this.#database.read(key)).request.url));
       cursor.front = [key];
       cursor.from = `${key}00`;
       this.#arrivals.add(cursor.host);
-      [key] = this.#database.keys(SPACE.queue, after(key.slice(0, PREFIX_LENGTH)));
+      [key] = this.#database.keys(SPACE.queue, after(key.slice(0, PREFIX_LENGTH)), 1);
     }
   }
 

@@ -2,7 +2,7 @@ import { type Bits, BLOCK_BYTES } from '../../seen/bits.js';
 import { lossySet } from '../../seen/create.js';
 import type { Members } from '../storage.js';
 import type { Database } from './database.js';
-import type { Header } from './header.js';
+import type { DiskHeader } from './disk-header.js';
 import { counterKey, SPACE } from './keys.js';
 
 /** A key for each fingerprint, with the text that it stands for as the value if that is kept. */
@@ -19,7 +19,7 @@ export function exactMembers(database: Database, space: string, keepsText: boole
 }
 
 /** The seen set of the kind that the job was made with. */
-export function seenPages(database: Database, header: Header): Members {
+export function seenPages(database: Database, header: DiskHeader): Members {
   const { kind } = header.seen;
   if (kind === 'exact' || kind === 'urls') return exactMembers(database, SPACE.pages, kind === 'urls');
   const bits = new DiskBits(database);

@@ -1,14 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { statSync } from 'node:fs';
 import type { CrawlError } from '../../model/errors.js';
 import type { StoreOptions } from '../../model/store.js';
-import type { Contents, Storage } from '../storage.js';
+import type { JobContents, Storage } from '../storage.js';
 import { Database } from './database.js';
 import { DiskQueues } from './disk-queues.js';
 import { exactMembers, seenPages } from './disk-seen.js';
-import { checkSeen, type Header, newHeader, readHeader } from './header.js';
+import { checkSeen, type DiskHeader, newHeader, readHeader } from './disk-header.js';
 import { jobError } from './job-errors.js';
-import { JobFolder } from './job-folder.js';
+import { FORMAT, JobFolder } from './job-folder.js';
 import { LeaseLog, type Trace, tracesIn } from './lease-log.js';
 import { SPACE } from './keys.js';
 import { Suspects } from './suspects.js';
@@ -22,7 +21,7 @@ export class DiskStorage implements Storage {
   #database: Database | undefined;
   #leaseLog: LeaseLog | undefined;
   #suspects: Suspects | undefined;
-  #header!: Header;
+  #header!: DiskHeader;
   #lastSave: Promise<void> = Promise.resolve();
   #nextSave: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
@@ -34,20 +33,12 @@ export class DiskStorage implements Storage {
     this.#options = options;
   }
 
-  async open(): Promise<Contents> {
+  async open(): Promise<JobContents> {
     try {
       const folder = this.#folder;
       const fresh = newHeader(randomUUID(), this.#options.seen);
       folder.enter();
-      const isNew = !folder.holdsJob();
-      if (isNew) folder.beginJob();
-      this.#database = new Database(folder.database, false);
-      if (isNew) {
-        this.#database.replaceAll(SPACE.header, JSON.stringify(fresh));
-        folder.completeJob();
-      }
-      await this.#database.recover();
-      this.#header = readHeader(this.#database, folder.name);
+      this.#header = readHeader(await this.#openDatabase(fresh));
       checkSeen(this.#header, this.#options, folder.name);
       const traces = tracesIn(folder.leaseLog);
       this.#leaseLog = new LeaseLog(folder.leaseLog);
@@ -57,15 +48,13 @@ export class DiskStorage implements Storage {
     }
   }
 
-  async reset(runId: string): Promise<Contents> {
+  async reset(runId: string): Promise<JobContents> {
     await this.flush();
-    return this.use(() => {
-      const { seen, sequence } = this.#header;
-      // Keys are never used twice, so an old trace cannot be taken for a new request's.
-      this.#header = { ...newHeader(runId, this.#options.seen ?? seen), sequence };
-      this.#database!.replaceAll(SPACE.header, JSON.stringify(this.#header));
-      return this.#contents([]);
-    });
+    const { seen, sequence } = this.#header;
+    // Keys are never used twice, so an old trace cannot be taken for a new request's.
+    this.#header = { ...newHeader(runId, this.#options.seen ?? seen), sequence };
+    await this.#inTurn((database) => database.replaceAll([[SPACE.header, JSON.stringify(this.#header)]]));
+    return this.use(() => this.#contents([]));
   }
 
   use<T>(work: () => T): T {
@@ -79,19 +68,40 @@ export class DiskStorage implements Storage {
 
   /** One transaction is under way at a time, and the next takes all that has been changed meanwhile. */
   flush(): Promise<void> {
-    return (this.#nextSave ??= this.#lastSave = this.#lastSave.then(() => this.#save()));
+    return (this.#nextSave ??= this.#inTurn((database) => this.#save(database)));
   }
 
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
   }
 
-  #contents(traces: readonly Trace[]): Contents {
+  /** Makes the job, or brings it to this format, if need be. */
+  async #openDatabase(fresh: DiskHeader): Promise<Database> {
+    const folder = this.#folder;
+    const format = folder.format();
+    if (format === undefined) folder.beginJob();
+    else if (format < FORMAT) folder.removeDatabase();
+    const database = (this.#database = new Database(folder.database, format === FORMAT ? 'write' : 'create'));
+    if (format === undefined) {
+      await database.replaceAll([[SPACE.header, JSON.stringify(fresh)]]);
+      folder.completeJob();
+    } else if (format < FORMAT) {
+      this.#options.log.info(`Upgrading the job in ${folder.name} to format ${FORMAT}.`);
+      const { changesFromFormat1 } = await import('./format-1.js');
+      await database.replaceAll(changesFromFormat1(folder.format1Database));
+      readHeader(database);
+      folder.completeUpgrade();
+    }
+    folder.removeFormat1Database();
+    return database;
+  }
+
+  #contents(traces: readonly Trace[]): JobContents {
     const database = this.#database!;
     const header = this.#header;
     this.#suspects = new Suspects(database, this.#leaseLog!, traces, (error) => this.#fail(error));
     return {
-      ledger: header.ledger,
+      header,
       queues: new DiskQueues(database, header, this.#suspects, this.#options.order),
       delayed: new DiskDelayed(database, header),
       pages: seenPages(database, header),
@@ -104,16 +114,16 @@ export class DiskStorage implements Storage {
     };
   }
 
-  async #save(): Promise<void> {
+  #save(database: Database): Promise<void> {
     this.#nextSave = undefined;
-    const database = this.#database!;
-    this.use(() => database.set(SPACE.header, JSON.stringify(this.#header)));
-    try {
-      await database.save();
-      this.#leaseLog!.writeSavedSize(statSync(this.#folder.database).size);
-    } catch (error) {
-      throw this.#fail(error);
-    }
+    database.set(SPACE.header, JSON.stringify(this.#header));
+    return database.save();
+  }
+
+  #inTurn(write: (database: Database) => Promise<void>): Promise<void> {
+    return (this.#lastSave = this.#lastSave
+      .then(() => this.use(() => write(this.#database!)))
+      .catch((error: unknown) => Promise.reject(this.#fail(error))));
   }
 
   #fail(error: unknown): CrawlError {
@@ -127,7 +137,7 @@ export class DiskStorage implements Storage {
     this.#fail(new Error('it is closed'));
     try {
       this.#leaseLog?.close();
-      await this.#database?.close();
+      this.#database?.close();
     } finally {
       this.#folder.leave();
     }

@@ -1,19 +1,18 @@
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CrawlError, usageError } from '../../model/errors.js';
-import { faultIn } from './database-check.js';
-import { damaged } from './job-errors.js';
-import { savedSizeIn } from './lease-log.js';
+import { Damage } from '../damage.js';
 import { isLocked, takeLock } from './lock.js';
 
 /** Covers the files, the database's keys and values, the request codec and the layout of a Bloom filter. */
-const FORMAT = 1;
+export const FORMAT = 2;
 const MARKER = 'crawlpipe.json';
 /** The marker has this name until the job is whole, so a creation that was cut short is simply done again. */
 const DRAFT = 'crawlpipe.json.new';
-const DATABASE = 'job.mdb';
+const DATABASE = 'job.db';
+const FORMAT_1_DATABASE = 'job.mdb';
 const LOCK = 'job.lock';
-const HARMLESS = new Set([LOCK, 'lost+found', '.DS_Store', '.gitignore', '.gitkeep', '.keep', 'Thumbs.db']);
+const HARMLESS = new Set([LOCK, 'uploads', 'lost+found', '.DS_Store', '.gitignore', '.gitkeep', '.keep', 'Thumbs.db']);
 
 /** The files of a job. */
 export class JobFolder {
@@ -21,6 +20,7 @@ export class JobFolder {
   readonly name: string;
   readonly path: string;
   readonly database: string;
+  readonly format1Database: string;
   readonly leaseLog: string;
   #unlock: (() => void) | undefined;
 
@@ -28,6 +28,7 @@ export class JobFolder {
     this.name = name;
     this.path = resolve(name);
     this.database = this.#file(DATABASE);
+    this.format1Database = this.#file(FORMAT_1_DATABASE);
     this.leaseLog = this.#file('job.leases');
   }
 
@@ -35,13 +36,15 @@ export class JobFolder {
     return isLocked(this.#file(LOCK));
   }
 
-  /** Whether there is a job here. Throws if there is one that cannot be used. */
-  holdsJob(): boolean {
-    if (fs.existsSync(this.#file(DRAFT))) return false;
-    if (!fs.existsSync(this.#file(MARKER)) && !fs.existsSync(this.database)) return false;
-    this.#checkFormat();
-    this.#checkDatabase();
-    return true;
+  /** The format of the job that is here, if one is. Throws if it cannot be used. */
+  format(): number | undefined {
+    const has = (name: string): boolean => fs.existsSync(this.#file(name));
+    if (has(DRAFT) || ![MARKER, DATABASE, FORMAT_1_DATABASE].some(has)) return undefined;
+    if (!has(MARKER)) throw new Damage(`${MARKER} is missing`);
+    const format = this.#readMarker();
+    const database = format === FORMAT ? DATABASE : FORMAT_1_DATABASE;
+    if (!has(database)) throw new Damage(`${database} is missing`);
+    return format;
   }
 
   /** Makes the folder if need be, and keeps other processes out of it until `leave`. */
@@ -63,15 +66,32 @@ export class JobFolder {
   }
 
   beginJob(): void {
-    fs.writeFileSync(this.#file(DRAFT), `${JSON.stringify({ format: FORMAT })}\n`, { mode: 0o600, flush: true });
+    this.#writeMarker(DRAFT);
     syncFolder(this.path);
-    for (const file of [this.database, this.leaseLog]) fs.rmSync(file, { force: true });
+    this.removeDatabase();
+    fs.rmSync(this.leaseLog, { force: true });
   }
 
   completeJob(): void {
     fs.renameSync(this.#file(DRAFT), this.#file(MARKER));
     syncFolder(this.path);
     syncFolder(dirname(this.path));
+  }
+
+  /** Until the marker changes, the job is whole in its old format, so an upgrade that was cut short is done again. */
+  completeUpgrade(): void {
+    this.#writeMarker(`${MARKER}.next`);
+    syncFolder(this.path);
+    fs.renameSync(this.#file(`${MARKER}.next`), this.#file(MARKER));
+    syncFolder(this.path);
+  }
+
+  removeDatabase(): void {
+    for (const suffix of ['', '-wal', '-shm']) fs.rmSync(this.database + suffix, { force: true });
+  }
+
+  removeFormat1Database(): void {
+    for (const suffix of ['', '-lock']) fs.rmSync(this.format1Database + suffix, { force: true });
   }
 
   #file(name: string): string {
@@ -83,29 +103,24 @@ export class JobFolder {
     if (stats === undefined) return;
     if (!stats.isDirectory()) throw usageError(`${this.name} is a file, and a job needs a folder. Name another.`);
     const names = fs.readdirSync(this.path).filter((name) => !HARMLESS.has(name));
-    if (names.length === 0 || names.some((name) => [MARKER, DRAFT, DATABASE].includes(name))) return;
+    if (names.length === 0 || names.some((name) => [MARKER, DRAFT, DATABASE, FORMAT_1_DATABASE].includes(name))) return;
     throw usageError(
       `${this.name} is not a job: it holds other things, such as ${names[0]}. Name a new or empty folder for the job.`,
     );
   }
 
-  #checkFormat(): void {
-    if (!fs.existsSync(this.#file(MARKER))) throw damaged(this.name, `${MARKER} is missing`);
+  #writeMarker(name: string): void {
+    fs.writeFileSync(this.#file(name), `${JSON.stringify({ format: FORMAT })}\n`, { mode: 0o600, flush: true });
+  }
+
+  #readMarker(): number {
     const format = (JSON.parse(fs.readFileSync(this.#file(MARKER), 'utf8')) as { format?: unknown } | null)?.format;
-    if (format === FORMAT) return;
-    if (typeof format !== 'number' || format < FORMAT) throw damaged(this.name, `${MARKER} names no known format`);
+    if (format === FORMAT || format === 1) return format;
+    if (typeof format !== 'number' || format < FORMAT) throw new Damage(`${MARKER} names no known format`);
     throw new CrawlError(
       'job-format',
       `The job in ${this.name} has format ${format}, from a newer crawlpipe; this one reads ${FORMAT}. Upgrade crawlpipe.`,
     );
-  }
-
-  #checkDatabase(): void {
-    if (!fs.existsSync(this.database)) throw damaged(this.name, `${DATABASE} is missing`);
-    const fault = faultIn(this.database, savedSizeIn(this.leaseLog));
-    // Another process that is at work changes pages under the reader's eyes, and has made this check itself.
-    if (fault !== undefined && (this.#unlock !== undefined || !this.isInUse))
-      throw damaged(this.name, `${DATABASE} ${fault}`);
   }
 }
 

@@ -1,5 +1,6 @@
-/** Keys are written in hex, which sorts as its bytes do. The first byte says what a key is for. */
+/** Keys are written in hex, which sorts as its bytes do. The first byte, a key's space, says what a key is for. */
 export const SPACE = {
+  counts: '00',
   header: '01',
   notes: '02',
   suspects: '03',
@@ -9,10 +10,17 @@ export const SPACE = {
   failed: '07',
   items: '08',
   pages: '09',
-  staged: '0a',
   pauses: '0b',
   remembered: '0c',
 } as const;
+
+export function spaceOf(key: string): string {
+  return key.slice(0, 2);
+}
+
+export function nameOfSpace(space: string): string | undefined {
+  return Object.entries(SPACE).find(([, first]) => first === space)?.[0];
+}
 
 const LONGER_THAN_ANY_KEY = 'ff'.repeat(32);
 

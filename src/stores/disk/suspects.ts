@@ -22,8 +22,8 @@ export class Suspects {
     this.#database = database;
     this.#leaseLog = leaseLog;
     this.#onError = onError;
-    for (const key of database.keys(SPACE.suspects))
-      this.#known.set(key.slice(SPACE.suspects.length), JSON.parse(database.get(key)!) as CrashHistory);
+    for (const [key, text] of database.entries(SPACE.suspects))
+      this.#known.set(key.slice(SPACE.suspects.length), JSON.parse(text) as CrashHistory);
     for (const trace of stillQueued(database, traces)) {
       const history = afterDeath(this.#known.get(trace.key), trace);
       this.#known.set(trace.key, history);
@@ -40,19 +40,19 @@ export class Suspects {
   }
 
   watch(key: string): Watch {
-    const slot = this.#leaseLog.takeSlot();
+    const line = this.#leaseLog.takeLine();
     const alone = this.mustRunAlone(key);
     const reach = (stage: Stage): void => {
-      this.#note(slot, key, stage, 0);
+      this.#note(line, key, stage, 0);
       if (!alone) return;
       this.stop();
       const since = performance.now();
-      const beat = (): void => this.#note(slot, key, stage, performance.now() - since);
+      const beat = (): void => this.#note(line, key, stage, performance.now() - since);
       if (stage === 'downloaded') this.#heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
     };
     const end = (): void => {
       if (alone) this.stop();
-      this.#leaseLog.freeSlot(slot);
+      this.#leaseLog.freeLine(line);
       if (this.#known.delete(key)) this.#database.set(SPACE.suspects + key, undefined);
     };
     reach('leased');
@@ -63,9 +63,9 @@ export class Suspects {
     clearInterval(this.#heartbeat);
   }
 
-  #note(slot: number, key: string, stage: Stage, livedMs: number): void {
+  #note(line: number, key: string, stage: Stage, livedMs: number): void {
     try {
-      this.#leaseLog.write(slot, key, stage, livedMs);
+      this.#leaseLog.write(line, key, stage, livedMs);
     } catch (error) {
       this.#onError(error);
     }
@@ -73,6 +73,6 @@ export class Suspects {
 }
 
 /** Leaves out the traces of requests that were settled. */
-export function stillQueued(database: Database, traces: readonly Trace[]): Trace[] {
+export function stillQueued(database: Pick<Database, 'get'>, traces: readonly Trace[]): Trace[] {
   return traces.filter(({ key }) => key.startsWith(SPACE.queue) && database.get(key) !== undefined);
 }

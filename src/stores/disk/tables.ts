@@ -1,10 +1,12 @@
 import { idOf } from '../../url/fingerprint.js';
 import type { Delayed, Table } from '../storage.js';
 import type { Database } from './database.js';
-import type { Header } from './header.js';
+import type { DiskHeader } from './disk-header.js';
 import { counterKey, numberIn, numberKey, SPACE } from './keys.js';
 
-/** LMDB's keys are short, so each name is filed under its hash. `entries` lists only those that are saved. */
+const DUE_READ_AHEAD = 8;
+
+/** Each name is filed under its hash, as names may be long. `entries` lists only those that are saved. */
 export class DiskTable implements Table {
   readonly #database: Database;
   readonly #space: string;
@@ -15,7 +17,8 @@ export class DiskTable implements Table {
   }
 
   get(name: string): string | undefined {
-    return this.#entry(this.#space + idOf(name))?.[1];
+    const text = this.#database.get(this.#space + idOf(name));
+    return text === undefined ? undefined : toEntry(text)[1];
   }
 
   set(name: string, value: string): void {
@@ -27,25 +30,21 @@ export class DiskTable implements Table {
   }
 
   *entries(): Iterable<[string, string]> {
-    for (const key of this.#database.keys(this.#space)) {
-      const entry = this.#entry(key);
-      if (entry !== undefined) yield entry;
-    }
+    for (const [, text] of this.#database.entries(this.#space)) yield toEntry(text);
   }
+}
 
-  #entry(key: string): [string, string] | undefined {
-    const text = this.#database.get(key);
-    return text === undefined ? undefined : (JSON.parse(text) as [string, string]);
-  }
+export function toEntry(text: string): [name: string, value: string] {
+  return JSON.parse(text) as [string, string];
 }
 
 /** Keyed by the time when each is due. */
 export class DiskDelayed implements Delayed {
   nextAt = Infinity;
   readonly #database: Database;
-  readonly #header: Header;
+  readonly #header: DiskHeader;
 
-  constructor(database: Database, header: Header) {
+  constructor(database: Database, header: DiskHeader) {
     this.#database = database;
     this.#header = header;
     // Takes none, but finds the first.
@@ -59,10 +58,10 @@ export class DiskDelayed implements Delayed {
 
   takeDue(time: number, max: number): string[] {
     const records: string[] = [];
-    for (const key of this.#database.keys(SPACE.delayed)) {
+    for (const key of this.#database.keys(SPACE.delayed, SPACE.delayed, DUE_READ_AHEAD)) {
       this.nextAt = numberIn(key, SPACE.delayed.length);
       if (this.nextAt > time || records.length === max) return records;
-      records.push(this.#database.get(key)!);
+      records.push(this.#database.read(key));
       this.#database.set(key, undefined);
     }
     this.nextAt = Infinity;

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { StoreOptions } from '../../model/store.js';
 import { createSeenSet } from '../../seen/create.js';
-import { type Contents, newJobHeader, type Storage } from '../storage.js';
+import { type JobContents, newJobHeader, type Storage } from '../storage.js';
 import { LargeMap } from './large-map.js';
 import { MemoryDelayed, MemoryQueues } from './memory-queues.js';
 
 /** A job that ends with its process. */
 export function memoryStorage({ order, seen }: StoreOptions): Storage {
-  const reset = async (runId: string): Promise<Contents> => ({
-    ledger: newJobHeader(runId),
+  const reset = async (runId: string): Promise<JobContents> => ({
+    header: newJobHeader(runId),
     queues: new MemoryQueues(order),
     delayed: new MemoryDelayed(),
     pages: createSeenSet(seen),

@@ -4,31 +4,27 @@ import { NO_TALLY, type Tally } from '../../seen/bits.js';
 import { resolveSeen } from '../../seen/create.js';
 import { type JobHeader, newJobHeader } from '../storage.js';
 import type { Database } from './database.js';
-import { damaged } from './job-errors.js';
 import { SPACE } from './keys.js';
 
 /** The one record that is saved with every transaction. */
-export interface Header {
-  readonly ledger: JobHeader;
+export interface DiskHeader extends JobHeader {
   readonly seen: SeenOptions;
   tally: Tally;
   /** Counts the requests that were ever queued, to give each a key of its own. */
   sequence: number;
 }
 
-export function newHeader(runId: string, seen: SeenOptions | undefined): Header {
-  return { ledger: newJobHeader(runId), seen: resolveSeen(seen), tally: NO_TALLY, sequence: 0 };
+export function newHeader(runId: string, seen: SeenOptions | undefined): DiskHeader {
+  return { ...newJobHeader(runId), seen: resolveSeen(seen), tally: NO_TALLY, sequence: 0 };
 }
 
-export function readHeader(database: Database, dir: string): Header {
-  const text = database.get(SPACE.header);
-  if (text === undefined) throw damaged(dir, 'its database has no header');
-  return JSON.parse(text) as Header;
+export function readHeader(database: Pick<Database, 'read'>): DiskHeader {
+  return JSON.parse(database.read(SPACE.header)) as DiskHeader;
 }
 
 /** A job keeps its seen set until it is finished. Then it may be started again with any. */
-export function checkSeen({ seen, ledger }: Header, { seen: asked, log }: StoreOptions, dir: string): void {
-  if (asked === undefined || ledger.finished) return;
+export function checkSeen({ seen, finished }: DiskHeader, { seen: asked, log }: StoreOptions, dir: string): void {
+  if (asked === undefined || finished) return;
   if (asked.kind !== seen.kind) {
     throw usageError(
       `The job in ${dir} was started with the seen set "${seen.kind}", and cannot change to "${asked.kind}". ` +
