@@ -222,6 +222,8 @@ export interface Store {
   admit(lease: Lease, items: number): Promise<number | undefined>;
   commit(commit: Commit): Promise<Committed>;
 
+  /** The crawl is stopping. From now on a server that is away is waited for only briefly, and then calls reject. */
+  stopping?(): void;
   /** Marks the job as finished, unless something is queued or leased. */
   finish(): Promise<void>;
   /** Returns unsettled leases to the queue, and lets go of files and connections. Safe after a failed `open`. */

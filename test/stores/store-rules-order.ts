@@ -114,6 +114,18 @@ export function hosts(start) {
     for (const at of [0, 3, 6]) expect(new Set(order.slice(at, at + 3)).size).toBe(3);
   });
 
+  test('among very many hosts, one that was just served goes on while its connection is open, but not for ever', async () => {
+    const job = await start();
+    await job.add(series('h', 700).map((host) => `${host}/0`));
+    const served = [];
+    while (served.length < 24) {
+      const held = await job.next();
+      await job.end(held, { entries: [`${nameOf(held)}0`, `${nameOf(held)}1`] });
+      served.push(held.host);
+    }
+    expect(served).toEqual([...new Set(served)].flatMap((host) => series('', 8).fill(host)));
+  });
+
   test('a busy host does not hold up a lower priority elsewhere', async () => {
     const job = await start();
     await job.add([entry('a/0', { priority: 5 }), entry('a/1', { priority: 5 }), 'b/0']);

@@ -5,7 +5,7 @@ import { closedError } from './errors.js';
 import type { FreeSlot, HeldSlots } from './held-slots.js';
 import { type BorrowResult, listOf } from './protocol.js';
 import { toScriptPace } from './reports.js';
-import type { Session } from './session.js';
+import type { RedisSession } from './session.js';
 
 /** After so long, a waiting worker gives up its unused slots too: their leases may be waiting for this very request. */
 const PATIENCE_MS = 1000;
@@ -21,7 +21,7 @@ interface Waiter {
 }
 
 /** The requests that wait for a slot at one host, oldest first. */
-interface Queue {
+interface WaitList {
   readonly waiters: Set<Waiter>;
   /** Ends the wait before the script is asked again. */
   wake?: () => void;
@@ -29,15 +29,15 @@ interface Queue {
 
 /** Finds a slot for each request: that of a lease if one is idle, or else one that it borrows from the script. */
 export class Borrower implements SharedSlots {
-  readonly #session: Session;
+  readonly #session: RedisSession;
   readonly #held: HeldSlots;
   readonly #signal: AbortSignal;
-  readonly #queues = new Map<string, Queue>();
+  readonly #waitLists = new Map<string, WaitList>();
   readonly #prefix = `${randomBytes(6).toString('hex')}-`;
   #names = 0;
   #isClosed = false;
 
-  constructor(session: Session, held: HeldSlots, signal: AbortSignal) {
+  constructor(session: RedisSession, held: HeldSlots, signal: AbortSignal) {
     this.#session = session;
     this.#held = held;
     this.#signal = signal;
@@ -50,16 +50,16 @@ export class Borrower implements SharedSlots {
     if (free !== undefined) return this.#slot(host, free);
     return new Promise((resolve, reject) => {
       const waiter = { name: this.#prefix + this.#names++, pace, isSpaced, since: performance.now(), resolve, reject };
-      const queue = this.#queues.get(host);
-      if (queue === undefined) void this.#serve(host, { waiters: new Set([waiter]) });
-      else queue.waiters.add(waiter);
+      const list = this.#waitLists.get(host);
+      if (list === undefined) void this.#serve(host, { waiters: new Set([waiter]) });
+      else list.waiters.add(waiter);
     });
   }
 
   readonly close = (): void => {
     this.#isClosed = true;
     this.#signal.removeEventListener('abort', this.close);
-    for (const queue of this.#queues.values()) rejectAll(queue, closedError());
+    for (const list of this.#waitLists.values()) rejectAll(list, closedError());
   };
 
   #slot(host: string, free: FreeSlot): Slot {
@@ -69,29 +69,29 @@ export class Borrower implements SharedSlots {
       isFree = true;
       // A failure is kept for the next operation to meet.
       if (free()) this.#session.ask(() => undefined).catch(() => {});
-      this.#queues.get(host)?.wake?.();
+      this.#waitLists.get(host)?.wake?.();
     };
   }
 
-  async #serve(host: string, queue: Queue): Promise<void> {
-    this.#queues.set(host, queue);
+  async #serve(host: string, list: WaitList): Promise<void> {
+    this.#waitLists.set(host, list);
     try {
-      while (queue.waiters.size > 0) {
-        const waitMs = await this.#borrow(host, queue);
-        if (waitMs > 0 && queue.waiters.size > 0) await rest(queue, waitMs);
-        for (const waiter of queue.waiters) {
+      while (list.waiters.size > 0) {
+        const waitMs = await this.#borrow(host, list);
+        if (waitMs > 0 && list.waiters.size > 0) await rest(list, waitMs);
+        for (const waiter of list.waiters) {
           const free = this.#held.lend(host, waiter.isSpaced, waiter.pace.delayMs > 0);
-          if (free !== undefined && queue.waiters.delete(waiter)) waiter.resolve(this.#slot(host, free));
+          if (free !== undefined && list.waiters.delete(waiter)) waiter.resolve(this.#slot(host, free));
         }
       }
     } catch (error) {
-      rejectAll(queue, error);
+      rejectAll(list, error);
     }
-    this.#queues.delete(host);
+    this.#waitLists.delete(host);
   }
 
   /** Asks once, and resolves to the time to wait before asking again. */
-  async #borrow(host: string, { waiters }: Queue): Promise<number> {
+  async #borrow(host: string, { waiters }: WaitList): Promise<number> {
     const all = [...waiters];
     const pace = toScriptPace(all.at(-1)!.pace);
     const asking = all.slice(0, pace.limit);
@@ -109,17 +109,17 @@ export class Borrower implements SharedSlots {
   }
 }
 
-function rest(queue: Queue, waitMs: number): Promise<void> {
+function rest(list: WaitList, waitMs: number): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, waitMs);
-    queue.wake = () => resolve(clearTimeout(timer));
+    list.wake = () => resolve(clearTimeout(timer));
   });
 }
 
-function rejectAll(queue: Queue, error: unknown): void {
-  for (const waiter of queue.waiters) waiter.reject(error);
-  queue.waiters.clear();
-  queue.wake?.();
+function rejectAll(list: WaitList, error: unknown): void {
+  for (const waiter of list.waiters) waiter.reject(error);
+  list.waiters.clear();
+  list.wake?.();
 }
 
 function pausedError(host: string, waitMs: number): PageError {

@@ -2,7 +2,7 @@ import { addCounts, type Counts } from '../../model/stats.js';
 import type { Commit, Fingerprint, Lease, Outcome } from '../../model/store.js';
 import type { HeldLeases } from './held-leases.js';
 import { toLineParts } from './lines.js';
-import type { Marker } from './marks.js';
+import type { SeenMarker } from './marks.js';
 import { toScriptJson, type FailedRequest, finite, type Note, type QueueEntry } from './protocol.js';
 
 /** A commit as the script takes it: lists to work through, with no trace of which page gave what. */
@@ -17,7 +17,11 @@ export interface FlatCommit {
 }
 
 /** Leaves out the settlements of leases that are no longer held. */
-export function flatten({ settlements, notes }: Commit, heldLeases: HeldLeases, markOf: Marker['mark']): FlatCommit {
+export function flatten(
+  { settlements, notes }: Commit,
+  heldLeases: HeldLeases,
+  markOf: SeenMarker['mark'],
+): FlatCommit {
   const flat: FlatCommit = { settled: [], entries: [], failed: [], counts: {}, notes: [] };
   for (const { lease, outcome, entries, counts } of settlements) {
     if (lease !== undefined) {

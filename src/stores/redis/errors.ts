@@ -2,7 +2,16 @@ import { CrawlError, messageOf, usageError } from '../../model/errors.js';
 import type { Address } from './address.js';
 
 /** Why the script would not work on a job. */
-export type Refusal = 'missing' | 'vanished' | 'damaged' | 'newer' | 'restarted' | 'evicting' | 'seen' | 'taken';
+export type Refusal =
+  | 'missing'
+  | 'vanished'
+  | 'damaged'
+  | 'garbled'
+  | 'newer'
+  | 'restarted'
+  | 'evicting'
+  | 'seen'
+  | 'taken';
 
 const RESUME = 'then run the same command: the job resumes where it stopped.';
 
@@ -69,6 +78,8 @@ export function refusalError(refusal: Refusal, detail: string, address: Address)
         `some keys of ${job} have vanished, deleted or evicted, so it cannot be completed. ` +
           `Start it under another name, or delete the rest: they match ${address.prefix}*`,
       );
+    case 'garbled':
+      return damagedError(address, 'its header is garbled');
     case 'newer':
       return new CrawlError('job-version', `${job} has format ${detail}, from a newer crawlpipe. Upgrade crawlpipe.`);
     case 'restarted':
@@ -95,6 +106,18 @@ export function rewoundError(address: Address): CrawlError {
     'job-rewound',
     `Redis restarted with an older state of the job at ${address.shown}, which lacks requests that were queued ` +
       `since. Turn on appendonly, ${RESUME}`,
+  );
+}
+
+export function damagedError({ shown, prefix }: Address, reason: string): CrawlError {
+  const advice = `Restore Redis from a copy, start the job under another name, or delete its keys: they match ${prefix}*`;
+  return new CrawlError('job-damaged', `the job at ${shown} is damaged: ${reason}. ${advice}`);
+}
+
+export function stoppedError({ shown }: Address): CrawlError {
+  return new CrawlError(
+    'redis-away',
+    `stopped while Redis was away at ${shown}, so the pages in flight will be fetched again. Bring it back, ${RESUME}`,
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Lease } from '../../model/store.js';
 import type { HeldSlots } from './held-slots.js';
 
-interface Held {
+interface RedisLease {
   readonly place: string;
   readonly alone: boolean;
   downloading: boolean;
@@ -10,7 +10,7 @@ interface Held {
 /** The leases that a worker holds. */
 export class HeldLeases {
   downloads = 0;
-  readonly #held = new Map<Lease, Held>();
+  readonly #held = new Map<Lease, RedisLease>();
   /** Leases that went back to the queue while their pages were on their way through this worker. */
   readonly #lost = new Set<Lease>();
   readonly #slots: HeldSlots;

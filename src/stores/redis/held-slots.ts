@@ -1,7 +1,7 @@
 import type { Reports } from './reports.js';
 
 /** The slots that a worker's leases hold at one host. Any of them serves any request to it. */
-interface Pool {
+interface LeaseSlots {
   /** The places of those leases. */
   readonly places: Set<string>;
   /** Slots that are on the wire although their leases are over. */
@@ -18,7 +18,7 @@ export type FreeSlot = () => boolean;
 /** The slots that the script counts as this worker's. */
 export class HeldSlots {
   readonly #reports: Reports;
-  readonly #pools = new Map<string, Pool>();
+  readonly #byHost = new Map<string, LeaseSlots>();
   readonly #borrowed = new Set<string>();
 
   constructor(reports: Reports) {
@@ -26,38 +26,38 @@ export class HeldSlots {
   }
 
   add(host: string, place: string): void {
-    let pool = this.#pools.get(host);
-    if (pool === undefined) this.#pools.set(host, (pool = { places: new Set(), kept: [], onWire: 0, unused: 0 }));
-    pool.places.add(place);
-    pool.unused++;
+    let slots = this.#byHost.get(host);
+    if (slots === undefined) this.#byHost.set(host, (slots = { places: new Set(), kept: [], onWire: 0, unused: 0 }));
+    slots.places.add(place);
+    slots.unused++;
   }
 
   /** The lease at `place` needs no slot any more. */
   release(host: string, place: string): void {
-    const pool = this.#pools.get(host);
-    if (!pool?.places.delete(place)) return;
-    if (pool.onWire > pool.places.size) {
-      pool.onWire--;
-      pool.kept.push(place);
+    const slots = this.#byHost.get(host);
+    if (!slots?.places.delete(place)) return;
+    if (slots.onWire > slots.places.size) {
+      slots.onWire--;
+      slots.kept.push(place);
       this.#reports.on(host).kept.push(place);
     } else this.#reports.on(host).released.push(place);
-    pool.unused = Math.min(pool.unused, pool.places.size);
-    this.#dropIfEmpty(host, pool);
+    slots.unused = Math.min(slots.unused, slots.places.size);
+    this.#dropIfEmpty(host, slots);
   }
 
   /** Puts an idle slot of a lease on the wire, if there is one that may go now. */
   lend(host: string, isSpaced: boolean, hasDelay: boolean): FreeSlot | undefined {
-    const pool = this.#pools.get(host);
-    if (pool === undefined || pool.onWire === pool.places.size) return undefined;
-    if (isSpaced && pool.unused > 0) pool.unused--;
+    const slots = this.#byHost.get(host);
+    if (slots === undefined || slots.onWire === slots.places.size) return undefined;
+    if (isSpaced && slots.unused > 0) slots.unused--;
     else if (isSpaced && hasDelay) return undefined;
-    pool.onWire++;
+    slots.onWire++;
     return () => {
-      if (this.#pools.get(host) !== pool) return false;
-      const kept = pool.kept.pop();
-      if (kept === undefined) pool.onWire--;
+      if (this.#byHost.get(host) !== slots) return false;
+      const kept = slots.kept.pop();
+      if (kept === undefined) slots.onWire--;
       else this.#reports.on(host).returned.push(kept);
-      this.#dropIfEmpty(host, pool);
+      this.#dropIfEmpty(host, slots);
       return kept !== undefined;
     };
   }
@@ -69,20 +69,20 @@ export class HeldSlots {
 
   /** Gives up the slots of leases that are not on the wire: those that were used, or all. */
   releaseIdle(which: 'used' | 'all'): void {
-    for (const [host, pool] of this.#pools) {
-      const needed = pool.onWire + (which === 'used' ? pool.unused : 0);
-      for (const place of pool.places) if (pool.places.size > needed) this.release(host, place);
+    for (const [host, slots] of this.#byHost) {
+      const needed = slots.onWire + (which === 'used' ? slots.unused : 0);
+      for (const place of slots.places) if (slots.places.size > needed) this.release(host, place);
     }
   }
 
   /** The script has freed them all, and they may be another worker's by now. */
   loseAll(): void {
-    this.#pools.clear();
+    this.#byHost.clear();
     this.#borrowed.clear();
     this.#reports.forgetSlots();
   }
 
-  #dropIfEmpty(host: string, pool: Pool): void {
-    if (pool.places.size + pool.kept.length === 0) this.#pools.delete(host);
+  #dropIfEmpty(host: string, slots: LeaseSlots): void {
+    if (slots.places.size + slots.kept.length === 0) this.#byHost.delete(host);
   }
 }

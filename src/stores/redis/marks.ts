@@ -17,7 +17,7 @@ const ESTIMATE_STEP = 1 / 64;
 export type Mark = string | number[][];
 
 /** Turns fingerprints into what the script looks up in a job's seen set. */
-export interface Marker {
+export interface SeenMarker {
   /** The size at which each layer that marks cover is full. */
   layerEnds(): number[];
   /** Makes later marks cover a set of `size` keys. */
@@ -32,7 +32,7 @@ export function shortId(id: string): string {
 }
 
 /** `seen` has its defaults filled in. */
-export function markerFor({ kind, capacity, errorRate }: SeenOptions): Marker {
+export function markerFor({ kind, capacity, errorRate }: SeenOptions): SeenMarker {
   if (kind === 'bloom') return bloomMarker(capacity!, errorRate!);
   if (kind === 'bitmap') return bitmapMarker(capacity!);
   return {
@@ -42,7 +42,7 @@ export function markerFor({ kind, capacity, errorRate }: SeenOptions): Marker {
   };
 }
 
-function bitmapMarker(capacity: number): Marker {
+function bitmapMarker(capacity: number): SeenMarker {
   checkFits(capacity);
   return {
     ...ONE_LAYER,
@@ -54,7 +54,7 @@ function bitmapMarker(capacity: number): Marker {
   };
 }
 
-function bloomMarker(capacity: number, errorRate: number): Marker {
+function bloomMarker(capacity: number, errorRate: number): SeenMarker {
   const layers: Layer[] = [];
   let estimated = { size: 0, skipped: 0 };
 

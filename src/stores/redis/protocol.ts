@@ -3,13 +3,13 @@ import type { Failure } from '../../model/errors.js';
 import type { Counts } from '../../model/stats.js';
 import type { Leased, Notes, Progress, SeenOptions } from '../../model/store.js';
 import type { LineParts } from './lines.js';
-import type { Mark, Marker } from './marks.js';
+import type { Mark, SeenMarker } from './marks.js';
 
 /** Lua has one kind of table, so an empty list arrives as `{}`. */
 export type List<T> = T[] | Record<string, never>;
 export type Note = [name: string, text: string | false];
 
-export interface Tally {
+export interface ScriptProgress {
   counts: Counts;
   queued: number;
   seenSize: number;
@@ -17,7 +17,7 @@ export interface Tally {
 
 export interface Reply {
   run: string;
-  progress: Tally;
+  progress: ScriptProgress;
   /** Set if the worker was not, or no longer, at work. It now is, with no leases. */
   joined?: { number: number; lastCall: number; creator: string };
   /** One for each operation. Missing if none was performed, and they must be sent again. */
@@ -39,6 +39,8 @@ export interface LeaseResult {
   /** The one line is a suspect. */
   alone?: true;
   waitMs: number;
+  /** Requests are counted as waiting, and nothing could ever lead to them. */
+  isStuck?: boolean;
   ending?: Leased['end'];
 }
 
@@ -76,7 +78,7 @@ export function toNotes(notes: readonly Note[] = []): Notes {
   return new Map(notes.map(([name, text]) => [name, text === false ? undefined : text]));
 }
 
-export function toProgress({ counts, queued, seenSize }: Tally, marker: Marker): Progress {
+export function toProgress({ counts, queued, seenSize }: ScriptProgress, marker: SeenMarker): Progress {
   return { counts, queued, possiblySkipped: Math.max(0, Math.round(marker.possiblySkipped(seenSize))) };
 }
 

@@ -13,12 +13,12 @@ import type {
 import { resolveSeen } from '../../seen/create.js';
 import { type Address, parseAddress } from './address.js';
 import { Borrower } from './borrower.js';
-import { refusalError } from './errors.js';
+import { damagedError, refusalError } from './errors.js';
 import { fromLine } from './lines.js';
 import { shortId } from './marks.js';
 import { finite, type LeaseResult, listOf, type StateResult } from './protocol.js';
-import { type Operation, Session } from './session.js';
-import { Worker } from './worker.js';
+import { type Operation, RedisSession } from './session.js';
+import { WorkerState } from './worker-state.js';
 
 const RETRIES_AT_ONCE = 1000;
 const OWNER_POLL_MS = 100;
@@ -31,14 +31,14 @@ export class RedisStore implements Store {
   readonly slots: Borrower;
   readonly #address: Address;
   readonly #options: StoreOptions;
-  readonly #worker: Worker;
-  readonly #session: Session;
+  readonly #worker: WorkerState;
+  readonly #session: RedisSession;
 
   constructor(job: string, options: StoreOptions) {
     this.#address = parseAddress(job);
     this.#options = options;
-    this.#worker = new Worker(this.#address, options.order, options.seen && resolveSeen(options.seen));
-    this.#session = new Session(this.#address, options, this.#worker);
+    this.#worker = new WorkerState(this.#address, options.order, options.seen && resolveSeen(options.seen));
+    this.#session = new RedisSession(this.#address, options, this.#worker);
     this.slots = new Borrower(this.#session, this.#worker.heldSlots, options.signal);
   }
 
@@ -91,8 +91,10 @@ export class RedisStore implements Store {
     // The run that this worker belongs to did finish, or no other could have begun.
     if (result === false) return { leases: [], end: 'empty' };
 
+    if (result.isStuck) throw damagedError(this.#address, 'some of its queued requests cannot be found');
+
     const leases = listOf(result.lines).map((line) => {
-      const { lease, place } = fromLine(line, result.probes);
+      const { lease, place } = fromLine(line, result.probes) ?? this.#refuseGarbled();
       heldLeases.add(lease, place, result.alone === true);
       return lease;
     });
@@ -148,6 +150,10 @@ export class RedisStore implements Store {
     return { ...worker.progress, lost };
   }
 
+  stopping(): void {
+    this.#session.stopping();
+  }
+
   async finish(): Promise<void> {
     await this.#session.ask(() => ['finish']);
   }
@@ -155,6 +161,10 @@ export class RedisStore implements Store {
   close(): Promise<void> {
     this.slots.close();
     return this.#session.close();
+  }
+
+  #refuseGarbled(): never {
+    throw damagedError(this.#address, 'one of its queued requests is garbled');
   }
 
   #readState(): Promise<StateResult> {

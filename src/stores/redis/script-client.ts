@@ -4,14 +4,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from '../../model/logger.js';
 import type { Address } from './address.js';
-import { mayPass, reasonOf, type Refusal, refusalError, serverError } from './errors.js';
+import { mayPass, reasonOf, type Refusal, refusalError, serverError, stoppedError } from './errors.js';
 import { KEY_NAMES, SCRIPT } from './lua/script.js';
+import { persistenceWarning } from './persistence.js';
 import { toScriptJson } from './protocol.js';
 
 const SCRIPT_SHA = hash('sha1', SCRIPT);
 const ANSWER_MS = 5000;
 /** How long an answer is still waited for once the crawl is torn down. */
 const LAST_ANSWER_MS = 1000;
+/** How long a server that is away is still waited for once the crawl is stopping. */
+const STOPPING_MS = 2000;
 const RETRY_MS = 200;
 
 interface Node {
@@ -25,7 +28,7 @@ interface Node {
  */
 export class ScriptClient {
   readonly #address: Address;
-  readonly #log: Logger;
+  readonly #log: Logger | undefined;
   readonly #signal: AbortSignal;
   readonly #keys: string[];
   #client: Redis | Cluster | undefined;
@@ -33,9 +36,11 @@ export class ScriptClient {
   #nodes: Node[] = [];
   #hasAnswered = false;
   #isPatient: boolean;
+  #stoppingSince = Infinity;
+  #warning: string | undefined;
   #giveUp: ((error: unknown) => void) | undefined;
 
-  constructor(address: Address, log: Logger, signal: AbortSignal) {
+  constructor(address: Address, signal: AbortSignal, log?: Logger) {
     this.#address = address;
     this.#log = log;
     this.#signal = signal;
@@ -48,7 +53,13 @@ export class ScriptClient {
   async call<Reply>(call: object): Promise<Reply> {
     const reply = JSON.parse(await this.#repeat(toScriptJson(call))) as Reply & { refusal?: Refusal; detail: string };
     if (reply.refusal !== undefined) throw refusalError(reply.refusal, reply.detail, this.#address);
+    if (this.#warning !== undefined) this.#log?.warn(`Redis at ${this.#address.shown} ${this.#warning}`);
+    this.#warning = undefined;
     return reply;
+  }
+
+  stopping(): void {
+    this.#stoppingSince = Math.min(this.#stoppingSince, performance.now());
   }
 
   /** From now on a call gets one short try. */
@@ -64,19 +75,22 @@ export class ScriptClient {
   }
 
   async #repeat(argument: string): Promise<string> {
+    const calledAt = performance.now();
     for (let failures = 0; ; failures++) {
       try {
         // A large call on a slow link must get through in the end.
         const waitMs = this.#isPatient ? ANSWER_MS * (1 + argument.length / 500_000) : LAST_ANSWER_MS;
         const reply = await this.#attempt(argument, waitMs);
-        if (failures > 0) this.#log.info(`Redis is back at ${this.#address.shown}.`);
+        if (failures > 0) this.#log?.info(`Redis is back at ${this.#address.shown}.`);
         this.#hasAnswered = true;
         return reply;
       } catch (error) {
         this.#drop();
         if (!this.#isPatient || !mayPass(error, this.#hasAnswered)) throw serverError(error, this.#address);
+        if (performance.now() > Math.max(calledAt, this.#stoppingSince) + STOPPING_MS)
+          throw stoppedError(this.#address);
         if (failures === 1)
-          this.#log.warn(`Redis is away at ${this.#address.shown} (${reasonOf(error)}). Waiting for it.`);
+          this.#log?.warn(`Redis is away at ${this.#address.shown} (${reasonOf(error)}). Waiting for it.`);
         // A server closes connections for reasons of its own, so the first repeat is prompt and silent.
         if (failures > 0) await sleep(RETRY_MS);
       }
@@ -119,6 +133,7 @@ export class ScriptClient {
     if (this.#nodes.length === 0) {
       const server = await this.#open(new Redis({ ...options, host, port, lazyConnect: true, retryStrategy: null }));
       if (db !== 0) await server.select(db);
+      if (!this.#hasAnswered && this.#log !== undefined) this.#warning = await persistenceWarning(server);
       if (!(await server.hello()).includes('cluster')) return server;
       const members = (await server.cluster('SLOTS')).flatMap(([, , ...nodes]) => nodes);
       this.#nodes = [{ host, port }, ...members.map((node) => ({ host: node[0] || host, port: node[1] }))];

@@ -14,7 +14,7 @@ export type Operation = [name: string, argument?: unknown];
 /** Makes an operation at the moment it is sent. It is asked again if the script did not perform the call. */
 export type Compose = () => Operation | undefined;
 
-interface Task {
+interface Question {
   compose: Compose;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -24,7 +24,7 @@ export interface SessionOwner {
   /** Operations that go before all others in the next call. */
   preamble(): Operation[];
   /** The rest of the call, asked for once its operations are made. */
-  header(): object;
+  callFields(): object;
   /** Hears each reply before any result is handed out. */
   onReply(reply: Reply, call: number): void;
 }
@@ -33,16 +33,16 @@ export interface SessionOwner {
  * One worker's conversation with its job. It has one call under way at a time, which takes every operation that has
  * gathered since the last; with none for a while, an empty call is the heartbeat.
  */
-export class Session {
+export class RedisSession {
   /** The number of the latest call. */
   calls = 0;
   readonly #worker = randomBytes(8).toString('hex');
   readonly #leaseMs = timing.leaseMs;
   readonly #owner: SessionOwner;
-  readonly #connection: ScriptClient;
+  readonly #client: ScriptClient;
   readonly #heartbeat: NodeJS.Timeout;
   #membership: { creator: string; joined: number } | undefined;
-  #tasks: Task[] = [];
+  #questions: Question[] = [];
   #talking: Promise<void> | undefined;
   #failure: unknown;
   #closing: Promise<void> | undefined;
@@ -51,7 +51,7 @@ export class Session {
 
   constructor(address: Address, { log, signal }: StoreOptions, owner: SessionOwner) {
     this.#owner = owner;
-    this.#connection = new ScriptClient(address, log, signal);
+    this.#client = new ScriptClient(address, signal, log);
     this.#heartbeat = setTimeout(() => this.#beat(), this.#leaseMs / BEATS_PER_LEASE).unref();
   }
 
@@ -64,9 +64,13 @@ export class Session {
   ask<Result>(compose: Compose): Promise<Result | false> {
     if (this.#failure !== undefined) return Promise.reject(this.#failure);
     return new Promise((resolve, reject) => {
-      this.#tasks.push({ compose, resolve, reject });
+      this.#questions.push({ compose, resolve, reject });
       this.#talking ??= this.#talk();
     });
+  }
+
+  stopping(): void {
+    this.#client.stopping();
   }
 
   /** Gives the worker's leases back if Redis answers soon. If not, they end by themselves. */
@@ -85,10 +89,10 @@ export class Session {
         // Lets the responses of this turn of the event loop make their operations, and the last results be taken in.
         await new Promise(setImmediate);
         await this.#exchange();
-      } while (this.#tasks.length > 0);
+      } while (this.#questions.length > 0);
     } catch (error) {
       this.#failure ??= error;
-      for (const task of this.#tasks.splice(0)) task.reject(this.#failure);
+      for (const question of this.#questions.splice(0)) question.reject(this.#failure);
     }
     this.#talking = undefined;
   }
@@ -96,12 +100,12 @@ export class Session {
   async #exchange(): Promise<void> {
     if (this.#failure !== undefined) throw this.#failure;
     const operations = this.#owner.preamble();
-    const places = this.#tasks.map(({ compose }) => {
+    const places = this.#questions.map(({ compose }) => {
       const operation = compose();
       return operation === undefined ? -1 : operations.push(operation) - 1;
     });
     const sentAt = Date.now();
-    const reply = await this.#call('work', { ...this.#owner.header(), number: ++this.calls, operations });
+    const reply = await this.#call('work', { ...this.#owner.callFields(), number: ++this.calls, operations });
     this.#heardAt = sentAt;
     this.#heartbeat.refresh();
 
@@ -109,12 +113,12 @@ export class Session {
     if (joined !== undefined) this.#membership = { creator: joined.creator, joined: joined.number };
     this.#owner.onReply(reply, this.calls);
     if (results === undefined) return;
-    for (const [index, task] of this.#tasks.splice(0, places.length).entries())
-      task.resolve(listOf(results)[places[index]!] ?? false);
+    for (const [index, question] of this.#questions.splice(0, places.length).entries())
+      question.resolve(listOf(results)[places[index]!] ?? false);
   }
 
   #call(purpose: 'work' | 'leave', fields: object): Promise<Reply> {
-    return this.#connection.call({
+    return this.#client.call({
       purpose,
       worker: this.#worker,
       leaseMs: this.#leaseMs,
@@ -125,10 +129,10 @@ export class Session {
 
   async #leave(): Promise<void> {
     this.#failure ??= closedError();
-    this.#connection.stopWaiting();
+    this.#client.stopWaiting();
     await this.#talking;
     clearTimeout(this.#heartbeat);
     if (this.#membership !== undefined) await this.#call('leave', {}).catch(() => {});
-    this.#connection.close();
+    this.#client.close();
   }
 }

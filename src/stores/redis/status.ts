@@ -1,28 +1,27 @@
 import type { Failure } from '../../model/errors.js';
-import { stderrLogger } from '../../model/logger.js';
 import type { JobStatus, SeenOptions } from '../../model/store.js';
 import { parseAddress } from './address.js';
 import { ScriptClient } from './script-client.js';
 import { markerFor } from './marks.js';
-import { type FailedRequest, type List, listOf, type Tally, toProgress } from './protocol.js';
+import { type FailedRequest, type List, listOf, type ScriptProgress, toProgress } from './protocol.js';
 
 const FAILURES_SHOWN = 10;
 
 interface StatusReply extends Pick<JobStatus, 'finished' | 'leased' | 'workers' | 'retryable'> {
-  progress: Tally;
+  progress: ScriptProgress;
   seen: SeenOptions;
   failed: List<string>;
 }
 
 /** Reads how a job stands, without joining it. */
 export async function redisStatus(job: string): Promise<JobStatus> {
-  const connection = new ScriptClient(parseAddress(job), stderrLogger, new AbortController().signal);
+  const client = new ScriptClient(parseAddress(job), new AbortController().signal);
   try {
     const call = { purpose: 'status', failures: FAILURES_SHOWN };
-    const { progress, seen, failed, ...rest } = await connection.call<StatusReply>(call);
+    const { progress, seen, failed, ...rest } = await client.call<StatusReply>(call);
     const failures = listOf(failed).map((text) => JSON.parse((JSON.parse(text) as FailedRequest).failure) as Failure);
     return { ...rest, ...toProgress(progress, markerFor(seen)), seen: seen.kind, failures };
   } finally {
-    connection.close();
+    client.close();
   }
 }

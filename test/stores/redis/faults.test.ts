@@ -155,6 +155,16 @@ describe.runIf(canStartRedis())('when Redis goes away', () => {
     await worker.store.close();
   });
 
+  test('a worker that is stopping still commits after a lost connection, but does not wait out an outage', async () => {
+    const redis = await startRedis();
+    const worker = await join(redis.job());
+    worker.store.stopping();
+    await redis.send('CLIENT', 'KILL', 'TYPE', 'normal');
+    expect((await worker.add(['a/0'])).queued).toBe(1);
+    await redis.kill();
+    await expect(worker.lease()).rejects.toMatchObject({ code: 'redis-away' });
+  });
+
   test('an older state brings back pages, and the worker sends its start URLs and notes again', async () => {
     const redis = await startRedis();
     const worker = await join(redis.job());

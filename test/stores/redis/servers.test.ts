@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { jobStatus } from '#src/stores/open';
 import { describe, expect, test } from 'vitest';
 import { canStartRedis, startRedis } from '../../support/redis.js';
+import { recorder } from '../../support/crawling.js';
 import { freePort } from '../../support/servers.js';
 import { serve } from '../../support/site.js';
 import { nameOf, series } from '../store-kit.js';
@@ -109,6 +110,38 @@ describe.runIf(canStartRedis())('a server', () => {
     await redis.send('DEL', `crawlpipe:{job}:${key}`);
     await expect(worker.lease()).rejects.toThrow(/some keys of the job .* have vanished/);
     await expect(join(redis.job())).rejects.toThrow(/they match crawlpipe:\{job\}:\*/);
+  });
+
+  test.each([
+    ['none', [], '', [/has no persistence.*appendonly yes/]],
+    ['snapshots', ['--save', '60 1'], '', []],
+    ['an append-only file', ['--appendonly', 'yes'], '', []],
+    ['none that it shows', ['--user', 'u', 'on', '>p', '~*', '+@all', '-@dangerous', '+info'], 'u:p@', [/may save no/]],
+  ])('whose persistence is %s gets the warning that fits', async (_kind, settings, login, warnings) => {
+    const log = recorder();
+    const worker = await join((await startRedis(settings)).job().replace('//', `//${login}`), { log });
+    await worker.add(['a/0']);
+    expect(log.warnings).toEqual(warnings.map((pattern) => expect.stringMatching(pattern)));
+  });
+
+  test.each([
+    ['URL', (line) => line.replace('/page', '/pagd')],
+    ['JSON', (line) => line.replace('["', '{"')],
+    ['check', (line) => line.replace(/(?<= \S{22})\./, ' ')],
+    ['host', (line) => line.replace('a.test', 'c.test')],
+  ])('that has a request with a changed %s says so', async (_part, spoil) => {
+    const redis = await startRedis();
+    const worker = await join(redis.job());
+    await worker.add(['a/page']);
+    const [line] = await redis.send('ZPOPMIN', 'crawlpipe:{job}:queue');
+    await redis.send('ZADD', 'crawlpipe:{job}:queue', 0, spoil(line));
+    await expect(worker.lease()).rejects.toMatchObject({ code: 'job-damaged' });
+  });
+
+  test('that has a garbled header says so', async () => {
+    const redis = await startRedis();
+    await redis.send('SET', 'crawlpipe:{job}:job', '{"for');
+    await expect(join(redis.job())).rejects.toMatchObject({ code: 'job-damaged' });
   });
 
   test('that has a job of a newer format is left alone', async () => {

@@ -1,5 +1,5 @@
-/** The version of the keys' layout. A job of a later one is refused. */
-const FORMAT = 1;
+/** The version of the keys' layout. A job of a later one is refused, and one of format 1 needs no change. */
+const FORMAT = 2;
 
 /** What every other piece uses: the call, the job's record, and the clock. */
 export const BASICS = /* lua */ `
@@ -51,7 +51,7 @@ local function beginRun(run)
 end
 
 local function createJob()
-  job = { format = FORMAT, creator = me, seen = call.seen or { kind = 'exact' }, keysInUse = 0 }
+  job = { creator = me, seen = call.seen or { kind = 'exact' }, keysInUse = 0 }
   job.time, job.skew, job.graceUntil, job.joins, job.noteVersion = 0, 0, 0, 0, 0
   beginRun(me)
 end
@@ -60,13 +60,15 @@ end
 local function loadJob()
   local saved = redis.call('GET', key.job)
   if not saved then return keysInUse() > 0 and 'damaged' or nil end
-  job = cjson.decode(saved)
+  local isJson
+  isJson, job = pcall(cjson.decode, saved)
+  if not isJson or type(job) ~= 'table' or type(job.format) ~= 'number' then return 'garbled' end
   if job.format > FORMAT then return 'newer', job.format end
   if job.keysInUse ~= keysInUse() then return 'damaged' end
 end
 
 local function saveJob()
-  job.time, job.keysInUse = now, keysInUse()
+  job.format, job.time, job.keysInUse = FORMAT, now, keysInUse()
   redis.call('SET', key.job, cjson.encode(job))
 end
 

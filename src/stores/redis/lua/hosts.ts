@@ -1,4 +1,5 @@
 import { LONG_PAUSE_MS } from '../../../model/store.js';
+import { MANY_HOSTS, TURNS_IN_A_ROW } from '../../turns.js';
 
 /**
  * Politeness. A host with waiting requests is in `ready` if one may start now, in `resting` if time alone holds it
@@ -48,6 +49,14 @@ local function pause(name, host, pauseMs)
   end
 end
 
+local areMany
+-- See turns.ts. A host with a download under way has no idle connection to use.
+local function goesFirst(host)
+  if host.active > 0 or (host.inARow or ${TURNS_IN_A_ROW}) >= ${TURNS_IN_A_ROW} then return nil end
+  if areMany == nil then areMany = redis.call('ZCARD', key.ready) > ${MANY_HOSTS} end
+  return areMany or nil
+end
+
 -- Members of "ready" sort by the rank of the host's first request, then by how long the host has waited for its turn.
 local function fileHost(name, host)
   local first = hasFreeSlot(host) and firstWaiting(name, 1)[1]
@@ -58,10 +67,12 @@ local function fileHost(name, host)
   elseif host.resting then redis.call('ZREM', key.resting, name) end
   host.resting = restsUntil and true
 
-  if rank == host.rank then return end
+  local isFirst = rank and goesFirst(host)
+  if rank == host.rank and isFirst == host.goesFirst then return end
   if host.ready then redis.call('ZREM', key.ready, host.ready) end
   job.turns = job.turns + 1
-  host.rank, host.ready = rank, rank and string.format('%s %011x %s', rank, job.turns, name)
+  host.rank, host.goesFirst = rank, isFirst
+  host.ready = rank and string.format('%s %011x %s', rank, isFirst and 0 or job.turns, name)
   if rank then redis.call('ZADD', key.ready, 0, host.ready) end
 end
 

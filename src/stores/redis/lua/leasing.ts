@@ -18,11 +18,12 @@ local function takeFromHost(name, rank, most, leased)
   local isProbe = needsProbe(host)
   local count = (isProbe or host.delay > 0) and 1 or math.min(most, host.limit - host.active)
   local lines = firstWaiting(name .. ' ' .. rank, count)
+  if #lines == 0 then return lines end
   callWithAll('ZREM', key.queue, lines)
   grant(host, lines, isProbe)
   if isProbe then leased.probes[host.probe] = true end
   -- The host has had its turn: when it is filed again, it goes to the back.
-  host.rank = false
+  host.rank, host.inARow = false, host.goesFirst and host.inARow + 1 or 1
   return lines
 end
 
@@ -113,6 +114,8 @@ function operations.lease(ask)
   fileHosts()
   leased.waitMs = math.min(pollMs, msUntilDue(key.resting), msUntilDue(key.delayed))
   leased.ending = endOfJob(ask)
+  leased.isStuck = job.leased == 0 and job.queued > 0
+    and redis.call('EXISTS', key.ready, key.resting, key.delayed, key.suspects, key.downloads) == 0
   return leased
 end
 `;

@@ -6,12 +6,12 @@ import { HeldLeases } from './held-leases.js';
 import { HeldSlots } from './held-slots.js';
 import { ReplayLog } from './replay-log.js';
 import { Reports } from './reports.js';
-import { type Mark, type Marker, markerFor } from './marks.js';
+import { type Mark, type SeenMarker, markerFor } from './marks.js';
 import { type Reply, type StateResult, toNotes, toProgress } from './protocol.js';
 import type { Operation, SessionOwner } from './session.js';
 
 /** What one worker knows of its job and owes to it, kept in step with each reply. */
-export class Worker implements SessionOwner {
+export class WorkerState implements SessionOwner {
   readonly reports = new Reports();
   readonly heldSlots = new HeldSlots(this.reports);
   readonly heldLeases = new HeldLeases(this.heldSlots);
@@ -21,7 +21,7 @@ export class Worker implements SessionOwner {
   readonly #address: Address;
   readonly #order: string;
   readonly #seen: SeenOptions | undefined;
-  #marker: Marker;
+  #marker: SeenMarker;
   /** How many marks the call that is being made has. */
   #marks = 0;
   #latest!: Reply;
@@ -98,7 +98,7 @@ export class Worker implements SessionOwner {
     return reports.length === 0 ? operations : [...operations, ['report', reports]];
   }
 
-  header(): object {
+  callFields(): object {
     return {
       run: this.#run,
       order: this.#order,
