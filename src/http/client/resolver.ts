@@ -5,7 +5,10 @@ import type { NameServers } from './name-servers.js';
 /** The system's resolver does not tell a record's own lifetime. */
 const LIFETIME_MS = 60_000;
 const REMEMBERED_NAMES = 5000;
-const MAX_QUEUE_MS = 250;
+/** Names queue up on a busy thread too, which is no fault of the system's. So only time spent idle counts. */
+const MAX_IDLE_MS = 200;
+const MAX_LOOKUP_MS = 2000;
+const CHECK_MS = 250;
 
 interface Waiting {
   readonly hostname: string;
@@ -16,12 +19,13 @@ interface Waiting {
  * Resolves host names, once for all the connections that need one.
  *
  * The system knows every source of names, but Node asks it only two at a time and cannot cancel, so two names that get
- * no answer would stop a crawl. It is given one name at a time, and once names queue up, the name servers are asked.
+ * no answer would stop a crawl. It is given one name at a time, and once they queue up, the name servers are asked.
  */
 export class Resolver {
   readonly #answers = new Recent<{ addresses: Promise<LookupAddress[]>; expiresAt: number }>(REMEMBERED_NAMES);
   readonly #waiting: Waiting[] = [];
-  #isSystemBusy = false;
+  /** When the system was given the name that it has now. */
+  #askedAt: number | undefined;
   #queueTimer: NodeJS.Timeout | undefined;
   #servers: Promise<NameServers> | undefined;
 
@@ -35,34 +39,43 @@ export class Resolver {
   }
 
   close(): void {
-    clearTimeout(this.#queueTimer);
+    clearInterval(this.#queueTimer);
     this.#waiting.length = 0;
     this.#servers?.then((servers) => servers.close()).catch(() => {});
   }
 
   #ask(hostname: string): Promise<LookupAddress[]> {
     if (this.#servers !== undefined) return this.#servers.then((servers) => servers.resolve(hostname));
-    if (!this.#isSystemBusy) return this.#askSystem(hostname);
-    this.#queueTimer ??= setTimeout(() => this.#turnToServers(), MAX_QUEUE_MS);
+    if (this.#askedAt === undefined) return this.#askSystem(hostname);
+    this.#queueTimer ??= this.#watchQueue();
     return new Promise((resolve) => this.#waiting.push({ hostname, resolve }));
   }
 
   async #askSystem(hostname: string): Promise<LookupAddress[]> {
-    this.#isSystemBusy = true;
+    this.#askedAt = performance.now();
     try {
       return await systemLookup(hostname);
     } finally {
-      this.#isSystemBusy = false;
+      this.#askedAt = undefined;
       const next = this.#waiting.shift();
       next?.resolve(this.#askSystem(next.hostname));
       if (this.#waiting.length === 0) {
-        clearTimeout(this.#queueTimer);
+        clearInterval(this.#queueTimer);
         this.#queueTimer = undefined;
       }
     }
   }
 
+  #watchQueue(): NodeJS.Timeout {
+    const idleBefore = performance.nodeTiming.idleTime;
+    return setInterval(() => {
+      const isHeldUp = performance.nodeTiming.idleTime - idleBefore > MAX_IDLE_MS;
+      if (isHeldUp || performance.now() - this.#askedAt! > MAX_LOOKUP_MS) this.#turnToServers();
+    }, CHECK_MS);
+  }
+
   #turnToServers(): void {
+    clearInterval(this.#queueTimer);
     this.#servers = import('./name-servers.js').then(({ NameServers }) => new NameServers(systemLookup));
     for (const waiting of this.#waiting.splice(0)) waiting.resolve(this.#ask(waiting.hostname));
   }
