@@ -1,25 +1,35 @@
-// CPU time of page.markdown() on a folder of saved pages, such as the `files` of npm's htmlparser-benchmark.
-// Usage: node bench/markdown.mjs [--quick] [FOLDER_OF_PAGES...]
+// CPU time of page.markdown() and page.article() on folders of saved pages, parsing included. With --beside, another
+// built copy of crawlpipe is measured in the same run.
+//   node bench/markdown.mjs [--quick] [--beside OTHER_PROJECT] [FOLDER_OF_PAGES...]
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { buildTree } from '../dist/src/document/build.js';
-import { Document } from '../dist/src/document/document.js';
-import { markdownOf } from '../dist/src/document/markdown.js';
+import { pageOf } from 'crawlpipe';
 
-const { values, positionals } = parseArgs({ options: { quick: { type: 'boolean' } }, allowPositionals: true });
+const options = { quick: { type: 'boolean' }, beside: { type: 'string' } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const CALLS = { 'markdown()': (saved) => pageOf(saved).markdown(), 'article()': (saved) => pageOf(saved).article() };
+if (values.beside !== undefined) {
+  const other = await import(pathToFileURL(resolve(values.beside, 'dist/src/index.js')).href);
+  CALLS['markdown() of the other copy'] = (saved) => other.pageOf(saved).markdown();
+}
 
-console.log('| Pages from | Pages | CPU ms a page, parsing included | Pages a second | Under 300 characters |');
-console.log('| --- | --- | --- | --- | --- |');
+console.log('| Pages from | Pages | Call | CPU ms a page | Pages a second |\n|---|---|---|---|---|');
 for (const folder of positionals.length > 0 ? positionals : ['/usr/share/doc/postgresql-doc-15/html']) {
   const names = readdirSync(folder).filter((name, index) => name.endsWith('.html') && !(values.quick && index % 8));
-  const bodies = names.map((name) => readFileSync(join(folder, name)));
-  const before = process.cpuUsage();
-  const texts = bodies.map((body) =>
-    markdownOf(new Document(buildTree(body, 'utf-8', 'html'), body, { url: 'https://example.com/a/b' })),
-  );
-  const { user, system } = process.cpuUsage(before);
-  const ms = (user + system) / 1000 / names.length;
-  const short = texts.filter((text) => text.length < 300).length;
-  console.log(`| ${folder} | ${names.length} | ${ms.toFixed(1)} | ${(1000 / ms).toFixed(0)} | ${short} |`);
+  const pages = names.map((name) => ({
+    url: `https://example.com/${name}`,
+    headers: { 'content-type': 'text/html' },
+    body: readFileSync(join(folder, name)),
+  }));
+  for (const [label, call] of Object.entries(CALLS)) {
+    // The first round is for the compiler.
+    for (const page of pages) call(page);
+    const before = process.cpuUsage();
+    for (const page of pages) call(page);
+    const { user, system } = process.cpuUsage(before);
+    const ms = (user + system) / 1000 / pages.length;
+    console.log(`| ${folder} | ${pages.length} | ${label} | ${ms.toFixed(2)} | ${(1000 / ms).toFixed(0)} |`);
+  }
 }

@@ -8,6 +8,7 @@ export { jobStatus } from './stores/open.js';
 export { fetchPage, openSession, pageOf, runCallback, type SavedPage, type Session } from './engine/session.js';
 
 // Spiders and pages
+export type { Article, MarkdownOptions } from './content/article/article.js';
 export type { TableOptions } from './content/table.js';
 export type { FormFields, FormFile } from './document/form.js';
 export type { Link } from './document/links.js';

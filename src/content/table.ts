@@ -4,6 +4,7 @@ import { readableText } from '../document/readable-text.js';
 import type { Selected } from '../document/selector.js';
 import { checkOptions, is } from '../model/options.js';
 import { MAX_LENGTH, tooLarge } from './limits.js';
+import { gridOf, widthOf } from './table-grid.js';
 
 /** The options of `page.table()`. */
 export interface TableOptions {
@@ -24,7 +25,6 @@ interface Row {
 
 /** A few spans can ask for any number of cells. */
 const MAX_CELLS = 2_000_000;
-const MAX_COLSPAN = 1000;
 
 /** The rows of the table that is selected, or of the first one inside it, as objects by header. */
 export function tableOf(match: Selected | undefined, options: TableOptions): Record<string, string>[] {
@@ -32,10 +32,8 @@ export function tableOf(match: Selected | undefined, options: TableOptions): Rec
   const table = match && selectCss(match.document, match.node, 'table')[0]?.node;
   if (match === undefined || table === undefined) return [];
   const { document } = match;
-  const rows = gridOf(document, table).filter(({ cells }) => cells.some((cell) => cell?.text));
-  // A span past the last column in which a cell starts, such as colspan=100, only means "to the edge".
-  const lastStart = ({ cells }: Row): number => cells.indexOf(cells.at(-1));
-  const width = rows.reduce((widest, row) => Math.max(widest, lastStart(row) + 1), 0);
+  const rows = rowsOf(document, table).filter(({ cells }) => cells.some((cell) => cell?.text));
+  const width = widthOf(rows);
   if (width * rows.length > MAX_CELLS) throw tooLarge('the table', MAX_CELLS, 'cells');
 
   const start = Math.max(
@@ -56,32 +54,18 @@ export function tableOf(match: Selected | undefined, options: TableOptions): Rec
     .map((texts) => Object.fromEntries(texts.map((text, column) => [names[column]!, text])));
 }
 
-/** The table model of the HTML Standard: a row span ends with its group, and a footer comes last. */
-function gridOf(document: Document, table: number): Row[] {
-  const children = (node: number, ...names: string[]): number[] =>
-    document.children(node).filter((child) => names.includes(document.name(child)));
-  const span = (node: number, name: string): number => Number.parseInt(document.attribute(node, name) ?? '');
-  let [cellCount, length] = [0, 0];
-  return [...children(table, 'thead'), ...children(table, 'tbody'), ...children(table, 'tfoot')].flatMap((group) => {
-    const elements = children(group, 'tr');
-    const rows = elements.map((): Row => ({ cells: [], isInHead: document.name(group) === 'thead' }));
-    for (const [top, element] of elements.entries()) {
-      let left = 0;
-      for (const node of children(element, 'td', 'th')) {
-        while (rows[top]!.cells[left] !== undefined) left++;
-        const cell = { node, text: readableText(document, node) };
-        const [colspan, rowspan] = [span(node, 'colspan'), span(node, 'rowspan')];
-        const width = colspan > 0 ? Math.min(colspan, MAX_COLSPAN) : 1;
-        const spanned = rows.slice(top, rowspan === 0 ? undefined : top + (rowspan > 0 ? rowspan : 1));
-        if ((cellCount += width * spanned.length) > MAX_CELLS) throw tooLarge('the table', MAX_CELLS, 'cells');
-        if ((length += width * spanned.length * cell.text.length) > MAX_LENGTH) throw tooLarge('the table');
-        for (const { cells } of spanned)
-          for (let column = left; column < left + width; column++) cells[column] ??= cell;
-        left += width;
-      }
-    }
-    return rows;
-  });
+function rowsOf(document: Document, table: number): Row[] {
+  const grid = gridOf(document, table, MAX_CELLS);
+  if (grid === undefined) throw tooLarge('the table', MAX_CELLS, 'cells');
+  const read = new Map<number, Cell>();
+  let length = 0;
+  function cellAt(node: number): Cell {
+    const cell = read.get(node) ?? { node, text: readableText(document, node) };
+    read.set(node, cell);
+    if ((length += cell.text.length) > MAX_LENGTH) throw tooLarge('the table');
+    return cell;
+  }
+  return grid.map(({ cells, isInHead }) => ({ cells: cells.map((node) => cellAt(node!)), isInHead }));
 }
 
 function countHeaderRows(document: Document, rows: readonly Row[]): number {

@@ -11,4 +11,3 @@ export const entities = onFirstUse<typeof import('entities/decode')>('entities/d
 export const htmlparser2 = onFirstUse<typeof import('htmlparser2')>('htmlparser2');
 export const parse5 = onFirstUse<typeof import('parse5')>('parse5');
 export const sniffer = onFirstUse<typeof import('encoding-sniffer/sniffer')>('encoding-sniffer/sniffer');
-export const markdown = onFirstUse<typeof import('./markdown.js')>('./markdown.js');

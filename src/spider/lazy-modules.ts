@@ -4,6 +4,7 @@ import { lazyLoader } from '../model/lazy.js';
 
 const onFirstUse = lazyLoader(import.meta.url);
 
+export const article = onFirstUse<typeof import('../content/article/article.js')>('../content/article/article.js');
 export const forms = onFirstUse<typeof import('../document/form.js')>('../document/form.js');
 export const json = onFirstUse<typeof import('../content/json.js')>('../content/json.js');
 export const jsonLd = onFirstUse<typeof import('../content/json-ld.js')>('../content/json-ld.js');

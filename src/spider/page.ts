@@ -1,9 +1,9 @@
+import type { Article, MarkdownOptions } from '../content/article/article.js';
 import type { TableOptions } from '../content/table.js';
 import { buildTree } from '../document/build.js';
 import { type Content, contentOf } from '../document/content.js';
 import { Document } from '../document/document.js';
 import type { FormFields, SubmitOptions } from '../document/form.js';
-import { markdown } from '../document/libraries.js';
 import {
   policyFor,
   policyOfElement,
@@ -240,9 +240,19 @@ export class Page<Data = PageData> {
     return options.all ? lazy.meta().allMetaOf(this.document) : lazy.meta().metaOf(this.document);
   }
 
-  /** The main text, without navigation, as Markdown. */
-  markdown(): string {
-    return markdown().markdownOf(this.document);
+  /**
+   * The main text, with its title, authors and dates, found without selectors.
+   *
+   * @example
+   * yield { url: page.url, ...page.article() };
+   */
+  article(): Article {
+    return lazy.article().articleOf(this.document);
+  }
+
+  /** The title and the main text as Markdown, without navigation; with `{ whole: true }`, the whole body. */
+  markdown(options: MarkdownOptions = {}): string {
+    return lazy.article().markdownOf(this.document, options);
   }
 
   /** The text that a reader sees in the first match, on one line. */

@@ -1,0 +1,132 @@
+// Fits the weights of the main-text signals, and prints each set's text F1, cross-validated by site.
+// A quarter of the sites is held out of all of it, unless --all is given. labels.mjs has the format of the pages.
+//   node bench/main-text/fit.mjs FOLDER [--all] [--write]
+import { writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { HINTS } from '../../dist/src/content/main-text/hints.js';
+import { judge } from '../../dist/src/content/main-text/judge.js';
+import { Layout } from '../../dist/src/content/main-text/layout.js';
+import { kindOf } from '../../dist/src/content/main-text/page-kind.js';
+import { mainTextOf } from '../../dist/src/content/main-text/select.js';
+import { declaredOf } from '../../dist/src/content/article/declared.js';
+import { titleOf } from '../../dist/src/content/article/title.js';
+import { outlineOf } from '../../dist/src/content/text/blocks.js';
+import { buildTree } from '../../dist/src/document/build.js';
+import { Document } from '../../dist/src/document/document.js';
+import { labelsOf, overlap, readPages } from './labels.mjs';
+
+/** Draws each weight towards 0. */
+const RIDGE = 0.15;
+/** The sets with the most exact labels count for more. */
+const TRUST = { news: 2, chinese: 1.5, types: 0.8 };
+const NO_WEIGHTS = {
+  own: new Proxy({}, { get: () => [0, 0] }),
+  hints: new Proxy({}, { get: () => [0, 0] }),
+  context: new Proxy({}, { get: () => 0 }),
+};
+
+function prepare(page) {
+  const body = Buffer.from(page.html);
+  const document = new Document(buildTree(body, 'utf-8', 'html'), body, { url: page.url });
+  const [outline, declared] = [outlineOf(document, false), declaredOf(document)];
+  const title = outline.blocks[titleOf(outline, declared).index];
+  const layout = new Layout(outline, title);
+  const labels = labelsOf(
+    page,
+    layout.blocks.map(({ text }) => text),
+  );
+  // Every page counts about the same, and a block by its share of the page's true text.
+  const trueSize = Buffer.byteLength(page.text ?? '') + 200;
+  const falseSize = layout.blocks.reduce((sum, { size }, at) => sum + size * (1 - labels[at]), 0);
+  const importance = layout.blocks.map(({ size }, at) => {
+    if (at === layout.title || Number.isNaN(labels[at])) return 0;
+    if (page.text === undefined) return 0.04;
+    return ((TRUST[page.set] ?? 1) * (size + 30)) / Math.max(trueSize, labels[at] < 0.5 ? falseSize / 6 : 0);
+  });
+  return { ...page, outline, declared, title, layout, kind: kindOf(layout, declared), labels, importance };
+}
+
+/** One row for each labelled block: its signals, its hints and, in the second pass, its context. */
+function rowsOf(pages, weights, isSecond) {
+  return pages.flatMap(({ layout, kind, labels, importance }) => {
+    const { own, believed, around } = judge(layout, kind, weights);
+    return layout.blocks.flatMap(({ holder }, at) => {
+      if (importance[at] === 0) return [];
+      const hints = HINTS.map((_, bit) => (believed[holder] >> bit) & 1);
+      const values = [...Object.values(own[at]), ...hints, ...(isSecond ? Object.values(around[at]) : [])];
+      const used = [...values.keys()].filter((column) => values[column] !== 0);
+      return { values, used, label: labels[at], importance: importance[at] };
+    });
+  });
+}
+
+/** Logistic regression, by Newton's method. */
+function regress(rows) {
+  let weights = rows[0].values.map(() => 0);
+  const last = weights.length;
+  for (let round = 0; round < 8; round++) {
+    // The Hessian, with the gradient as its last column.
+    const system = weights.map((weight, row) =>
+      Object.assign(new Float64Array(last + 1), { [row]: RIDGE, [last]: RIDGE * weight }),
+    );
+    for (const { values, used, label, importance } of rows) {
+      const chance = 1 / (1 + Math.exp(-used.reduce((sum, column) => sum + weights[column] * values[column], 0)));
+      for (const row of used) {
+        system[row][last] += importance * (chance - label) * values[row];
+        const curve = importance * chance * (1 - chance) * values[row];
+        for (const column of used) system[row][column] += curve * values[column];
+      }
+    }
+    for (const [at, pivot] of system.entries()) {
+      for (const row of system.filter((other) => other !== pivot)) {
+        const times = row[at] / pivot[at];
+        for (let column = at; column <= last; column++) row[column] -= times * pivot[column];
+      }
+    }
+    weights = weights.map((weight, at) => weight - system[at][last] / system[at][at]);
+  }
+  return weights.map((weight) => Math.round(weight * 100) / 100);
+}
+
+function fit(pages) {
+  const { own, around } = judge(pages[0].layout, pages[0].kind, NO_WEIGHTS);
+  const named = (first, second) => {
+    let column = 0;
+    const take = (names, weightAt) => Object.fromEntries(names.map((name) => [name, weightAt(column++)]));
+    const pair = (at) => [first[at], second[at] ?? 0];
+    return {
+      own: take(Object.keys(own[0]), pair),
+      hints: take(HINTS, pair),
+      context: take(Object.keys(around[0]), (at) => second[at] ?? 0),
+    };
+  };
+  const first = regress(rowsOf(pages, NO_WEIGHTS, false));
+  return named(first, regress(rowsOf(pages, named(first, []), true)));
+}
+
+const options = { all: { type: 'boolean' }, write: { type: 'boolean' } };
+const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
+const pages = readPages(positionals[0])
+  .filter((page) => (page.text ?? page.with) !== undefined && (flags.all || !page.isHeldOut))
+  .map(prepare);
+
+const scores = {};
+for (const fold of [0, 1, 2, 3]) {
+  const weights = fit(pages.filter((page) => page.fold !== fold));
+  for (const page of pages.filter((each) => each.fold === fold && each.text !== undefined)) {
+    const { layout, kept } = mainTextOf(page.outline, page.declared, page.title, weights);
+    const found = layout.blocks.filter((_, at) => kept[at]).map(({ text }) => text);
+    (scores[page.set] ??= []).push(overlap(page.text, found.join('\n')));
+  }
+}
+for (const [set, list] of Object.entries(scores))
+  console.log(`${set}: ${(list.reduce((a, b) => a + b) / list.length).toFixed(3)} on ${list.length} pages`);
+
+if (flags.write) {
+  const tables = Object.entries(fit(pages)).map(([name, table]) => `${name}: {\n${JSON.stringify(table).slice(1)}`);
+  const source = `// Written by bench/main-text/fit.mjs. A weight above 0 speaks for keeping a block.
+import type { Weights } from './judge.js';
+
+export const WEIGHTS: Weights = {\n${tables.join(',')}};`;
+  writeFileSync(new URL('../../src/content/main-text/weights.ts', import.meta.url), source);
+}

@@ -1,0 +1,73 @@
+import { words } from '../../document/tree/names.js';
+import type { Measured } from '../main-text/layout.js';
+import type { MainText } from '../main-text/select.js';
+import { elementsOf } from './bylines.js';
+import { type Declared, plain } from './declared.js';
+import { datesIn, type FoundDate } from './iso-date.js';
+
+export interface Dates {
+  readonly published: string | undefined;
+  readonly modified: string | undefined;
+}
+
+const PUBLISHED_META = words(`
+  article:published_time datepublished og:published_time og:article:published_time article:published article.published
+  citation_publication_date citation_date dc.date.issued dcterms.issued parsely-pub-date sailthru.date pubdate
+  publishdate publish_date publish-date published_time publication_date og:release_date bytedance:published_time
+  dcterms.created dc.date.created datecreated dc.date dcterms.date dc:date date`);
+const MODIFIED_META = words(
+  'article:modified_time datemodified og:updated_time dcterms.modified dc.date.modified lastmod',
+);
+const MODIFIED = /updated?|modifi|edited|revis|aktualis|geändert|mis à jour|a[ck]?tuali[zs]|更新|修改|编辑于/i;
+const PUBLISHED = /publi|posted|veröffentlicht|erstellt|\bdat(?:e|um)\b|发布|發[布佈表]|发表|时间|日期/i;
+/** The dates of a member's profile, and of what a page announces. */
+const OTHER = /join|regist|since|注册|deadline|截止|until|expir|\bvom\b/i;
+const URL_DAY = /[/_-]((?:199|20\d)\d)([/_-]?)([01]\d)[/-]?([0-3]\d)(?:[/_.-]|$)/;
+
+/** When a page was published and last changed: by its structured data, else its meta tags, its byline or its URL. */
+export function datesOf(declared: Declared, main: MainText, bylines: readonly Measured[], language?: string): Dates {
+  const { works, meta } = declared;
+  const first = (values: readonly unknown[]): string | undefined => {
+    for (const value of values) for (const { iso } of datesIn(plain(value) ?? '', language)) return iso;
+    return undefined;
+  };
+  let published = first([
+    ...works.map((work) => work.datePublished ?? work.dateCreated),
+    ...PUBLISHED_META.map((name) => meta[name]),
+  ]);
+  let modified = first([...works.map((work) => work.dateModified), ...MODIFIED_META.map((name) => meta[name])]);
+
+  const [, year, , month, day] = URL_DAY.exec(main.layout.document.url) ?? [];
+  const inUrl = year && first([`${year}-${month}-${day}`]);
+  const isSettled = published !== undefined && !published.endsWith('Z') && modified !== undefined;
+  const shown = isSettled ? [] : bylines.flatMap((line) => shownIn(main, line, language));
+  const created = shown.filter(({ label }) => !MODIFIED.test(label) && !OTHER.test(label));
+  published ??= created.find(({ iso }) => inUrl && iso.startsWith(inUrl))?.iso ?? created[0]?.iso ?? inUrl;
+  // Near midnight, a time in UTC falls on another day than the one that the page shows.
+  const local = created[0]?.iso ?? inUrl;
+  const dayOf = (iso: string): number => Date.parse(iso.slice(0, 10)) / 86_400_000;
+  if (published?.endsWith('Z') && local !== undefined && Math.abs(dayOf(local) - dayOf(published)) === 1)
+    published = local;
+  modified ??= shown.find(({ label }) => MODIFIED.test(label))?.iso;
+  return { published, modified };
+}
+
+function shownIn(main: MainText, line: Measured, language: string | undefined): FoundDate[] {
+  const { document, classes } = main.layout;
+  // A date in a sentence is part of the story.
+  const isSentence = line.endsSentence && line.size > 60;
+  const written = [...datesIn(line.text.replaceAll('\n', ' '), language)]
+    .map(({ iso, label }) => ({ iso, label: label.slice(-30) }))
+    .filter(({ label }) => !isSentence || PUBLISHED.test(label) || MODIFIED.test(label));
+  const marked = elementsOf(main, line).flatMap((node) => {
+    const value =
+      document.attribute(node, 'datetime') ?? document.attribute(node, 'content') ?? document.attribute(node, 'title');
+    const [date] = datesIn(value?.slice(0, 100) ?? '', language);
+    if (date === undefined || (isSentence && written.length === 0) || document.name(node) === 'a') return [];
+    const names = `${classes[node]} ${document.attribute(node, 'itemprop') ?? ''}`;
+    const label =
+      written.find(({ iso }) => iso.slice(0, 10) === date.iso.slice(0, 10))?.label ?? line.text.slice(0, 20);
+    return { iso: date.iso, label: /publi/i.test(names) ? '' : `${label} ${MODIFIED.exec(names)?.[0] ?? ''}` };
+  });
+  return [...marked, ...written];
+}

@@ -1,0 +1,72 @@
+import { selectCss } from '../../document/css/select.js';
+import type { Document } from '../../document/document.js';
+import { entities } from '../../document/libraries.js';
+import { collapseSpace } from '../../document/readable-text.js';
+import { isPlainObject } from '../../model/json.js';
+import { jsonLdOf } from '../json-ld.js';
+import { allMetaOf } from '../meta.js';
+
+export type Thing = Readonly<Record<string, unknown>>;
+
+/** What a page says of itself, apart from its text. */
+export interface Declared {
+  readonly meta: Readonly<Record<string, string | undefined>>;
+  readonly allMeta: Readonly<Record<string, readonly string[] | undefined>>;
+  readonly things: readonly Thing[];
+  /** The things that describe this page, its article first. */
+  readonly works: readonly Thing[];
+  readonly title: string | undefined;
+}
+
+const ARTICLE = /Article|Posting|Report|^Review$|Recipe|Question|HowTo/;
+const PAGE = /Page$|CreativeWork/;
+
+export function declaredOf(document: Document): Declared {
+  const listed = jsonLdOf(document).filter(isPlainObject) as Thing[];
+  const things = listed.flatMap((thing) => (isPlainObject(thing.mainEntity) ? [thing, thing.mainEntity] : [thing]));
+  const ofType = (type: RegExp): Thing[] => things.filter((thing) => isA(thing, type));
+  // Without a `<title>` in the head, the first one may be the label of an icon.
+  const title = selectCss(document, 0, 'title').find(({ node }) => document.name(document.parent(node)) !== 'svg');
+  const allMeta = allMetaOf(document);
+  return {
+    meta: Object.fromEntries(Object.entries(allMeta).map(([name, [first]]) => [name, first])),
+    allMeta,
+    things,
+    works: [...ofType(ARTICLE), ...ofType(PAGE)],
+    title: title && plain(document.text(title.node)),
+  };
+}
+
+export function isA(thing: Thing, type: RegExp): boolean {
+  return [thing['@type']].flat().some((name) => typeof name === 'string' && type.test(name));
+}
+
+/** A declared value on one line, if it is text. Templates escape JSON-LD and `<meta>` once too often. */
+export function plain(value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined;
+  return collapseSpace(value.includes('&') ? entities().decodeHTMLStrict(value) : value) || undefined;
+}
+
+/** A property of each thing in a value, which may be a list, a reference by `@id`, or only the text. */
+export function valuesOf({ things }: Declared, value: unknown, property: string): string[] {
+  return [value]
+    .flat()
+    .slice(0, 100)
+    .flatMap((member) => {
+      if (!isPlainObject(member)) return plain(member) ?? [];
+      const id = member['@id'];
+      const thing = property in member || !id ? member : things.find((other) => other['@id'] === id);
+      return [thing?.[property]].flat().flatMap((text) => plain(text) ?? []);
+    });
+}
+
+export function siteNameOf(declared: Declared): string | undefined {
+  const { meta, things, works } = declared;
+  const site = things.find((thing) => isA(thing, /^WebSite$/));
+  return (
+    plain(meta['og:site_name']) ??
+    plain(site?.name) ??
+    works.flatMap((work) => valuesOf(declared, work.publisher, 'name'))[0] ??
+    plain(meta.sitename ?? meta['application-name'])
+  );
+}

@@ -1,0 +1,60 @@
+import { parseDate } from '../../values/parse-date.js';
+
+/** A date in a text, as ISO 8601, and the text that leads up to it. */
+export interface FoundDate {
+  readonly iso: string;
+  readonly label: string;
+}
+
+const YEAR = String.raw`(?:199\d|20\d\d)`;
+const MONTH = String.raw`\p{L}[\p{L}\p{M}]{2,11}\.?`;
+const DAYS = [
+  String.raw`${YEAR} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?(?: ?[日일])?`,
+  String.raw`\d\d?[-/.] ?\d\d?[-/.] ?${YEAR}`,
+  String.raw`\d\d\.\d\d\.\d\d(?![.\d])`,
+  String.raw`\d\d?(?:st|nd|rd|th|er|[.º])?[- ]?(?:de |of )?${MONTH},?[- ](?:de )?${YEAR}`,
+  String.raw`(?<!\p{L})${MONTH} \d\d?(?:st|nd|rd|th)?,? ${YEAR}`,
+  String.raw`^${YEAR}[01]\d[0-3]\d`,
+];
+const TIME = String.raw`(?:[T\s,|·@-]|at|um|à|às){0,6}(?<time>(?:[上下]午 ?)?\d\d?:\d\d(?<seconds>:\d\d)?)(?:[.,]\d+)?(?<half> ?[aApP]\.?[mM]\b\.?)?`;
+const ZONE = String.raw` ?(?<zone>(?:UTC|GMT)?[+-]\d\d:?\d\d|Z\b|UTC|[A-Z]{1,3}T\b)`;
+const DATE = new RegExp(String.raw`(?<!\d)(?<day>${DAYS.join('|')})(?:${TIME}(?:${ZONE})?|(?!\d))`, 'gu');
+
+/**
+ * The whole dates in a text, each as exact as it is written: a day, a time, or a time with an offset. "Yesterday" and
+ * a day without its year would be guesses, and so would `03/04/2024` on a page that is only said to be in English.
+ */
+export function* datesIn(text: string, language: string | undefined): Generator<FoundDate> {
+  let end = 0;
+  for (const { 0: whole, index, groups } of text.matchAll(DATE)) {
+    const { day = '', time, seconds, half = '', zone } = groups!;
+    const date = dayOf(day, language);
+    if (date === undefined) continue;
+    const label = text.slice(end, index);
+    end = index + whole.length;
+    const wall = time === undefined ? undefined : read(`${date} ${time}${half}`);
+    if (wall === undefined) yield { iso: date, label };
+    else {
+      const instant = zone === undefined ? undefined : read(`${wall.toISOString().slice(0, 19)} ${zone}`);
+      const offset = instant === undefined ? '' : offsetOf((Number(wall) - Number(instant)) / 60_000);
+      yield { iso: wall.toISOString().slice(0, seconds === undefined ? 16 : 19) + offset, label };
+    }
+  }
+}
+
+function read(text: string, options?: { locale?: string | undefined; dayFirst?: boolean }): Date | undefined {
+  return parseDate(text, { timeZone: 'UTC', ...options });
+}
+
+function dayOf(text: string, language: string | undefined): string | undefined {
+  const day = text.replace(/^(\d\d\.\d\d\.)(\d\d)$/, '$120$2');
+  const locale = language === 'en' ? undefined : Intl.DateTimeFormat.supportedLocalesOf(language)[0];
+  const date = /^\d\d?\. ?\d/.test(day) ? read(day, { dayFirst: true }) : read(day);
+  const found = (date ?? (locale === undefined ? undefined : read(day, { locale })))?.toISOString().slice(0, 10);
+  return found;
+}
+
+function offsetOf(minutes: number): string {
+  if (minutes === 0) return 'Z';
+  return (minutes < 0 ? '-' : '+') + new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+}

@@ -1,0 +1,97 @@
+import type { Document } from '../../document/document.js';
+import { typeSet } from '../../document/tree/names.js';
+import { Recent } from '../../model/recent.js';
+
+/** What authors call the parts of a page, in element names, roles, classes and ids. `\b` is the edge of a word. */
+const NAMES = {
+  body: /(?:article|post|entry|story|news|blog|main|page|rich|message|comment|forum|art)s? ?(?:body|cont|text|txt|detail)|\bprose\b|markdown|editor\b|wysiwyg|\brte\b|zhengwen/,
+  content: /content|\btext\b|\btxt\b|\bbody\b|descri|detail/,
+  main: /^main$|^main (?:content|column)$|^content$/,
+  article: /^article$|^h?entry$|^post$/,
+  post: /^(?:forum |thread |topic )?(?:post|message|reply|answer|floor)(?: ?(?:item|container|row|wrap(?:per)?))?$/,
+  menu: /nav|menu|crumb|toolbar|\bpag(?:er|ing|ination)|\bprev(?:ious)?\b|\bnext\b|\bskip|topbar|^tablist$/,
+  contents: /\btoc\b|toctree|table of contents/,
+  header: /^header$|banner|masthead|(?:site|page|global|main|top) ?head|^head$|^top$/,
+  footer: /foot(?!note)|contentinfo|copyright|colophon|disclaim|legal|\w statement$/,
+  side: /aside|side ?bar|complementary|\bside\b|\brail\b/,
+  widget: /(?<!elementor )widget|secondary|\bright\b/,
+  related:
+    /relat(?!iv|ion)|recomm|popular|trending|similar|teaser|\balso\b|upsell|outbrain|taboola|recirc|playlist|tuijian|xiangguan/,
+  more: /\bmore\b|latest|recent|\bhot|\brank|\bfeed\b/,
+  comments: /comment(?!ar[yi])|disqus|\brespond\b|\brepl(?:y|ies)|kommentar|pinglun/,
+  reviews: /\breviews?\b|\brev\b/,
+  sharing: /shar(?:e|ing)(?!d\b)|social|\bfollow|\blikes?\b|\bprint\b|reaction|\bvote|feedback|\btags\b|thank/,
+  tools: /\bactions?\b|\btools?\b|rating|\btag\b|categor|\blinks\b/,
+  advert: /\bads?\b|\badv(?:ert|\b)|adsby|sponsor|newsletter|subscribe|sign ?up|paywall|\bqr|nocontent/,
+  overlay:
+    /cookie|consent|onetrust|gdpr|modal|dialog|pop ?(?:up|over)|overlay|drawer|tooltip|dropdown|log ?in|\bcart\b|\balert\b/,
+  byline:
+    /author|by ?line|\bmeta(?:data)?\b|postmeta|\bdate|\btime(?:stamp)?\b|\bbio\b|publish|posted|\buser ?(?:name|info|detail|title)|avatar|profile|attribution/,
+  signature: /signature|\bsign?\b|\bedited|\bnotice/,
+  caption:
+    /(?<!(?:text|font|type|typography|body) )caption|credits?\b(?! card)|\bcutline|(?:im(?:age|g)|photo|pic) ?(?:desc|source)/,
+  media: /gallery|\bphoto|\bimage|slide|carousel|swiper|^figure$|video|player/,
+  summary: /\bdek\b|sub ?(?:head|title)|standfirst|excerpt|abstract|summary|key ?points/,
+  control: /^(?:form|button|label|fieldset)$|\bbtn|button|search|filter|facet|\bsort|\bselect|\boption/,
+  product: /product|price|\bspecs?\b|specifi|feature|accordion|\bfaq/,
+  quote: /quote|tweet/,
+  note: /admonition|callout|footnote|^(?:note|tip|warning|caution|important|tabpanel|details)$|^version(?:added|changed)$/,
+};
+
+export type Hint = keyof typeof NAMES;
+export const HINTS = Object.keys(NAMES) as Hint[];
+/** The bit that stands for each hint. */
+export const BIT = Object.fromEntries(HINTS.map((hint, index) => [hint, 1 << index])) as Record<Hint, number>;
+
+/** The hints of what stands around a page's text. */
+export const AROUND = BIT.menu | BIT.footer | BIT.side | BIT.related | BIT.overlay | BIT.comments;
+/** The hints of what is no part of a text, even in the midst of it. */
+export const CLUTTER = AROUND | BIT.sharing | BIT.advert | BIT.byline | BIT.caption | BIT.control | BIT.signature;
+
+/** A name that tells of a state, a subject or a style, and not of what the element is: `has-sidebar`, `tag-video`. */
+const NO_HINT =
+  /^(?:has|no|not|with|without|tag|category|author-\w+|format|text|[mp][trblxy]?|border|margin|padding)-|[:[]/;
+const isTitled = typeSet('a dt h1 h2 h3 h4 h5 h6 section');
+const SECTION = /^(?:section|chapter|refentry|(?:ref|simple)?sect\d?|table|figure|example)$/;
+const MAX_NAME_LENGTH = 100;
+/** A site uses the same few hundred names on every page. */
+const remembered = new Recent<number>(10_000);
+
+/** The hints that an element gives of itself, as bits. */
+export function hintsOf(document: Document, node: number, classes: string): number {
+  const name = document.name(node);
+  if (name === 'html' || name === 'body') return 0;
+  // The button that opens a panel is that panel's title.
+  if (name === 'button' && /^h\d|^summary|^dt/.test(document.name(document.parent(node)))) return 0;
+  const id = isLinkTarget(document, node, classes) ? undefined : document.attribute(node, 'id');
+  return (
+    (name === 'caption' ? 0 : bitsOf(name)) |
+    bitsOf(classes) |
+    bitsOf(id) |
+    bitsOf(document.attribute(node, 'role')) |
+    bitsOf(document.attribute(node, 'itemprop'))
+  );
+}
+
+/** The id of a heading or a section repeats its title: "related-work" is no list of related stories. */
+function isLinkTarget(document: Document, node: number, classes: string): boolean {
+  return isTitled(document.type(node)) || SECTION.test(classes);
+}
+
+function bitsOf(names: string | undefined): number {
+  if (!names) return 0;
+  let bits = remembered.get(names);
+  if (bits !== undefined) return bits;
+  bits = /\s/.test(names) ? names.split(/\s+/).reduce((all, name) => all | bitsOf(name), 0) : bitsOfName(names);
+  if (names.length <= 4 * MAX_NAME_LENGTH) remembered.set(names, bits);
+  return bits;
+}
+
+function bitsOfName(name: string): number {
+  if (name.length > MAX_NAME_LENGTH || NO_HINT.test(name)) return 0;
+  const words = name
+    .replaceAll(/(?<=[a-z])(?=[A-Z])|[^a-zA-Z]+/g, ' ')
+    .trim()
+    .toLowerCase();
+  return HINTS.reduce((bits, hint) => (NAMES[hint].test(words) ? bits | BIT[hint] : bits), 0);
+}

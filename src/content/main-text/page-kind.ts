@@ -1,0 +1,46 @@
+import { type Declared, isA } from '../article/declared.js';
+import { BIT } from './hints.js';
+import { isTeaserTitle, type Layout } from './layout.js';
+
+/** Replies are the text of a thread and not of an article; links are the text of a listing, which is `other`. */
+export type PageKind = 'thread' | 'product' | 'article' | 'other';
+
+const THREAD_URL =
+  /forum|[/.](?:bbs|boards?|community|discuss\w*)[./]|(?:show|view)(?:thread|topic)|\/(?:threads?|topics?|questions?|t)[/-]|\/discussion/i;
+const THREAD_TYPE = /DiscussionForumPosting|QAPage/;
+const FULL_DATE = /20\d\d[-年/.]\d|\w,? 20\d\d/;
+
+export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
+  const { document, blocks, title } = layout;
+  const declares = (type: RegExp): boolean => things.some((thing) => isA(thing, type));
+  if (declares(THREAD_TYPE) || document.bytes.includes('schema.org/DiscussionForumPosting')) return 'thread';
+  if (declares(/^Product/) || meta['og:type']?.includes('product')) return 'product';
+  if (declares(/NewsArticle|BlogPosting/)) return 'article';
+  if (THREAD_URL.test(document.url)) return 'thread';
+  if (declares(/Article/) || meta['og:type'] === 'article') return 'article';
+  if (countPosts(layout) > 1) return 'thread';
+  if (hasComments(layout)) return 'article';
+  const underTitle = title < 0 ? [] : blocks.slice(title + 1, title + 6);
+  return underTitle.some(({ size, text }) => size < 200 && FULL_DATE.test(text)) ? 'article' : 'other';
+}
+
+/** The hints that count on a kind of page. Comments are a thread's text, and a function in a manual has a signature too. */
+export function meaningfulHints(kind: PageKind): number {
+  return kind === 'thread' ? ~BIT.comments : ~BIT.signature;
+}
+
+/** Whether the title has a text of its own, and comments follow it. */
+function hasComments(layout: Layout): boolean {
+  const { elements, hints, prose, blocks, title } = layout;
+  const comments = elements.find((node) => hints[node]! & BIT.comments && prose[node]! > 0 && !layout.holdsTitle(node));
+  const above = blocks.filter(({ holder }, index) => index > title && holder < (comments ?? 0));
+  return above.reduce((sum, block) => sum + block.prose, 0) > 200;
+}
+
+/** A post has some prose and another line, such as its writer's name. The teaser of one has a heading that links to it. */
+function countPosts(layout: Layout): number {
+  const { document, hints, count } = layout;
+  const teasers = layout.sum((block) => Number(isTeaserTitle(document, block)));
+  const isPost = (node: number): boolean => (hints[node]! & BIT.post) !== 0 && count[node]! > 1 && teasers[node] === 0;
+  return layout.elements.filter((node) => isPost(node) && layout.prose[node]! > 0).length;
+}

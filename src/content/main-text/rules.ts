@@ -1,0 +1,137 @@
+import { typeSet } from '../../document/tree/names.js';
+import { isCell, isHeading } from '../text/blocks.js';
+import { AROUND, BIT, CLUTTER } from './hints.js';
+import type { Judgement } from './judge.js';
+import { isTeaserTitle, type Layout, type Measured } from './layout.js';
+import type { PageKind } from './page-kind.js';
+
+interface Page extends Judgement {
+  readonly layout: Layout;
+  readonly kind: PageKind;
+  /** What has been kept so far. */
+  readonly kept: readonly boolean[];
+}
+
+/** Gives a test for the blocks that it applies to. */
+type Rule = (page: Page) => (block: Measured, index: number) => boolean;
+
+const isStructure = typeSet('blockquote details dl ol table ul');
+const isMember = typeSet('caption dd dt li td th');
+const isListOrTable = typeSet('dl ol table ul');
+const PRICE = /\p{Sc}\s?\d|\d\s?(?:\p{Sc}|元|円|zł|kr\b|EUR|USD|CHF)/u;
+const STOCK = /\b(?:in|out of) stock|sold out|有货|无货|现货|缺货|库存/i;
+/** A price or a stock line this many blocks from the title is the page's own. */
+const OFFER_REACH = 12;
+/** A text up to this size may be only the preface of a list of links. */
+const PREFACE_SIZE = 500;
+const TEASER_SIZE = 400;
+
+/** Code is too rare outside the text to be weighed, and reads nothing like prose. So with formulas. */
+const code: Rule = ({ believed, context, own }) => {
+  return ({ runs, holder }, index) =>
+    /listing|formula/.test(runs[0]!.kind) &&
+    !own[index]!.isOutsideMain &&
+    !((believed[holder]! | context.innerHints[holder]!) & AROUND);
+};
+
+/** Sentences, lists, tables, quotations and notes that stand beside kept text go with it, unless they are clutter. */
+const siblings: Rule = ({ layout, kind, kept, context, own }) => {
+  const { document, count, hints, parents } = layout;
+  const textParents = new Set(parents.filter((_, index) => kept[index] && own[index]!.endsSentence));
+  const wider = layout.fromAbove((node, above) =>
+    count[document.parent(node)]! > count[node]! ? document.parent(node) : above,
+  );
+  const besideText = (test: (node: number) => unknown): Float64Array =>
+    layout.fromAbove((node, above) => above || Number(test(node) && textParents.has(wider[node]!)));
+  const inStructure = besideText((node) => kind !== 'thread' && isStructure(document.type(node)));
+  const inNote = besideText((node) => hints[node]! & BIT.note);
+  return ({ holder, endsSentence }, index) => {
+    const { links, isNotice, isItalic, isParagraph } = own[index]!;
+    const clutter = context.innerHints[holder]! & CLUTTER;
+    if (index < layout.title) return false;
+    if (inNote[holder]) return (clutter & ~BIT.side) === 0;
+    if (clutter || links > 0.5 || isNotice) return false;
+    return inStructure[holder] === 1 || (isParagraph > isItalic && endsSentence && textParents.has(parents[index]!));
+  };
+};
+
+/**
+ * In an element that is mostly kept, only clutter is left out. An article has stray lines between its paragraphs, so
+ * there this holds only for the sentences in lists.
+ */
+const gaps: Rule = ({ layout, kind, kept, context, own }) => {
+  if (kind === 'thread' || kind === 'product') return () => false;
+  const isClutter = ({ holder }: Measured): boolean => (context.innerHints[holder]! & CLUTTER) !== 0;
+  const keptSize = layout.sum(({ size }, index) => (kept[index] ? size : 0));
+  const doubted = layout.sum((block, index) => (kept[index] || isClutter(block) ? 0 : block.size));
+  const isText = (node: number): boolean =>
+    keptSize[node]! > Math.max(keptSize[0]! / 3, doubted[node]! * (kind === 'article' ? 1 : 2));
+  const inText = layout.fromAbove((node, above) => above || Number(isText(node)));
+  const [first, last] = [layout.title < 0 ? kept.indexOf(true) : layout.title, kept.lastIndexOf(true)];
+  return (block, index) => {
+    const { links, isNotice, isOutsideMain, isListItem, inOtherArticle } = own[index]!;
+    if (!inText[block.holder] || index < first || isOutsideMain || isClutter(block)) return false;
+    if (kind === 'article') return isListItem > inOtherArticle && block.endsSentence && links < 0.5 && !isNotice;
+    return index < last || (links < 0.5 && !isNotice && context.inContainer[block.holder]! > 0.5);
+  };
+};
+
+/** A list or a table is kept whole if much of it is. */
+const wholeLists: Rule = ({ layout, kind, kept, context }) => {
+  const { document, size } = layout;
+  const lists = layout.fromAbove((node, above) => (isListOrTable(document.type(node)) ? node : above));
+  const keptSize = layout.sum((block, index) => (kept[index] ? block.size : 0));
+  return ({ element, holder }) => {
+    const [list, type] = [lists[element]!, document.type(element)];
+    if (kind === 'thread' || list === 0 || !isMember(type) || keptSize[list]! < size[list]! / 2) return false;
+    if (isCell(type)) return layout.count[element] === 1 && !layout.holdsTitle(list);
+    return !(context.innerHints[holder]! & CLUTTER);
+  };
+};
+
+/** What a thing costs and whether it is there, near the title or after text that is kept. */
+const offers: Rule = ({ layout, kind, kept, believed }) => {
+  return ({ size, text, holder, isRepeat }, index) => {
+    if (kind === 'article' || kind === 'thread' || size > 60 || believed[holder]! & AROUND) return false;
+    const isNearTitle = layout.title >= 0 && index > layout.title && index <= layout.title + OFFER_REACH && !isRepeat;
+    return (isNearTitle || kept[index - 1] === true) && (PRICE.test(text) || STOCK.test(text));
+  };
+};
+
+/** On an index page, the links are the text. */
+const indexes: Rule = ({ layout, kind, kept, believed }) => {
+  const keptSize = layout.blocks.reduce((sum, { size }, index) => sum + (kept[index] ? size : 0), 0);
+  const part = kind === 'other' && keptSize <= PREFACE_SIZE ? BIT.main | BIT.contents : BIT.contents;
+  const isListed = ({ holder }: Measured): boolean =>
+    (believed[holder]! & part) !== 0 && !(believed[holder]! & CLUTTER);
+  const listedSize = layout.blocks.reduce((sum, block) => sum + (isListed(block) ? block.size : 0), 0);
+  return (block) => listedSize > keptSize / 4 && isListed(block);
+};
+
+/** A heading goes with the text under it. */
+const headings: Rule = ({ layout, kept, believed, context }) => {
+  return ({ element, holder, linked }, index) => {
+    if (!isHeading(layout.document.type(element)) || !kept[index + 1] || index < layout.title || linked > 0)
+      return false;
+    return !((believed[holder]! & AROUND) | (context.innerHints[holder]! & CLUTTER));
+  };
+};
+
+/** What is never kept: adverts and, in a story, captions and the teasers of other stories. */
+export const intruders: Rule = ({ layout, kind, context, believed, chances }) => {
+  const { document, blocks, size, prose, title } = layout;
+  const isStory =
+    kind === 'article' || (kind === 'other' && title >= 0 && believed[blocks[title]!.holder]! & BIT.article);
+  const intruding = BIT.advert | (kind === 'article' ? BIT.caption : 0);
+  const teasers = layout.sum((block) => Number(isTeaserTitle(document, block)));
+  const story = blocks.reduce((sum, block, index) => sum + (chances[index]! > 0.5 ? block.prose : 0), 0);
+  const areTeasers = (node: number): boolean =>
+    teasers[node]! > 1 && size[node]! < teasers[node]! * TEASER_SIZE && size[node]! < story - prose[node]!;
+  const inTeasers = layout.fromAbove(
+    (node, above) => above || Number(isStory && areTeasers(node) && !layout.holdsTitle(node)),
+  );
+  return ({ holder }) => inTeasers[holder] === 1 || (context.innerHints[holder]! & intruding) !== 0;
+};
+
+/** What readers count on, whatever the odds say. Each rule only adds text. */
+export const RULES = [code, siblings, gaps, wholeLists, offers, indexes, headings];

@@ -1,0 +1,91 @@
+import type { Document } from '../../document/document.js';
+import { type Block, Mark, type Outline, type Run } from '../text/blocks.js';
+import { escapeLineStarts, escapeText, fenceFor } from './escape.js';
+import { inlineOf } from './inline.js';
+import { type Container, type Place, placesOf } from './places.js';
+import { tableOf } from './table.js';
+
+const LANGUAGE = /\b(?:language-|lang-|highlight-(?:source-)?|brush: ?)(?!default|none)([\w+#-]+)/;
+
+/** Some of a page's blocks as Markdown, under a title if one is given. */
+export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?: string): string {
+  const { document } = outline;
+  const places = placesOf(
+    outline,
+    blocks.map(({ element }) => element),
+  );
+  const parts = title === undefined ? [] : [`# ${escapeText(title)}`];
+  let previous: Container | undefined;
+  /** Under a title, a chapter's `<h1>` goes down a level, and so does every heading after it. */
+  let lowered = 0;
+
+  function add(markdown: string, container: Container | undefined): void {
+    if (markdown === '') return;
+    const isNextItem = container?.marker !== undefined && container.list !== 0 && container.list === previous?.list;
+    if (parts.length > 0) parts.push(isNextItem ? '\n' : `\n${gapIn(container)}\n`);
+    parts.push(container === undefined ? markdown : indented(markdown, container));
+    previous = container;
+  }
+
+  function textOf({ runs }: Block, { heading }: Place): string {
+    const { kind, node, text } = runs[0]!;
+    if (kind === 'rule') return '***';
+    if (kind === 'listing') return listingOf(document, node, text);
+    if (heading === undefined) return escapeLineStarts(inlineOf(document, runs)).replaceAll('\n', '  \n');
+    const line = inlineOf(
+      document,
+      runs.map((run) => withoutSelfLink(document, run)),
+      Mark.strong,
+    );
+    if (heading === 1 && title !== undefined) lowered = 1;
+    return (
+      line &&
+      `${'#'.repeat(Math.min(6, heading + lowered))} ${line.replaceAll('\n', ' ').replace(/#$/, (mark) => (/[^ #]#$/.test(line) ? mark : '\\#'))}`
+    );
+  }
+
+  blocks.forEach((block, index) => {
+    const place = places.get(block.element)!;
+    const { table, cell } = place;
+    if (table === undefined || cell === undefined) return add(textOf(block, place), place.container);
+    const text = inlineOf(document, block.runs).replaceAll('\n', ' ');
+    if (text !== '') table.texts.set(cell, table.texts.has(cell) ? `${table.texts.get(cell)} ${text}` : text);
+    const next = places.get(blocks[index + 1]?.element ?? 0)!;
+    if ((next.table === table && next.cell !== undefined) || table.texts.size === 0) return;
+    add(tableOf(document, table), place.container);
+    table.texts.clear();
+  });
+  return parts.join('');
+}
+
+/** A heading's link to itself says nothing. */
+function withoutSelfLink(document: Document, run: Run): Run {
+  return document.attribute(run.link, 'href')?.startsWith('#') ? { ...run, link: 0 } : run;
+}
+
+function listingOf(document: Document, pre: number, code: string): string {
+  const parent = document.parent(pre);
+  const holders = [pre + 1, pre, parent, Math.max(0, document.parent(parent))];
+  const valuesOf = (name: string): string[] => holders.flatMap((node) => document.attribute(node, name) ?? []);
+  const stated = [...valuesOf('data-language'), ...valuesOf('data-lang')].map((name) => `lang-${name}`);
+  const language = LANGUAGE.exec([...valuesOf('class'), ...stated].join(' '))?.[1] ?? '';
+  const fence = fenceFor(code, 3);
+  return `${fence}${language}\n${code}\n${fence}`;
+}
+
+/** The empty line before a block goes on with the quotations that have begun. */
+function gapIn(container: Container | undefined): string {
+  let gap = '';
+  for (let each = container; each !== undefined; each = each.outer)
+    if (each.marker === undefined) gap = each.indent + gap;
+  return gap.trimEnd();
+}
+
+function indented(markdown: string, container: Container): string {
+  let [first, rest] = ['', ''];
+  for (let each: Container | undefined = container; each !== undefined; each = each.outer) {
+    [first, rest] = [(each.marker ?? each.indent) + first, each.indent + rest];
+    each.marker = undefined;
+  }
+  return first + markdown.replaceAll(/\r\n?|\n/g, `\n${rest}`);
+}
