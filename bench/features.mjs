@@ -1,5 +1,6 @@
 // Pages a second with each feature on, through the command and through run(), on a small input and one ten times as
-// large. It needs nginx, openssl and redis-server; MongoDB is timed if MONGODB_URI is set.
+// large. It needs nginx, openssl and redis-server; a server is timed if its variable is set: MONGODB_URI and OPENSEARCH_URI
+// (opensearch+http://host), POSTGRES_URI and MYSQL_URI (with a database), S3_URI (s3://bucket).
 // Usage: node bench/features.mjs [FEATURE...]
 import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -30,6 +31,11 @@ process.on('exit', () => redis.kill('SIGKILL'));
 
 const cache = { dir: inScratch('cache') };
 const file = (ending) => () => ({ target: inScratch(`posts.${ending}`) });
+/** A row for a server, if its address is given. Each run writes under a new name. */
+const server = (name, variable, pathOf) =>
+  process.env[variable] && {
+    [name]: () => ({ target: process.env[variable].replace(/\/$/, '') + pathOf(`posts_${randomUUID().slice(0, 8)}`) }),
+  };
 
 /** What each row changes. `share` shrinks both inputs of a feature that is slow by its nature. */
 const FEATURES = {
@@ -49,9 +55,14 @@ const FEATURES = {
   JSON: file('json'),
   CSV: file('csv'),
   SQLite: file('sqlite'),
-  ...(process.env.MONGODB_URI && {
-    MongoDB: () => ({ target: `${process.env.MONGODB_URI.replace(/\/$/, '')}/crawlpipe_bench.posts_${randomUUID()}` }),
-  }),
+  Parquet: file('parquet'),
+  Excel: file('xlsx'),
+  'JSON Lines in parts': () => ({ target: inScratch('posts-{part}.jsonl'), rotateRows: 1000 }),
+  ...server('MongoDB', 'MONGODB_URI', (name) => `/crawlpipe_bench.${name}`),
+  ...server('PostgreSQL', 'POSTGRES_URI', (name) => `.${name}`),
+  ...server('MySQL', 'MYSQL_URI', (name) => `.${name}`),
+  ...server('OpenSearch', 'OPENSEARCH_URI', (name) => `/${name}`),
+  ...server('S3', 'S3_URI', (name) => `/${name}.jsonl.gz`),
   Job: () => ({ settings: { job: inScratch('job') } }),
   Redis: () => ({ settings: { job: `redis://127.0.0.1:${redisPort}/${randomUUID()}` } }),
   'Images, two thumbnails': () => ({ feature: 'images', store: inScratch('images'), share: 0.1 }),

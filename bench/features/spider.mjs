@@ -2,7 +2,7 @@
 import { defineSpider } from 'crawlpipe';
 import { images, output } from 'crawlpipe/pipelines';
 
-const { feature, startUrls, sitemapUrl, target, store, settings } = JSON.parse(process.env.BENCH_FEATURE);
+const { feature, startUrls, sitemapUrl, target, rotateRows, store, settings } = JSON.parse(process.env.BENCH_FEATURE);
 
 const post = (page) => ({ url: page.url, title: page.text('title'), h2: page.css('h2').texts() });
 
@@ -33,7 +33,7 @@ export default defineSpider({
     concurrency: 32,
     perHost: 32,
     itemStages: feature === 'images' ? [images({ store, thumbs: { small: [50, 50], big: [270, 270] } })] : [],
-    sinks: [output(target)],
+    sinks: [output(target, { rotateRows })],
     ...settings,
   },
 });
