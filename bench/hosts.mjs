@@ -4,6 +4,7 @@ import dns from 'node:dns';
 import { once } from 'node:events';
 import http from 'node:http';
 import { Downloader } from '../dist/src/http/downloader.js';
+import { HostTable } from '../dist/src/http/hosts/host-table.js';
 import { FETCH_DEFAULTS } from '../dist/src/model/fetch-options.js';
 import { Notebook } from '../dist/src/model/notebook.js';
 import { Request } from '../dist/src/model/request.js';
@@ -25,7 +26,8 @@ dns.lookup = (_name, _options, done) => done(null, [{ address: '127.0.0.1', fami
 
 const notes = new Notebook();
 const context = { notes, scope: new Scope(['hosts.test'], notes), log: console, count() {} };
-const downloader = new Downloader({ ...FETCH_DEFAULTS, proxy: false }, context);
+const settings = { ...FETCH_DEFAULTS, proxy: false };
+const downloader = new Downloader(settings, { ...context, hosts: new HostTable(settings, context) });
 let next = 0;
 
 async function fetchUpTo(end) {

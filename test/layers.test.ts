@@ -25,23 +25,38 @@ const PUBLIC = ['src/index.ts', 'pipelines/index.ts'];
 const partOf = (file: string) => ROWS.flat().find((part) => file === part || file.startsWith(`${part}/`));
 const rowOf = (file: string) => ROWS.findIndex((row) => row.includes(partOf(file)));
 
+/** A page thread is a program of its own, and loads a TypeScript spider as the command does. */
+const EXCEPTIONS = [['src/threads/load-spider.ts', 'src/cli/project/import-module.ts']];
+
 function isAllowed(from: string, to: string) {
-  if (partOf(from) === partOf(to)) return true;
+  if (partOf(from) === partOf(to) || EXCEPTIONS.some((pair) => pair[0] === from && pair[1] === to)) return true;
   return rowOf(to) >= 0 && rowOf(to) < rowOf(from) && (rowOf(from) <= rowOf(PUBLIC[0]) || PUBLIC.includes(to));
 }
 
+const files = ['src', 'pipelines']
+  .flatMap((dir) => readdirSync(dir, { recursive: true }).map((name) => join(dir, String(name))))
+  .filter((file) => file.endsWith('.ts'));
+
+/** The project's files that a text names: in an import, or in a call that loads one later. */
+const namedIn = (file: string, text: string) =>
+  [...text.matchAll(/^(?!.*`).*(?:from |\()'(\.[^'$]*)\.js'/gm)].map((match) => join(dirname(file), `${match[1]}.ts`));
+
 test('no import goes against the layers, and the sinks and the command use the public API alone', () => {
-  const files = ['src', 'pipelines'].flatMap((dir) =>
-    readdirSync(dir, { recursive: true }).map((name) => join(dir, String(name))),
-  );
-  const imports = files
-    .filter((file) => file.endsWith('.ts'))
-    .flatMap((file) =>
-      [...readFileSync(file, 'utf8').matchAll(/^(?!.*`).*(?:from |import\()'(\.[^'$]*)\.js'/gm)].map((match) => [
-        file,
-        join(dirname(file), `${match[1]}.ts`),
-      ]),
-    );
+  const imports = files.flatMap((file) => namedIn(file, readFileSync(file, 'utf8')).map((to) => [file, to]));
   expect(imports.length).toBeGreaterThan(500);
   expect(imports.filter(([from, to]) => !isAllowed(from, to))).toEqual([]);
+});
+
+test('no module leads back to itself, not even through one that loads on first use', () => {
+  // The compiled code has no imports of types, which cannot make a cycle.
+  const loadedBy = (file: string) => namedIn(file, readFileSync(join('dist', file.replace(/ts$/, 'js')), 'utf8'));
+  const cycles: string[] = [];
+  const done = new Set<string>();
+  function visit(file: string, path: string[]) {
+    if (path.includes(file)) cycles.push([...path.slice(path.indexOf(file)), file].join(' > '));
+    else if (!done.has(file)) for (const next of loadedBy(file)) visit(next, [...path, file]);
+    done.add(file);
+  }
+  for (const file of files) visit(file, []);
+  expect([done.size, cycles]).toEqual([files.length, []]);
 });

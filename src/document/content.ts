@@ -6,11 +6,14 @@ import { decodeText, encodingInHtml, encodingInXml, encodingNamed, encodingOfBom
 export type ContentKind = 'html' | 'xml' | 'json' | 'text' | 'binary';
 
 /** What a response's body is, and how to read it. */
-export interface Content {
+export interface ContentFacts {
   readonly kind: ContentKind;
   readonly syntax: Syntax;
   /** The Encoding Standard's name, in lower case. */
   readonly encoding: string;
+}
+
+export interface Content extends ContentFacts {
   /** Decodes the body on the first call. */
   text(): string;
 }
@@ -37,7 +40,10 @@ export function contentOf(response: Response, encodingOverride?: string): Conten
     encodingNamed(charset);
   const kind = kindOf(type, startOf(body, given));
   const syntax = kind === 'xml' ? kind : type === 'application/xhtml+xml' ? 'xhtml' : 'html';
-  const encoding = given ?? encodingInBody(body, kind, syntax);
+  return contentFrom({ kind, syntax, encoding: given ?? encodingInBody(body, kind, syntax) }, body);
+}
+
+export function contentFrom({ kind, syntax, encoding }: ContentFacts, body: Buffer): Content {
   let text: string | undefined;
   return { kind, syntax, encoding, text: () => (text ??= decodeText(body, encoding)) };
 }

@@ -1,22 +1,27 @@
 import { setMaxListeners } from 'node:events';
 import { refreshTarget } from '../document/refresh.js';
+import type { Allowance } from '../http/context.js';
 import { Downloader } from '../http/downloader.js';
+import { HostTable } from '../http/hosts/host-table.js';
 import { CrawlError, type Failure, messageOf, usageError } from '../model/errors.js';
 import { type Logger, stderrLogger } from '../model/logger.js';
 import { Notebook } from '../model/notebook.js';
 import type { Request } from '../model/request.js';
-import { asBuffer } from '../model/response.js';
 import type { EndReason, Stats } from '../model/stats.js';
-import type { Store } from '../model/store.js';
 import { type CrawlHandle, type CrawlOptions, mergeOptions, type Settings } from '../spider/options.js';
 import type { Spider } from '../spider/spider.js';
-import { Pool } from '../threads/pool.js';
+import { unpackAnywhere } from '../threads/calls.js';
+import { type Pool, poolFor } from '../threads/pool.js';
 import { Scope } from '../url/scope.js';
 import { abortError } from './abort.js';
+import { Counters } from './counters.js';
 import { Events } from './events.js';
-import { VisitTracker } from './visit-tracker.js';
+import type { Job } from './job.js';
+import { MemoryBudget } from './memory-budget.js';
+import { countFailure, countLoss } from './outcome.js';
+import { StageDownloads } from './stage-downloads.js';
 import { startRequest } from './starts.js';
-import { sortCounts, verdictOn } from './stats.js';
+import { sortCounts } from './stats.js';
 
 /** A stream that takes part in a crawl. */
 export interface Member {
@@ -27,21 +32,34 @@ export interface Member {
   tearDown(error: Error | undefined, isLast: boolean): void;
 }
 
-/** What the stages of one pipeline share, and how it ends: once, with everything closed. */
+/** What a pipeline consists of, as far as the engine must know. */
+export interface Layout {
+  /** Whether it starts with `frontier()`. Otherwise it fetches only the URLs that are written into it. */
+  readonly hasFrontier: boolean;
+  readonly endsInSinks: boolean;
+  /** Whether the user's code may see visits. Otherwise a body stays packed until it is read, and is let go after. */
+  readonly showsVisits: boolean;
+}
+
+interface Closable {
+  close(): Promise<void> | void;
+}
+
+/** The parts that the stages of one pipeline share, and how it ends: once, with everything closed. */
 export class Crawl implements CrawlHandle {
   settings: Settings;
   readonly spider: Spider<unknown> | undefined;
   readonly log: Logger;
   readonly notes = new Notebook();
+  readonly counters = new Counters();
   readonly scope: Scope;
   readonly events: Events;
-  readonly visits: VisitTracker;
+  readonly stageDownloads = new StageDownloads(this);
   /** The streams that have joined and not finished, upstream first. */
   readonly members = new Set<Member>();
   /** The names of its item stages, in the order in which they opened. */
   readonly itemStages: string[] = [];
-  /** Set as soon as there is a store to close. */
-  store: Store | undefined;
+  layout: Layout = { hasFrontier: false, endsInSinks: false, showsVisits: true };
   /** Start-up, which a teardown lets reach the end of its current step. */
   starting: Promise<unknown> = Promise.resolve();
   readonly startedAt = new Date();
@@ -52,6 +70,12 @@ export class Crawl implements CrawlHandle {
   /** Follows the user's signal without a listener on it, since any number of crawls may share that. */
   readonly #userSignal: AbortSignal | undefined;
   readonly #onSignal = (): void => void this.abort(abortError(this.settings.signal?.reason));
+  readonly #toClose: Closable[] = [];
+  #isConcurrencySet: boolean;
+  #job: Job | undefined;
+  // These are made on first use, once every stage has given its options.
+  #hosts: HostTable | undefined;
+  #budget: MemoryBudget | undefined;
   #downloader: Downloader | undefined;
   #pool: Pool | undefined;
   #teardown: Promise<void> | undefined;
@@ -61,15 +85,11 @@ export class Crawl implements CrawlHandle {
   constructor(spider: Spider<unknown> | undefined, ...options: readonly (CrawlOptions | undefined)[]) {
     this.spider = spider;
     this.settings = mergeOptions({ allowedDomains: spider?.allowedDomains }, spider?.settings, ...options);
+    this.#isConcurrencySet = [spider?.settings, ...options].some((layer) => layer?.concurrency !== undefined);
     this.log = this.settings.logger ?? stderrLogger;
     this.scope = new Scope(this.settings.allowedDomains, this.notes);
     const listeners = [spider?.on, spider?.settings?.on, ...options.map((layer) => layer?.on)];
     this.events = new Events(listeners, this.log, (error) => void this.abort(error));
-    this.visits = new VisitTracker(
-      () => this.settings,
-      this.events,
-      (host) => this.downloader.paceOf(host),
-    );
     setMaxListeners(0, this.signal);
     this.#userSignal = this.settings.signal && AbortSignal.any([this.settings.signal]);
     if (this.#userSignal?.aborted) queueMicrotask(this.#onSignal);
@@ -81,86 +101,114 @@ export class Crawl implements CrawlHandle {
     return this.#controller.signal;
   }
 
-  get downloader(): Downloader {
-    return this.#downloader ?? this.openDownloader();
+  get hasJob(): boolean {
+    return this.#job !== undefined;
   }
 
-  openDownloader(): Downloader {
-    return (this.#downloader ??= new Downloader(this.settings, {
-      scope: this.scope,
-      notes: this.notes,
+  /** It is there before any stage opens. */
+  get job(): Job {
+    return this.#job!;
+  }
+
+  set job(job: Job) {
+    this.#job = job;
+  }
+
+  get budget(): MemoryBudget {
+    return (this.#budget ??= new MemoryBudget(this.settings.maxMemoryBytes));
+  }
+
+  get hosts(): HostTable {
+    return (this.#hosts ??= new HostTable(this.settings, {
       log: this.log,
-      count: (name, amount) => this.visits.count(name, amount),
-      refreshTarget,
-      unpack: (body, codings, maxBytes) => {
-        const unpacked = this.pool.run('unpack', body, codings, maxBytes);
-        return unpacked instanceof Promise ? unpacked.then(asBuffer) : unpacked;
-      },
+      count: this.counters.add,
+      sparesSlots: !this.#isConcurrencySet,
+      onSpareSlots: () => this.#job?.frontier.wake(),
     }));
   }
 
+  get downloader(): Downloader {
+    return (this.#downloader ??= this.closeAtEnd(
+      new Downloader(this.settings, {
+        scope: this.scope,
+        notes: this.notes,
+        hosts: this.hosts,
+        log: this.log,
+        count: this.counters.add,
+        refreshTarget,
+        allowance: (): Allowance => this.budget.allowance(),
+        unpack: (body) => unpackAnywhere(this.pool, body),
+        takesPacked: () => !this.layout.showsVisits && !this.downloader.readsBodies && !this.events.wants('response'),
+      }),
+    ));
+  }
+
   get pool(): Pool {
-    return (this.#pool ??= new Pool(this.settings.threads));
+    return (this.#pool ??= this.closeAtEnd(poolFor(this.settings, this.log, (error) => void this.abort(error))));
+  }
+
+  closeAtEnd<Part extends Closable>(part: Part): Part {
+    this.#toClose.push(part);
+    return part;
   }
 
   /** Takes in the options that a stage was made with. Its middleware goes inside the crawl's. */
   override(options: CrawlOptions): void {
     const middleware = [...(this.settings.middleware ?? []), ...(options.middleware ?? [])];
     this.settings = mergeOptions(this.settings, options, { middleware });
-  }
-
-  /** Whether a downloader has been made, so that later options would not reach it. */
-  get isFetching(): boolean {
-    return this.#downloader !== undefined;
+    this.#isConcurrencySet ||= options.concurrency !== undefined;
   }
 
   stats(): Stats {
-    const frontier = this.visits.job?.frontier;
+    const progress = this.#job?.frontier.progress;
     return {
-      ...sortCounts(this.visits.counts()),
-      queued: frontier?.progress.queued ?? 0,
-      inFlight: this.visits.open.size,
+      ...sortCounts(this.counters.over(progress?.counts)),
+      queued: progress?.queued ?? 0,
+      inFlight: this.#job?.visits.open.size ?? 0,
+      pausedHosts: this.#hosts?.pausedHosts() ?? [],
       elapsedMs: Math.round(performance.now() - this.#startedAt),
-      mostRepeated: frontier?.filter.recent.mostRepeated() ?? [],
-      possiblySkipped: frontier?.progress.possiblySkipped ?? 0,
+      mostRepeated: this.#job?.filter.recent.mostRepeated() ?? [],
+      possiblySkipped: progress?.possiblySkipped ?? 0,
       reason: this.reason,
     };
   }
 
   stages(): { name: string; pages: number }[] {
-    const visits = [...this.visits.open];
+    const visits = [...(this.#job?.visits.open ?? [])];
     const names = new Set([...this.members].map(({ name }) => name));
-    return [...names].map((name) => ({ name, pages: visits.filter(({ stage }) => stage === name).length }));
+    return [...names].map((name) => ({ name, pages: visits.filter(({ record }) => record.stage === name).length }));
   }
 
   stop(reason: string): void {
-    if (this.visits.job === undefined) this.reason ??= reason;
-    else this.visits.job.frontier.stop(reason);
+    this.job.store.stopping?.();
+    this.job.frontier.stop(reason);
   }
 
   add(...targets: readonly (string | URL | Request)[]): void {
-    if (this.visits.job === undefined) throw noFrontier('add()');
     if (this.reason !== undefined) throw usageError('add() was called after the crawl had ended.');
-    const requests = targets.map((target) => startRequest(target, this.spider, this.scope));
-    this.visits.job.frontier.add(requests, `added-${process.pid}-${this.#startedAt}-${this.#added++}`, {});
+    const followRules = this.layout.hasFrontier;
+    const requests = targets.map((target) => startRequest(target, this.spider, this.scope).with({ followRules }));
+    this.job.frontier.add(requests, `added-${process.pid}-${this.#startedAt}-${this.#added++}`);
   }
 
   fail(failure: Failure): void {
-    this.visits.fail(failure);
+    countFailure(this.counters.unsaved, failure);
+    countLoss(this.counters.unsaved, failure);
+    this.events.failed(failure);
   }
 
   /** A member has finished. The last one to do so ends the crawl, and is told if it is an error. */
   async leave(member: Member): Promise<CrawlError | undefined> {
     if (this.members.size > 1 || this.#teardown !== undefined) return void this.members.delete(member);
-    this.reason ??= 'finished';
-    await this.visits.flush();
+    const { visits, store, expectations } = this.job;
+    await visits.flush();
     // Only now are the outputs closed: a finished job never touches them again.
-    if (this.reason === 'finished') await this.store?.finish();
+    if (this.reason === 'finished') await store.finish();
     this.members.delete(member);
     await this.close();
     const stats = this.stats();
     await this.#announceEnd(stats);
-    const verdict = verdictOn(stats, this.settings.minItems, this.visits.thrown, this.visits.unfetched);
+    const verdict = expectations.verdictOn(stats);
     return verdict && Object.assign(verdict, { stats });
   }
 
@@ -173,7 +221,7 @@ export class Crawl implements CrawlHandle {
     const members = [...this.members];
     this.#teardown = Promise.resolve().then(() => this.#tearDown(members, error));
     this.#controller.abort(error);
-    this.visits.job?.frontier.close();
+    this.#job?.frontier.close();
     for (const member of members) member.tearDown(error, member === members.at(-1));
     return this.#teardown;
   }
@@ -181,9 +229,7 @@ export class Crawl implements CrawlHandle {
   /** Closes connections, threads and the store. */
   async close(): Promise<void> {
     this.#userSignal?.removeEventListener('abort', this.#onSignal);
-    const parts = [this.#downloader, this.#pool, this.store];
-    this.#downloader = this.#pool = this.store = undefined;
-    await Promise.all(parts.map(async (part) => part?.close()));
+    await Promise.all(this.#toClose.splice(0).map(async (part) => part.close()));
   }
 
   async #tearDown(members: readonly Member[], error: Error | undefined): Promise<void> {
@@ -193,7 +239,7 @@ export class Crawl implements CrawlHandle {
     await quietly(this.#downloader?.close());
     await quietly(this.starting);
     for (const member of members) await quietly(member.shut());
-    await quietly(this.store && this.visits.flush());
+    await quietly(this.#job?.visits.flush());
     await quietly(this.close());
     const stats = this.stats();
     if (error instanceof CrawlError) error.stats = stats;
@@ -205,13 +251,6 @@ export class Crawl implements CrawlHandle {
     this.#hasEnded = true;
     await this.events.announce('end', stats);
   }
-}
-
-export function noFrontier(what: string): CrawlError {
-  return new CrawlError(
-    'no-frontier',
-    `${what} needs a frontier to queue its request, and this pipeline has none. Start it with frontier(spider).`,
-  );
 }
 
 function reasonFor(error: Error | undefined): EndReason {

@@ -25,6 +25,10 @@ export class Events {
     }
   }
 
+  wants(name: Name): boolean {
+    return this.#listeners[name] !== undefined;
+  }
+
   /** Tells the listeners, and does not wait for them. */
   emit<Event extends Name>(name: Event, ...args: ArgumentsOf<Event>): void {
     const listeners = this.#listeners[name];
@@ -53,7 +57,8 @@ export class Events {
   }
 
   /** A failure is never silent: if nobody listens, the first few are warned of. */
-  failed(failure: Failure): void {
+  failed(given: Failure): void {
+    const failure = { ...given, url: hideCredentials(given.url), message: hideCredentials(given.message) };
     if (this.#listeners.failure !== undefined) return this.emit('failure', failure);
     if (++this.#failures > MOST_WARNINGS) return;
     const rest = this.#failures === MOST_WARNINGS ? ' Further failures are counted, not shown.' : '';

@@ -1,9 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import { contentOf } from '../document/content.js';
-import { MAX_RETRY_AFTER_MS, retryAfterMs } from '../http/politeness/retry-after.js';
+import { retryAfterMs } from '../http/hosts/retry-after.js';
 import { PageError, toPageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
+import { LONG_PAUSE_MS } from '../model/store.js';
 import { Page } from '../spider/page.js';
 import { toRequest } from '../spider/request.js';
 import type { Crawl } from './crawl.js';
@@ -13,8 +14,8 @@ export function statusError(request: Request, response: Response): PageError | u
   const { status } = response;
   if (response.ok || request.acceptStatus?.includes(status)) return undefined;
   const answer = `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
-  const isTooLong = retryAfterMs(response) > MAX_RETRY_AFTER_MS;
-  const why = isTooLong ? `, and asks for a pause past the limit of ${MAX_RETRY_AFTER_MS / 60_000} minutes` : '';
+  const isTooLong = retryAfterMs(response) > LONG_PAUSE_MS;
+  const why = isTooLong ? `, and asks for a pause past the limit of ${LONG_PAUSE_MS / 60_000} minutes` : '';
   return new PageError(`http-${status}`, answer + why, { response });
 }
 
@@ -28,6 +29,7 @@ export async function fetchNow(crawl: Crawl, target: unknown): Promise<Page> {
     response,
     content: contentOf(response, crawl.settings.encoding),
     args: crawl.settings.args,
+    log: crawl.log,
   });
 }
 

@@ -1,15 +1,17 @@
 import type { Notebook } from '../model/notebook.js';
+import { groupsOf } from '../model/link-group.js';
 import type { Request } from '../model/request.js';
-import { addCount, type Counts, type EndReason } from '../model/stats.js';
-import type { Committed, Lease, Leased, Outcome, Pace, Progress, Settlement, Store } from '../model/store.js';
+import type { Counts, EndReason } from '../model/stats.js';
+import type { Committed, Entry, Lease, Leased, Pace, Progress, Settlement, Store } from '../model/store.js';
 import { MAX_TIMER_MS } from '../model/timers.js';
 import { Committer } from './committer.js';
 import type { RequestFilter } from './request-filter.js';
 import { DepthBarrier } from './depth-barrier.js';
+import type { HostTable } from '../http/hosts/host-table.js';
+import type { MemoryBudget } from './memory-budget.js';
 import { StartReader } from './start-reader.js';
 
 const MIN_WINDOW = 256;
-const WINDOW_BYTES = 24 * 2 ** 20;
 /** Start URLs are read until this many requests wait… */
 const READ_AHEAD = 1000;
 /** …or this many, while download slots stand idle because all that waits is for busy hosts. */
@@ -19,6 +21,8 @@ export interface FrontierOptions {
   store: Store;
   notes: Notebook;
   filter: RequestFilter;
+  budget: MemoryBudget;
+  hosts: Pick<HostTable, 'spareSlots'>;
   starts: AsyncIterable<Request>;
   progress: Progress;
   concurrency: number;
@@ -37,17 +41,19 @@ export interface FrontierOptions {
 /** Leases requests from a store while there is room in the window, commits what comes back, and knows the end. */
 export class Frontier {
   progress: Progress;
-  /** Leases whose commit has not finished. */
-  unsettled = 0;
   readonly keepsOrder: boolean;
-  readonly filter: RequestFilter;
   readonly #options: FrontierOptions;
   readonly #committer: Committer;
   readonly #starts: StartReader;
   readonly #depthBarrier: DepthBarrier | undefined;
-  readonly #window: number;
+  #window: number;
+  /** Leases whose commit has not finished, and those of them that take no place in the window. */
+  #unsettled = 0;
+  readonly #parked = new Set<Lease>();
+  /** Called when their settlements are committed, in order. */
+  readonly #afterCommit: (() => void)[] = [];
+  #isOpen = false;
   #downloading = 0;
-  #heldBytes = 0;
   #startsTaken = 0;
   #wasIdle = false;
   /** Settlements given to the committer, and those of them that are in the store. */
@@ -63,7 +69,6 @@ export class Frontier {
     this.#options = options;
     this.progress = options.progress;
     this.keepsOrder = options.keepsOrder;
-    this.filter = options.filter;
     this.#depthBarrier = options.maxDepth < Infinity ? new DepthBarrier(options.maxDepth, options.onLease) : undefined;
     this.#window = Math.max(MIN_WINDOW, 2 * options.concurrency);
     this.#committer = new Committer(options.store, options.notes, (result, batch) => this.#onCommit(result, batch));
@@ -72,6 +77,27 @@ export class Frontier {
       () => this.wake(),
       (error) => options.onError(error),
     );
+  }
+
+  get isStopping(): boolean {
+    return this.#stopReason !== undefined;
+  }
+
+  /** Whether more pages can come before those that are out are settled. */
+  get canLease(): boolean {
+    const { counts, queued } = this.progress;
+    return queued > 0 && this.#room() > 0 && (counts.pages ?? 0) + this.#unsettled < this.#options.maxPages;
+  }
+
+  /** From now on it may change the job. */
+  open(progress: Progress): void {
+    this.progress = progress;
+    this.#isOpen = true;
+  }
+
+  /** Lets so many pages be unsettled at once. */
+  widen(pages: number): void {
+    this.#window = Math.max(this.#window, pages);
   }
 
   start(): void {
@@ -98,30 +124,47 @@ export class Frontier {
     this.wake();
   }
 
-  /** A lease's download is over. Its `bytes` count against the window until it is settled. */
-  release(lease: Lease, pace: Pace, bytes: number): void {
+  /** A lease's download is over. */
+  release(lease: Lease, pace: Pace): void {
     this.#options.store.release(lease, pace);
     this.#downloading--;
-    this.#heldBytes += bytes;
     if (!this.keepsOrder) this.wake();
   }
 
+  /** Takes a released lease out of the window. */
+  park(lease: Lease): void {
+    this.#parked.add(lease);
+    this.wake();
+  }
+
+  /** Deeper pages need not wait for this one's commit. */
+  linksAreQueued(lease: Lease): void {
+    if (!this.#is('closed')) this.#depthBarrier?.leave(lease);
+  }
+
+  /** Queues some of a page's links ahead of its commit. */
+  queue(lease: Lease, entries: readonly Entry[]): Promise<void> {
+    return this.#send({ lease, outcome: { kind: 'continues' }, entries, counts: {} });
+  }
+
   /** Commits the end of a released lease, with the requests that its page made. */
-  settle(lease: Lease, outcome: Outcome, requests: readonly Request[], counts: Counts, bytes: number): void {
-    this.#heldBytes -= bytes;
-    if (requests.length > 0) addCount(counts, 'links', requests.length);
-    this.#send({ lease, outcome, entries: this.filter.take(requests, lease.id, counts), counts });
+  settle(settlement: Settlement, afterCommit: () => void): void {
+    this.#afterCommit.push(afterCommit);
+    void this.#send(settlement);
   }
 
-  /** Commits requests and counts that belong to no page, and the notes that are unsaved. */
-  add(requests: readonly Request[], origin: string, counts: Counts): void {
-    const entries = this.filter.take(requests, origin, counts);
-    this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
+  /** Commits requests that belong to no page. */
+  add(requests: readonly Request[], origin: string): void {
+    const counts: Counts = {};
+    this.#sendUnleased([...this.#options.filter.entriesOf(groupsOf(requests), origin, counts)], counts);
   }
 
-  /** Resolves once all that was given to `settle` and `add` is in the store. */
-  async flush(): Promise<void> {
+  /** Commits the counts, the unsaved notes and all that came before. False, with nothing done, if it is not open. */
+  async flush(takeCounts: () => Counts): Promise<boolean> {
+    if (!this.#isOpen) return false;
+    this.#sendUnleased([], takeCounts());
     await this.#lastCommit;
+    return true;
   }
 
   close(): void {
@@ -132,25 +175,32 @@ export class Frontier {
     this.#queueStarts();
   }
 
-  #send(settlement: Settlement): void {
+  #sendUnleased(entries: readonly Entry[], counts: Counts): void {
+    void this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
+  }
+
+  /** A commit that fails ends the crawl, whether or not its promise is waited for. */
+  #send(settlement: Settlement): Promise<void> {
     this.#sent++;
     this.#entriesOnTheWay += settlement.entries.length;
     const commit = this.#committer.add(settlement);
     if (commit !== this.#lastCommit) commit.catch((error: unknown) => this.#options.onError(error));
-    this.#lastCommit = commit;
+    return (this.#lastCommit = commit);
   }
 
   #onCommit(result: Committed, settlements: readonly Settlement[]): void {
     this.progress = result;
     this.#committed += settlements.length;
-    for (const { lease, entries } of settlements) {
+    for (const { lease, outcome, entries } of settlements) {
       this.#entriesOnTheWay -= entries.length;
-      if (lease === undefined) continue;
-      this.unsettled--;
-      if (!this.#is('closed')) this.#depthBarrier?.leave(lease);
+      if (lease === undefined || outcome.kind === 'continues') continue;
+      this.#unsettled--;
+      this.#parked.delete(lease);
+      this.#afterCommit.shift()!();
+      this.linksAreQueued(lease);
     }
     // The links of a lost page never reached the store, so they must not pass for seen.
-    if (result.lost > 0) this.filter.recent.forget();
+    if (result.lost > 0) this.#options.filter.recent.forget();
     this.wake();
   }
 
@@ -165,7 +215,7 @@ export class Frontier {
       if (this.#is('closed')) return;
       this.#handOut(leased);
       this.#readStarts(leased.leases.length < room);
-      if (this.unsettled === 0 && quietSince === this.#sent) await this.#endIfDone(leased.end);
+      if (this.#unsettled === 0 && quietSince === this.#sent) await this.#endIfDone(leased.end);
       if (this.#is('stepping')) return this.#sleep(leased.waitMs);
     }
   }
@@ -175,16 +225,20 @@ export class Frontier {
   }
 
   #room(): number {
-    if (this.#stopReason !== undefined || this.#heldBytes >= WINDOW_BYTES) return 0;
-    return Math.min(this.#options.concurrency - this.#downloading, this.#window - this.unsettled);
+    if (this.#stopReason !== undefined) return 0;
+    const { concurrency, hosts, budget } = this.#options;
+    const slots = concurrency - this.#downloading;
+    const places = this.#window + this.#parked.size - this.#unsettled;
+    const pages = budget.roomForPages(Math.max(0, this.#downloading - hosts.spareSlots));
+    return Math.max(0, Math.min(Math.min(slots, places) + hosts.spareSlots, pages));
   }
 
   #handOut({ leases, notes, progress, rewound }: Leased): void {
-    if (rewound) this.filter.recent.forget();
+    if (rewound) this.#options.filter.recent.forget();
     if (notes !== undefined) this.#options.notes.load(notes);
     this.progress = progress ?? this.progress;
     if (leases.length > 0) this.#wasIdle = false;
-    this.unsettled += leases.length;
+    this.#unsettled += leases.length;
     this.#downloading += leases.length;
     for (const lease of leases) {
       if (this.#depthBarrier === undefined) this.#options.onLease(lease);
@@ -194,23 +248,30 @@ export class Frontier {
 
   #readStarts(slotsAreIdle: boolean): void {
     if (this.#starts.exhausted || this.#stopReason !== undefined) return;
-    const wanted = slotsAreIdle ? Math.max(READ_AHEAD, Math.min(FAR_READ_AHEAD, this.#options.maxPages)) : READ_AHEAD;
-    if (this.progress.queued + this.#entriesOnTheWay < wanted) this.#queueStarts();
+    if (this.progress.queued + this.#entriesOnTheWay < this.#readAhead(slotsAreIdle)) this.#queueStarts();
+  }
+
+  #readAhead(slotsAreIdle: boolean): number {
+    return slotsAreIdle ? Math.max(READ_AHEAD, Math.min(FAR_READ_AHEAD, this.#options.maxPages)) : READ_AHEAD;
   }
 
   #queueStarts(): void {
     // One at a time, because a request's place in the list must not depend on how the list was cut into batches.
     const counts: Counts = {};
     const requests = this.#starts.take();
-    const entries = requests.flatMap((request) => this.filter.take([request], `start-${this.#startsTaken++}`, counts));
-    if (requests.length > 0) this.#send({ lease: undefined, outcome: { kind: 'done' }, entries, counts });
+    const { filter } = this.#options;
+    const entries = requests.flatMap((request) => [
+      ...filter.entriesOf(groupsOf([request]), `start-${this.#startsTaken++}`, counts),
+    ]);
+    if (requests.length > 0) this.#sendUnleased(entries, counts);
   }
 
   async #endIfDone(end: Leased['end']): Promise<void> {
     if (this.#stopReason !== undefined) return this.#end(this.#stopReason);
     if (end === 'max-pages' || end === 'max-items') return this.#end(end);
     if (end === undefined) return;
-    if (!this.#starts.exhausted) return this.#endIfAtLimit();
+    if (!this.#starts.exhausted) return this.#endIfAtLimit(end);
+    if (end === 'paused') return this.#end(end);
     // Whatever the listeners added last time was seen before, or there would have been a lease since.
     if (this.#wasIdle) return this.#end('finished');
     this.#wasIdle = true;
@@ -219,10 +280,11 @@ export class Frontier {
   }
 
   /** The store names a limit only when something waits, and a source such as stdin may never give more. */
-  #endIfAtLimit(): void {
+  #endIfAtLimit(end: Leased['end']): void {
     const { pages = 0, items = 0 } = this.progress.counts;
     if (pages >= this.#options.maxPages) this.#end('max-pages');
     else if (items >= this.#options.maxItems) this.#end('max-items');
+    else if (end === 'paused' && this.progress.queued >= this.#readAhead(true)) this.#end(end);
   }
 
   #end(reason: EndReason): void {

@@ -1,145 +1,122 @@
 import { randomBytes } from 'node:crypto';
-import { Frontier } from './frontier.js';
-import { RequestFilter } from './request-filter.js';
-import { openStore } from '../stores/open.js';
-import { CrawlError, hideCredentials, messageOf, PageError, usageError } from '../model/errors.js';
+import { CrawlError, hideCredentials, messageOf, usageError } from '../model/errors.js';
+import type { Request } from '../model/request.js';
 import type { EndReason } from '../model/stats.js';
-import type { JobState, Lease, Store } from '../model/store.js';
-import type { Spider } from '../spider/spider.js';
+import type { JobState, Store } from '../model/store.js';
+import { openStore } from '../stores/open.js';
+import { crawlAttempt } from '../threads/page-thread.js';
 import { unlessAborted } from './abort.js';
 import type { Crawl } from './crawl.js';
+import { Expectations } from './expectations.js';
 import { fetchAccepted } from './fetching.js';
-import { checkStarts, startRequests } from './starts.js';
-import { Visit } from './visit.js';
+import { Frontier } from './frontier.js';
+import { RequestFilter } from './request-filter.js';
+import { VisitTracker } from './visit-tracker.js';
+import type { Visit } from './visit.js';
 
-/** The stream at the head of a pipeline. */
-export interface Head {
-  /** Opens every stage and sink. */
-  openStages(): Promise<void>;
+/** A crawl's queue and what works on it. Without the `job` option, its store is in memory. */
+export interface Job {
+  readonly store: Store;
+  readonly frontier: Frontier;
+  readonly filter: RequestFilter;
+  readonly visits: VisitTracker;
+  readonly expectations: Expectations;
+  /** As it was when this run began. */
+  state: JobState;
+}
+
+/** Where a pipeline's requests come from, and where their visits go. */
+export interface Source {
+  readonly starts: AsyncIterable<Request>;
+  /** Throws for what is wrong with the start requests, before any output is touched. */
+  check(isResumed: boolean): void;
   emit(visit: Visit): void;
   end(): void;
 }
 
 /** Starts or resumes a crawl. No output is touched for a finished job, and nothing is fetched before all are open. */
-export async function startJob(crawl: Crawl, spider: Spider<unknown>, head: Head): Promise<void> {
-  const { job, again, retryFailed } = crawl.settings;
-  if (job === undefined && retryFailed)
+export async function startJob(crawl: Crawl, source: Source, openStages: () => Promise<void>): Promise<void> {
+  crawlAttempt.note();
+  const { settings, log, signal, notes } = crawl;
+  const { order, seen, maxPages, maxItems, again, retryFailed } = settings;
+  if (settings.job === undefined && retryFailed)
     throw usageError('retryFailed (--retry-failed) needs the job that holds the failures.');
-  const store = await makeStore(crawl);
+  const seenOptions = typeof seen === 'string' ? { kind: seen } : seen;
+  const store = await openStore(settings.job, { order, seen: seenOptions, maxPages, maxItems, log, signal });
+  crawl.closeAtEnd(store);
   let state = await store.open();
   if (retryFailed) state = await store.retryFailed();
-  crawl.signal.throwIfAborted();
+  signal.throwIfAborted();
 
   const end = (reason: EndReason): void => {
     crawl.reason = reason;
-    head.end();
+    source.end();
   };
+  const job = (crawl.job = makeJob(crawl, store, state, source, end));
   if (state.finished && !again) {
-    attachFrontier(crawl, spider, store, state, head, end).close();
-    crawl.log.warn(
-      `the job ${hideCredentials(job ?? '')} is finished, so there is nothing to do. --again starts it anew.`,
+    log.warn(
+      `the job ${hideCredentials(settings.job!)} is finished, so there is nothing to do. --again starts it anew.`,
     );
     return end('already-finished');
   }
 
   // A finished job is emptied only once its outputs have agreed to a new run.
-  if (!state.finished) crawl.notes.load(state.notes);
+  if (state.finished) job.state = { ...state, counts: {} };
+  else notes.load(state.notes);
   crawl.resumed = !state.finished && (state.queued > 0 || Object.keys(state.counts).length > 0);
-  checkStarts(spider, crawl.scope, crawl.resumed);
-  await head.openStages();
-  if (state.finished) state = await store.restart(randomBytes(8).toString('hex'));
-  crawl.signal.throwIfAborted();
-
-  const frontier = attachFrontier(crawl, spider, store, state, head, end);
-  await crawl.visits.flush();
-  await begin(crawl);
-  frontier.start();
-}
-
-/** Starts a pipeline that is fed by hand, and so has no frontier. */
-export async function startUnqueued(crawl: Crawl, openStages: () => Promise<void>): Promise<void> {
-  const { job, maxPages, maxItems } = crawl.settings;
-  if (job !== undefined || maxPages < Infinity || maxItems < Infinity) {
-    throw usageError(
-      "The spider's settings have job, maxPages or maxItems, which need a frontier. Start the pipeline with frontier(urls).",
-    );
-  }
+  source.check(crawl.resumed);
   await openStages();
-  await begin(crawl);
+  if (state.finished) job.state = await store.restart(randomBytes(8).toString('hex'));
+  signal.throwIfAborted();
+
+  job.frontier.open(job.state);
+  crawl.hosts.shareSlots(store.slots);
+  await job.visits.flush();
+  await runSetup(crawl);
+  await unlessAborted(crawl.events.announce('start', crawl), signal);
+  job.frontier.start();
 }
 
-async function makeStore(crawl: Crawl): Promise<Store> {
-  const { job, order, seen, maxPages, maxItems } = crawl.settings;
-  const { log, signal } = crawl;
-  crawl.store = await openStore(job, {
-    order,
-    seen: typeof seen === 'string' ? { kind: seen } : seen,
-    maxPages,
-    maxItems,
+function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, onEnd: (reason: EndReason) => void): Job {
+  const { settings, scope, log, notes, events, hosts, budget, counters } = crawl;
+  const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, render } = settings;
+  const filter = new RequestFilter({
+    maxDepth,
+    stripParams,
+    renders: Boolean(render),
+    scope,
     log,
-    signal,
+    onDrop: (url, reason) => events.dropped('request', url, reason),
   });
-  return crawl.store;
-}
-
-function attachFrontier(
-  crawl: Crawl,
-  spider: Spider<unknown>,
-  store: Store,
-  state: JobState,
-  head: Head,
-  onEnd: (reason: EndReason) => void,
-): Frontier {
-  const { scope, log, notes, events } = crawl;
-  const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, args, render } = crawl.settings;
-  const frontier = new Frontier({
+  const frontier: Frontier = new Frontier({
     store,
     notes,
-    filter: new RequestFilter({
-      maxDepth,
-      stripParams,
-      renders: Boolean(render),
-      scope,
-      log,
-      onDrop: (url, reason) => events.dropped('request', url, reason),
-    }),
-    starts: startRequests(spider, args, scope),
+    filter,
+    budget,
+    hosts,
+    starts: source.starts,
     progress: state,
     concurrency,
     maxPages,
     maxItems,
     maxDepth,
     keepsOrder: order === 'dfs' || concurrency === 1,
-    onLease: (lease) => head.emit(visitFor(crawl, lease)),
+    onLease: (lease) => source.emit(visits.start(lease)),
     onIdle: () => events.announce('idle', crawl),
     onEnd,
     onError: (error) => void crawl.abort(error),
   });
-  crawl.visits.job = { store, frontier, runId: state.runId };
-  return frontier;
-}
-
-function visitFor(crawl: Crawl, lease: Lease): Visit {
-  const visit = new Visit(crawl, lease.request, lease);
-  if (lease.poisoned)
-    visit.error = new PageError('crashed-process', 'the process died every time that it worked on this page');
-  crawl.visits.open.add(visit);
-  return visit;
-}
-
-async function begin(crawl: Crawl): Promise<void> {
-  await runSetup(crawl);
-  await unlessAborted(crawl.events.announce('start', crawl), crawl.signal);
+  const expectations = new Expectations(settings, () => frontier.stop('error'));
+  const parts = { store, frontier, filter, expectations };
+  const visits = new VisitTracker({ ...parts, owner: crawl, hosts, budget, events, counters });
+  return { ...parts, visits, state };
 }
 
 async function runSetup(crawl: Crawl): Promise<void> {
-  const { spider } = crawl;
+  const { spider, settings, signal } = crawl;
   if (spider?.setup === undefined) return;
   try {
-    await unlessAborted(
-      spider.setup({ fetch: (target) => fetchAccepted(crawl, target), args: crawl.settings.args }),
-      crawl.signal,
-    );
+    await unlessAborted(spider.setup({ fetch: (target) => fetchAccepted(crawl, target), args: settings.args }), signal);
   } catch (error) {
     throw new CrawlError('setup-failed', `the spider's setup failed: ${messageOf(error)}`, { cause: error });
   }

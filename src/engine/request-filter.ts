@@ -1,3 +1,4 @@
+import { type LinkGroup, requestIn } from '../model/link-group.js';
 import type { Logger } from '../model/logger.js';
 import { Recent } from '../model/recent.js';
 import type { Request } from '../model/request.js';
@@ -34,37 +35,35 @@ export class RequestFilter {
   }
 
   /**
-   * The entries for `requests`; those left out are added to `counts`. `origin` is the same whenever the same requests
+   * The entries for some links; those left out are added to `counts`. `origin` is the same whenever the same requests
    * are made again (a page's id, a place in the start list), so that even one with `dedupe: false` is queued once.
    */
-  take(requests: readonly Request[], origin: string, counts: Counts): Entry[] {
-    const entries: Entry[] = [];
+  *entriesOf(links: readonly LinkGroup[], origin: string, counts: Counts): Generator<Entry> {
+    const { stripParams: stripped, renders } = this.#options;
+    let index = -1;
     let duplicates = 0;
-    for (let index = 0; index < requests.length; index++) {
-      const request = withRouteCounted(this.#stripped(requests[index]!), this.#options.renders);
-      const isPlain = request.method === 'GET' && request.body === undefined && request.route === undefined;
-      const spelling = isPlain ? request.url : fingerprint(request).key;
-      if (request.dedupe && this.#isRepeat(spelling, request, counts)) {
-        duplicates++;
-        continue;
-      }
-      const refusal = this.#refusal(request);
-      if (refusal !== undefined) {
-        addCount(counts, `dropped/${refusal}`);
-        this.#options.onDrop(request.url, refusal);
-        continue;
-      }
-      const { id, key } = fingerprint(request);
-      if (request.dedupe) {
-        this.recent.add(spelling, withoutCredentials(request.url), purposeOf(request));
-        entries.push({ id, key, request });
-      } else {
-        const once = `${key} ${origin}.${index}`;
-        entries.push({ id: idOf(once), key: request.source === 'start' ? once : undefined, request });
+    for (const { template: given, urls } of links) {
+      const group = { template: withRouteCounted(given, renders), urls };
+      const { template } = group;
+      const isPlain = template.method === 'GET' && template.body === undefined && template.route === undefined;
+      const purpose = purposeOf(template);
+      for (const written of urls) {
+        index++;
+        const url = stripped === undefined ? written : stripParams(written, stripped);
+        const spelling = isPlain ? url : fingerprint(requestIn(group, url)).key;
+        const first = template.dedupe ? this.recent.repeat(spelling) : undefined;
+        if (first === undefined) {
+          const entry = this.#entryFor(requestIn(group, url), `${origin}.${index}`, counts);
+          if (entry === undefined) continue;
+          if (template.dedupe) this.recent.add(spelling, withoutCredentials(url), purpose);
+          yield entry;
+        } else {
+          duplicates++;
+          if (first.purpose !== purpose) this.#noteDiffering(first, template, counts);
+        }
       }
     }
     if (duplicates > 0) addCount(counts, 'duplicates', duplicates);
-    return entries;
   }
 
   /** A redirect has led `request` to its URL, as the first to get there or as a duplicate. */
@@ -72,12 +71,20 @@ export class RequestFilter {
     const url = urlWithRoute(request);
     if (isFirst) return this.#landings.set(url, { url, purpose: purposeOf(request), count: 1 });
     const first = this.recent.repeat(url) ?? this.#landings.get(url);
-    if (first !== undefined) this.#compare(first, request, counts);
+    if (first !== undefined && first.purpose !== purposeOf(request)) this.#noteDiffering(first, request, counts);
   }
 
-  #stripped(request: Request): Request {
-    const names = this.#options.stripParams;
-    return names === undefined ? request : request.with({ url: stripParams(request.url, names) });
+  #entryFor(request: Request, place: string, counts: Counts): Entry | undefined {
+    const refusal = this.#refusal(request);
+    if (refusal !== undefined) {
+      addCount(counts, `dropped/${refusal}`);
+      this.#options.onDrop(request.url, refusal);
+      return undefined;
+    }
+    const { id, key } = fingerprint(request);
+    if (request.dedupe) return { id, key, request };
+    const once = `${key} ${place}`;
+    return { id: idOf(once), key: request.source === 'start' ? once : undefined, request };
   }
 
   #refusal(request: Request): string | undefined {
@@ -85,15 +92,9 @@ export class RequestFilter {
     return request.depth > this.#options.maxDepth ? 'max-depth' : trapIn(request.url);
   }
 
-  #isRepeat(spelling: string, request: Request, counts: Counts): boolean {
-    const first = this.recent.repeat(spelling);
-    if (first !== undefined) this.#compare(first, request, counts);
-    return first !== undefined;
-  }
-
-  #compare(first: SeenRequest, duplicate: Request, counts: Counts): void {
+  #noteDiffering(first: SeenRequest, duplicate: Request, counts: Counts): void {
     const onlyFollows = duplicate.source === 'rule' && duplicate.callback === undefined;
-    if (onlyFollows || first.purpose === purposeOf(duplicate)) return;
+    if (onlyFollows) return;
     addCount(counts, 'differing-duplicates');
     if (this.#warned) return;
     this.#warned = true;

@@ -1,6 +1,7 @@
 import { contentOf } from '../document/content.js';
 import type { Failure } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import { requestsIn } from '../model/link-group.js';
 import type { Request } from '../model/request.js';
 import { Response, type ResponseHeaders } from '../model/response.js';
 import { checkCrawlOptions, type CrawlOptions } from '../spider/options.js';
@@ -98,14 +99,15 @@ export async function runCallback<T>(
 ): Promise<{ items: T[]; requests: Request[]; failures: Failure[] }> {
   checkNames(spider, { callback });
   const { response, content } = page;
-  const asked = page.request.with({ callback: callback ?? page.request.callback });
+  const name = callback ?? page.request.callback;
+  const asked = page.request.with({ callback: name, followRules: (name ?? 'parse') === 'parse' });
   const given = new Page({
     request: asked,
     response,
     content,
     args: { ...spider.settings?.args, ...page.args, ...args },
   });
-  const { output, thrown } = await new Scraper(spider).scrape(given, (asked.callback ?? 'parse') === 'parse');
+  const { items, links, failures, thrown } = await new Scraper(spider).scrape(given);
   if (thrown !== undefined) throw thrown.error;
-  return { items: output.items as T[], requests: output.requests, failures: output.failures };
+  return { items: items as T[], requests: requestsIn(links), failures };
 }

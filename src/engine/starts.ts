@@ -51,6 +51,7 @@ export async function* startRequests(spider: Spider<unknown>, args: SpiderArgs, 
     const discovered = new Set<string>();
     for await (const target of targets) {
       const request = startRequest(target, spider, scope);
+      if (!Array.isArray(targets)) scope.checkListed(request.url);
       yield request;
       if (!sitemap?.discover || discovered.has(originOf(request.url))) continue;
       discovered.add(originOf(request.url));

@@ -1,165 +1,151 @@
-import type { Frontier } from './frontier.js';
-import { type Failure, hideCredentials, type PageError } from '../model/errors.js';
-import type { Request } from '../model/request.js';
+import pLimit from 'p-limit';
+import { packedBodyOf } from '../http/packed-response.js';
+import { PageError } from '../model/errors.js';
+import { countLinks } from '../model/link-group.js';
+import type { Response } from '../model/response.js';
 import { Roster } from '../model/roster.js';
-import { addCount, addCounts, type Counts } from '../model/stats.js';
-import type { Fingerprint, Outcome, Pace, Store } from '../model/store.js';
-import { createSeenSet } from '../seen/create.js';
-import type { SeenSet } from '../seen/seen-set.js';
-import type { Settings } from '../spider/options.js';
-import { urlWithRoute } from '../url/route.js';
+import { addCount, addCounts } from '../model/stats.js';
+import type { Entry, Lease, Store } from '../model/store.js';
+import type { Counters } from './counters.js';
 import type { Events } from './events.js';
-import type { Trouble } from './stats.js';
-import type { Visit } from './visit.js';
+import type { Expectations } from './expectations.js';
+import type { Frontier } from './frontier.js';
+import type { HostTable } from '../http/hosts/host-table.js';
+import type { MemoryBudget } from './memory-budget.js';
+import { outcomeOf, pageFailure, type RowHistory } from './outcome.js';
+import type { RequestFilter } from './request-filter.js';
+import { Visit, type VisitOwner } from './visit.js';
 
-const DONE: Outcome = { kind: 'done' };
+/** A page with more links than this queues them ahead of its commit, which would otherwise have to hold them all. */
+const MOST_LINKS_IN_COMMIT = 256;
+const LINKS_A_STEP = 1000;
+const STEPS_AT_ONCE = 4;
 
-/** The frontier and its store. A pipeline that is fed by hand has none. */
-export interface Job {
+export interface TrackerParts {
+  readonly owner: VisitOwner;
   readonly store: Store;
   readonly frontier: Frontier;
-  readonly runId: string;
+  readonly filter: RequestFilter;
+  readonly hosts: HostTable;
+  readonly budget: MemoryBudget;
+  readonly events: Events;
+  readonly counters: Counters;
+  readonly expectations: Expectations;
 }
 
-/** Accounts for every visit: what it claimed, how it ended, and what that adds to the counts. */
+/** Follows each visit from its lease to its commit, and gives back what it holds on the way. */
 export class VisitTracker {
-  job: Job | undefined;
-  /** @internal Visits that have been made and not settled. */
+  /** Visits that have been made and not settled. */
   readonly open = new Roster<Visit>();
-  thrown: Trouble | undefined;
-  unfetched: Trouble | undefined;
-  readonly #settings: () => Settings;
-  readonly #events: Events;
-  readonly #paceOf: (host: string) => Pace;
-  readonly #seen: Partial<Record<'pages' | 'items', SeenSet>> = {};
-  /** Counts that are in no store yet. Without a frontier, that is all of them. */
-  #unsaved: Counts = {};
+  readonly #parts: TrackerParts;
+  readonly #inSteps = pLimit(STEPS_AT_ONCE);
 
-  constructor(settings: () => Settings, events: Events, paceOf: (host: string) => Pace) {
-    this.#settings = settings;
-    this.#events = events;
-    this.#paceOf = paceOf;
+  constructor(parts: TrackerParts) {
+    this.#parts = parts;
   }
 
-  counts(): Counts {
-    const counts = { ...this.job?.frontier.progress.counts };
-    addCounts(counts, this.#unsaved);
-    return counts;
-  }
-
-  /** A visit's counts are committed with it, so that a replay does not count them twice. */
-  count(name: string, amount?: number, visit?: Visit): void {
-    addCount(visit?.counts ?? this.#unsaved, name, amount);
-  }
-
-  /** Counts and reports a failure: with its page, or on its own. */
-  fail(failure: Failure, counts = this.#unsaved): void {
-    addCount(counts, 'failed');
-    addCount(counts, `failed/${failure.code}`);
-    this.#events.failed({ ...failure, url: hideCredentials(failure.url), message: hideCredentials(failure.message) });
-  }
-
-  /** Whether this visit is the first to have the fingerprint. */
-  claim(visit: Visit | undefined, space: 'pages' | 'items', fingerprint: Fingerprint): boolean | Promise<boolean> {
-    if (visit?.lease !== undefined) return this.job!.store.claim(visit.lease, space, fingerprint);
-    return (this.#seen[space] ??= createSeenSet((space === 'pages' && this.#settings().seen) || 'exact')).add(
-      fingerprint,
-    );
-  }
-
-  /** Makes a visit's claims outlive a crash. Else another page could win them then, and store its rows a second time. */
-  async saveClaims(visit: Visit | undefined): Promise<void> {
-    if (visit?.claims !== undefined && visit.lease !== undefined) await this.job!.store.admit(visit.lease, 0);
+  start(lease: Lease): Visit {
+    const visit = new Visit(this.#parts.owner, lease);
+    if (lease.poisoned)
+      visit.error = new PageError('crashed-process', 'the process died every time that it worked on this page');
+    this.open.add(visit);
+    return visit;
   }
 
   /** Frees the visit's slot at its host, if it still holds one. */
-  release(visit: Visit): void {
-    if (visit.heldBytes !== undefined) return;
-    visit.heldBytes = visit.response?.body.length ?? 0;
-    if (visit.lease !== undefined)
-      this.job!.frontier.release(visit.lease, this.#paceOf(visit.lease.host), visit.heldBytes);
+  release({ record }: Visit): void {
+    if (!record.holdsSlot) return;
+    record.holdsSlot = false;
+    this.#parts.frontier.release(record.lease, this.#parts.hosts.paceOf(record.lease.host));
   }
 
-  settle(visit: Visit): void {
+  /**
+   * Queues the links of a page that has very many, in steps. It must be over before the page's rows are written,
+   * since no commit may come between those and the page's own.
+   */
+  queueIfMany(visit: Visit): Promise<void> | undefined {
+    return countLinks(visit.links) > MOST_LINKS_IN_COMMIT ? this.#queueAhead(visit) : visit.record.queueing;
+  }
+
+  /** Lets the crawl go on without a visit that waits for a host: its links are queued, and it leaves the window. */
+  async park(visit: Visit): Promise<void> {
+    const { record } = visit;
+    if (record.isParked) return;
+    record.isParked = true;
     this.release(visit);
-    visit.settled = true;
+    this.#parts.frontier.park(record.lease);
+    await this.#queueAhead(visit);
+    this.#parts.frontier.linksAreQueued(record.lease);
+  }
+
+  /** `history` is given for a visit that has been through the sinks. */
+  settle(visit: Visit, history?: RowHistory): void {
+    const { store, frontier, budget, counters, expectations } = this.#parts;
+    const { record, result } = visit;
+    this.release(visit);
+    record.state = 'settled';
     this.open.delete(visit);
-    const { counts, lease } = visit;
-    for (const failure of visit.failures) this.fail(failure, counts);
-    const outcome = this.#outcomeOf(visit);
-    if (lease === undefined) return addCounts(this.#unsaved, counts);
-    addCounts(counts, this.#takeUnsaved());
-    this.job!.frontier.settle(
-      lease,
-      outcome,
-      outcome.kind === 'again' ? [] : visit.requests,
-      counts,
-      visit.heldBytes ?? 0,
+    noteAnswer(visit);
+
+    const isOver = result.kind !== 'retry' && result.kind !== 'postponed';
+    const entries = isOver ? [...this.#entriesOf(visit), ...record.repeats.slice(record.earlier?.repeats)] : [];
+    if (!isOver) record.repeats = [];
+    if (isOver || history !== undefined) this.#report(visit);
+    expectations.noteVisit(visit);
+    const outcome = outcomeOf(visit, store.durable, history);
+    addCounts(record.counts, counters.take());
+    frontier.settle({ lease: record.lease, outcome, entries, counts: record.counts }, () =>
+      budget.release(record.charge),
     );
   }
 
-  /** Resolves once every settlement, count and note so far is in the store. */
-  async flush(): Promise<void> {
-    this.job?.frontier.add([], '', this.#takeUnsaved());
-    await this.job?.frontier.flush();
+  /** Resolves once every settlement, count and note so far is in the store. False if the job is not open. */
+  flush(): Promise<boolean> {
+    return this.#parts.frontier.flush(() => this.#parts.counters.take());
   }
 
-  #takeUnsaved(): Counts {
-    const unsaved = this.#unsaved;
-    this.#unsaved = {};
-    return unsaved;
+  #report(visit: Visit): void {
+    const { events } = this.#parts;
+    const { result, record } = visit;
+    for (const failure of record.failures) events.failed(failure);
+    if (result.kind === 'failed') events.failed(pageFailure(visit, result.error));
+    else if (result.kind === 'dropped' && result.error.code !== 'duplicate')
+      events.dropped('request', record.lease.request.url, result.error.code);
   }
 
-  #outcomeOf(visit: Visit): Outcome {
-    const { counts, error } = visit;
-    // What returns to the queue is what left it: a stage that rewrote the request will do so again.
-    const request = visit.lease?.request ?? visit.request;
-    const countsAsPage = visit.isPage && (visit.postponed ? visit.delivered > 0 : error?.retryInMs === undefined);
-    if (countsAsPage && !request.earlier?.counted) addCount(counts, 'pages');
-    if (visit.postponed) return { kind: 'again', request: remainderOf(visit, request, countsAsPage), delayMs: 0 };
-
-    const response = visit.response ?? error?.response;
-    if (response !== undefined) {
-      addCount(counts, `status/${response.status}`);
-      addCount(counts, 'bytes', response.body.length);
-    }
-    if (error?.retryInMs !== undefined && visit.lease !== undefined) {
-      addCount(counts, 'retries');
-      return { kind: 'again', request: request.with({ attempt: request.attempt + 1 }), delayMs: error.retryInMs };
-    }
-    if (error === undefined) return DONE;
-
-    this.#noteTrouble(visit, error);
-    if (error.dropped) {
-      addCount(counts, error.code === 'duplicate' ? 'duplicates' : `dropped/${error.code}`);
-      if (error.code !== 'duplicate') this.#events.dropped('request', request.url, error.code);
-      return DONE;
-    }
-    const { code, message } = error;
-    const failure: Failure = {
-      kind: 'page',
-      url: hideCredentials(urlWithRoute(request)),
-      code,
-      message,
-      referrer: request.referrer,
-      status: response?.status,
-    };
-    this.fail(failure, counts);
-    return { kind: 'failed', request: remainderOf(visit, request, visit.isPage).with({ attempt: 0 }), failure };
+  #queueAhead(visit: Visit): Promise<void> {
+    return (visit.record.queueing ??= this.#inSteps(async () => {
+      const { frontier } = this.#parts;
+      let step: Entry[] = [];
+      for (const entry of this.#entriesOf(visit)) {
+        if (step.push(entry) < LINKS_A_STEP) continue;
+        await frontier.queue(visit.record.lease, step);
+        step = [];
+      }
+      if (step.length > 0) await frontier.queue(visit.record.lease, step);
+    }));
   }
 
-  #noteTrouble({ url }: Visit, error: PageError): void {
-    if (error.code === 'callback-threw') (this.thrown ??= { url, error, count: 0 }).count++;
-    else if (error.code !== 'duplicate' && error.code !== 'filtered')
-      (this.unfetched ??= { url, error, count: 0 }).count++;
+  /** Takes the visit's links. Queueing one twice does no harm, unless it has `dedupe: false`: those are set aside. */
+  *#entriesOf(visit: Visit): Generator<Entry> {
+    const { links, record } = visit;
+    if (links.length === 0) return;
+    visit.links = [];
+    addCount(record.counts, 'links', countLinks(links));
+    for (const entry of this.#parts.filter.entriesOf(links, record.lease.id, record.counts)) {
+      if (entry.key === undefined) record.repeats.push(entry);
+      else yield entry;
+    }
   }
 }
 
-/** `request`, noting what this visit gave so that the next one gives only the rest. */
-function remainderOf({ madeBy, delivered }: Visit, request: Request, counted: boolean): Request {
-  if (delivered === 0 && !counted) return request;
-  const earlier = { callback: 0, errback: 0, counted: false, ...request.earlier };
-  earlier[madeBy] += delivered;
-  earlier.counted ||= counted;
-  return request.with({ earlier });
+/** Keeps what the counts need of a visit's response. `bytes` is its body's length, where a thread has unpacked it. */
+export function noteAnswer(visit: Visit, bytes?: number): void {
+  const response = visit.response ?? visit.error?.response;
+  if (response === undefined) return;
+  visit.record.answer ??= { url: response.url, status: response.status, bytes: bytes ?? lengthOf(response) };
+}
+
+function lengthOf(response: Response): number {
+  return (packedBodyOf(response)?.bytes ?? response.body).length;
 }

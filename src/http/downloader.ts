@@ -20,26 +20,28 @@ import { cookies } from './middleware/cookies.js';
 import { givenUrls } from './middleware/given-urls.js';
 import { crawlHeaders, headers } from './middleware/headers.js';
 import { inScope } from './middleware/in-scope.js';
+import { outages } from './middleware/outages.js';
 import { proxy } from './middleware/proxy.js';
 import { redirects } from './middleware/redirects.js';
 import { referer } from './middleware/referer.js';
 import { rendering } from './middleware/rendering.js';
 import { retries } from './middleware/retries.js';
 import { robots } from './middleware/robots.js';
-import { Gate } from './politeness/gate.js';
-import { RobotsFiles } from './politeness/robots-files.js';
+import { unpacked } from './packed-response.js';
+import { RobotsFiles } from './hosts/robots-files.js';
 import { findChromium } from './render/find-browser.js';
 import type { Renderer, RendererParts } from './render/renderer.js';
 
 /** Turns requests into responses for a whole crawl: the middleware, in their order, around the client. */
 export class Downloader {
+  /** Whether some middleware may look into bodies, so that nothing is gained by leaving them packed. */
+  readonly readsBodies: boolean;
   readonly #context: FetchContext;
-  readonly #gate: Gate;
   readonly #client: Client;
   readonly #robots: RobotsFiles | undefined;
   readonly #fetch: Next;
+  readonly #finish: (request: Request, packed: Response) => Promise<Response>;
   readonly #closing = new AbortController();
-  readonly #isReplaying: boolean;
   readonly #onDownloaded = new WeakMap<Request, () => void>();
   #renderer: Promise<Renderer> | undefined;
 
@@ -48,7 +50,7 @@ export class Downloader {
     // No page of such a crawl could succeed, so it ends before it fetches one or touches an output.
     if (settings.render) findChromium(settings.browser?.executablePath);
     setMaxListeners(0, this.#closing.signal);
-    const { scope, notes, log } = context;
+    const { scope, notes, hosts, log } = context;
     const { builtIns = {}, middleware = [] } = settings;
     const builtIn = (name: BuiltInName, make: () => Middleware | false): Middleware | false => {
       const replacement = builtIns[name];
@@ -61,17 +63,16 @@ export class Downloader {
     const users = middleware.map(checked);
     const dialer = new Dialer(settings, scope);
     const cache = typeof settings.cache === 'string' ? { dir: settings.cache } : settings.cache;
-    this.#isReplaying = cache !== undefined && cache.policy !== 'revalidate';
     this.#context = context;
-    this.#gate = new Gate(settings);
-    this.#client = new Client(settings, context, this.#gate, dialer);
+    this.#client = new Client(settings, context, dialer);
     if (settings.obeyRobots && builtIns.robots === undefined)
-      this.#robots = new RobotsFiles(own['user-agent']!, (request) => fetchPlain(request), this.#gate, log);
+      this.#robots = new RobotsFiles(own['user-agent']!, (request) => fetchPlain(request), hosts, log);
 
-    const fetchPlain: Next = chain(
+    const send: Next = (request) => this.#client.send(request);
+    const throughProxy = builtIn('proxy', () => proxy(settings, context));
+    const { watch, hold } = outages(settings, context, chain([throughProxy], send));
+    const fetchHop = chain(
       [
-        givenUrls(settings, logins, context),
-        builtIn('redirects', () => redirects(settings, context)),
         inScope(scope),
         // Outside users' middleware, which robots.txt passes too: one that queues requests would wait for itself.
         builtIn('robots', () => this.#robots !== undefined && robots(this.#robots)),
@@ -79,11 +80,15 @@ export class Downloader {
         builtIn('referer', referer),
         builtIn('cookies', () => cookies(jars, own.cookie, users)),
         ...(builtIns.cookies === undefined ? [] : users),
-        builtIn('proxy', () => proxy(settings, context)),
+        watch,
+        throughProxy,
         builtIn('cache', () => cache !== undefined && onFirstUse(() => loadCache(cache, settings, context))),
+        hold,
       ],
-      (request) => this.#client.send(request),
+      send,
     );
+    const following = [givenUrls(settings, logins, context), builtIn('redirects', () => redirects(settings, context))];
+    const fetchPlain: Next = chain(following, fetchHop);
     const parts: RendererParts = { settings, context, jars, dialer, download: (request) => this.download(request) };
     const render = rendering(
       settings.render,
@@ -94,8 +99,15 @@ export class Downloader {
       },
       context,
     );
-    this.#fetch = chain([builtIn('retries', () => retries(settings.retries)), render], fetchPlain);
+    const retrying = builtIn('retries', () => retries(settings.retries));
+    this.#fetch = chain([retrying, render], fetchPlain);
+    this.#finish = (request, packed) =>
+      chain([retrying, ...following], (hop) => (hop === request ? unpacked(packed, context) : fetchHop(hop)))(request);
+    this.readsBodies = middleware.length > 0 || Object.keys(builtIns).length > 0 || cache !== undefined;
   }
+
+  /** Called before the first request of a crawl. */
+  async open(): Promise<void> {}
 
   /**
    * One try, whatever its status. It rejects only with a PageError, whose `retryInMs` asks for another try.
@@ -110,6 +122,11 @@ export class Downloader {
     }
   }
 
+  /** Goes on with a try whose `PackedResponse` turned out to be damaged, large, or a page that refreshes. */
+  finish(request: Request, packed: Response): Promise<Response> {
+    return this.#finish(request, packed).catch((error: unknown) => Promise.reject(toPageError(error, 'bad-encoding')));
+  }
+
   /** As many tries as the request has, waiting between them: for what has no queue to wait in. */
   async download(request: Request): Promise<Response> {
     for (;;) {
@@ -117,9 +134,9 @@ export class Downloader {
         return await this.fetch(request);
       } catch (error) {
         if (!(error instanceof PageError) || error.retryInMs === undefined) throw error;
-        this.#context.count('retries');
+        if (!error.postponed) this.#context.count('retries');
         await sleep(error.retryInMs, undefined, { signal: this.#closing.signal }).catch(() => Promise.reject(closed()));
-        request = request.with({ attempt: request.attempt + 1 });
+        if (!error.postponed) request = request.with({ attempt: request.attempt + 1 });
       }
     }
   }
@@ -127,21 +144,13 @@ export class Downloader {
   /** The pace of a request's host, once its robots.txt has had its say. It never rejects. */
   async prepare(request: Request): Promise<Pace> {
     if (this.#context.scope.allows(request.source, request.url)) await this.#robots?.verdictFor(request);
-    return this.paceOf(hostOf(request.url));
-  }
-
-  /** How hard a host may be asked now. */
-  paceOf(host: string): Pace {
-    const pace = this.#gate.paceOf(host);
-    // A replay needs no delays until its first miss, and the gate holds back whatever was leased before that.
-    const isUnasked = this.#isReplaying && pace.delayMs > 0 && this.#gate.host(host).startedAt === -Infinity;
-    return isUnasked ? { ...pace, delayMs: 0 } : pace;
+    return this.#context.hosts.paceOf(hostOf(request.url));
   }
 
   /** Fails all that is under way or waiting, and lets go of every socket and timer. */
   async close(): Promise<void> {
     this.#closing.abort();
-    this.#gate.close();
+    this.#context.hosts.close();
     this.#client.close();
     await (await this.#renderer)?.close();
   }

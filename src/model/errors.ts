@@ -26,6 +26,8 @@ export interface PageErrorOptions extends ErrorOptions {
   dropped?: boolean | undefined;
   /** No byte of the request left this machine for its host, so even a POST can be sent again. */
   unsent?: boolean | undefined;
+  /** With `retryInMs`: the request only waits, and spends none of its tries. */
+  postponed?: boolean | undefined;
   response?: Response | undefined;
 }
 
@@ -44,6 +46,7 @@ export class PageError extends Error {
   readonly retryInMs: number | undefined;
   readonly dropped: boolean;
   readonly unsent: boolean;
+  readonly postponed: boolean;
   readonly response: Response | undefined;
 
   constructor(code: string, message: string, options: PageErrorOptions = {}) {
@@ -52,13 +55,22 @@ export class PageError extends Error {
     this.retryInMs = options.retryInMs;
     this.dropped = options.dropped ?? false;
     this.unsent = options.unsent ?? false;
+    this.postponed = options.postponed ?? false;
     this.response = options.response;
   }
 
   /** A copy with some fields changed. */
   with(changes: PageErrorOptions & { message?: string }): PageError {
-    const { code, message, cause, retryInMs, dropped, unsent, response } = this;
-    return new PageError(code, changes.message ?? message, { cause, retryInMs, dropped, unsent, response, ...changes });
+    const { code, message, cause, retryInMs, dropped, unsent, postponed, response } = this;
+    return new PageError(code, changes.message ?? message, {
+      cause,
+      retryInMs,
+      dropped,
+      unsent,
+      postponed,
+      response,
+      ...changes,
+    });
   }
 }
 

@@ -50,6 +50,10 @@ export interface FetchOptions {
   obeyRobots?: boolean;
   /** Further tries after a network error, 408, 429 or 5xx. Default 2. */
   retries?: number;
+  /** How long a host that has worked is waited for when it stops answering. Default 5 minutes. */
+  outageMs?: number;
+  /** Leave out pages whose type is not text, such as videos, once they prove to be over 256 KiB. Default false. */
+  textOnly?: boolean;
   /** For a whole download. Default 60,000. */
   timeoutMs?: number;
   /** After decompression. Default 64 MiB. */
@@ -86,6 +90,7 @@ export const FETCH_DEFAULTS = {
   throttle: true,
   obeyRobots: true,
   retries: 2,
+  outageMs: 300_000,
   timeoutMs: 60_000,
   maxBodyBytes: 64 * 2 ** 20,
   maxRedirects: 20,
@@ -105,6 +110,8 @@ export const FETCH_CHECKS: Checks<FetchOptions> = {
   throttle: is.boolean,
   obeyRobots: is.boolean,
   retries: is.integer(0),
+  outageMs: is.number(0),
+  textOnly: is.boolean,
   timeoutMs: is.number(1),
   maxBodyBytes: is.integer(1),
   maxRedirects: is.integer(0),

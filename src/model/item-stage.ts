@@ -20,13 +20,15 @@ export interface ItemContext {
   ): Promise<Response>;
   /** True only for the first item of the job that claims `key`. A replay after a crash gets the same answer. */
   claim(key: string): Promise<boolean>;
+  /** Gives a short ASCII `key` this value for the whole job, unless it has one. Resolves to the value that it now has. */
+  remember(key: string, value: string): Promise<string>;
   /**
    * Reports a failure, and keeps the page for `retryFailed`. It does not drop the item. A `repeated` failure was
    * reported for another page already, so it is not reported or counted again.
    */
   fail(failure: Failure, options?: { repeated?: boolean }): void;
   /** Whether a job relies on this stage: what it writes for an item must be on disk before it returns the item. */
-  readonly durable?: boolean;
+  readonly durable: boolean;
   /** Adds to a counter in `stats.counts`. */
   count(name: string, amount?: number): void;
   readonly log: Logger;

@@ -28,15 +28,6 @@ export type ReferrerPolicy =
   | 'no-referrer-when-downgrade'
   | 'unsafe-url';
 
-/** What a request gave before it returned to the queue, and must not give twice. */
-export interface Earlier {
-  /** How many items of its callback, and of its errback, were delivered. */
-  readonly callback: number;
-  readonly errback: number;
-  /** Whether it has been counted as a page. */
-  readonly counted: boolean;
-}
-
 /** Everything that a request consists of. All but `url` have defaults. */
 export interface RequestFields {
   /** Absolute, as the URL standard serialises it, without a fragment. */
@@ -73,8 +64,6 @@ export interface RequestFields {
   referrerPolicy?: ReferrerPolicy | undefined;
   /** How many earlier tries have failed. */
   attempt?: number | undefined;
-  /** What has come of this request already, if it was cut short or failed, and is now made again. */
-  earlier?: Earlier | undefined;
   /** Overrides the crawl's `maxBodyBytes`. */
   maxBodyBytes?: number | undefined;
   /** Streams a 2xx body to this path instead of keeping it in memory. */
@@ -116,7 +105,6 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
   readonly referrer: string | undefined;
   readonly referrerPolicy: ReferrerPolicy | undefined;
   readonly attempt: number;
-  readonly earlier: Earlier | undefined;
   readonly maxBodyBytes: number | undefined;
   readonly saveTo: string | undefined;
   readonly timeWhole: boolean | undefined;
@@ -144,7 +132,6 @@ export class Request<Name = string | undefined, Data = unknown, Errback = string
     this.referrer = fields.referrer;
     this.referrerPolicy = fields.referrerPolicy;
     this.attempt = fields.attempt ?? 0;
-    this.earlier = fields.earlier;
     this.maxBodyBytes = fields.maxBodyBytes;
     this.saveTo = fields.saveTo;
     this.timeWhole = fields.timeWhole;

@@ -46,7 +46,8 @@ export class Response {
   readonly url: string;
   readonly status: number;
   readonly headers: ResponseHeaders;
-  readonly body: Buffer;
+  // Only declared, so that a subclass can unpack it on demand.
+  declare readonly body: Buffer;
   readonly fetchedAt: Date;
   readonly elapsedMs: number;
   readonly redirects: readonly string[];

@@ -7,10 +7,20 @@ export type EndReason =
   | 'already-finished'
   | 'max-pages'
   | 'max-items'
+  | 'paused'
   | 'interrupted'
   | 'output-closed'
   | 'error'
   | (string & {});
+
+/** A host whose requests wait. */
+export interface PausedHost {
+  host: string;
+  /** `retry-after`, or the code of the failure that showed it to be away. */
+  reason: string;
+  /** How much longer its pause lasts, or it is waited for. */
+  forMs: number;
+}
 
 /** What a crawl has done. With a job, the counts cover all its runs and all its workers. */
 export interface Stats {
@@ -18,10 +28,16 @@ export interface Stats {
   pages: number;
   /** Items that passed the item stages and that no sink refused. */
   items: number;
+  /** Media files that were stored, or found in the store. */
+  media: number;
   /** Requests left out because their page was seen before. */
   duplicates: number;
   /** Pages, items, media files and input rows that failed for good. */
   failed: number;
+  /** The failures that `expect.failedShare` goes by: all but 404s, 410s and pages that an errback handled. */
+  lost: { pages: number; items: number; media: number };
+  /** Pages that `retryFailed` would fetch again, because they, their items or their media failed. */
+  retryable: number;
   /** Requests that rules and callbacks made, duplicates included. */
   links: number;
   retries: number;
@@ -43,6 +59,10 @@ export interface Stats {
   statuses: Counts;
   /** Rows stored, by sink. */
   stored: Counts;
+  /** For each field, the share of the items in which it is not empty. */
+  filled: Record<string, number>;
+  /** The first few of the hosts that are away or have asked for a pause. */
+  pausedHosts: PausedHost[];
   /** All other counters, those of item stages included. */
   counts: Counts;
   /** The URLs that were linked most often in this run. */

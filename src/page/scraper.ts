@@ -1,15 +1,24 @@
-import { types } from 'node:util';
-import type { PageError } from '../model/errors.js';
-import { SpiderOutput, throughMiddleware } from './spider-output.js';
+import { requestsIn } from '../model/link-group.js';
+import { MAX_TIMER_MS } from '../model/timers.js';
 import type { Page } from '../spider/page.js';
 import type { Rules } from '../spider/rules.js';
 import type { Sitemaps } from '../spider/sitemaps.js';
 import { callbackOf, checkSpider, type Spider } from '../spider/spider.js';
+import { isAsync, throughMiddleware, valuesOf, withReturned } from './callback-values.js';
+import { type PageOutput, SpiderOutput } from './spider-output.js';
 
-/** A output, and what the callback threw, if it did. */
-export interface Scraped {
-  output: SpiderOutput;
-  thrown?: { error: unknown };
+export const CALLBACK_TIMEOUT_MS = 300_000;
+/** An async callback asks for room each time that its output has grown by this much. */
+const GROWTH_BYTES = 128 * 2 ** 10;
+
+/** How an async callback is held in check. */
+export interface ScrapeControls {
+  /** After this long it fails its page. Time that it spends waiting for room does not count. */
+  readonly timeoutMs?: number | undefined;
+  /** Stops reading its values. */
+  readonly signal?: AbortSignal | undefined;
+  /** Told of its output's size as that grows. It waits for a promise. */
+  readonly makeRoom?: ((bytes: number) => Promise<void> | undefined) | undefined;
 }
 
 /** Runs a spider's code on pages. */
@@ -26,57 +35,95 @@ export class Scraper {
   }
 
   /**
-   * Gives the page to its callback, or with an `error` to its errback. The result is a promise only if the spider's
+   * Gives the page to its callback, or if it has an error to its errback. The result is a promise only if the spider's
    * code needs one.
    */
-  scrape(page: Page, followRules: boolean, error?: PageError, teardown?: AbortSignal): Scraped | Promise<Scraped> {
-    const output = new SpiderOutput(this.spider, page, teardown);
-    const { schema, middleware } = this.spider;
-    const finish = (thrown?: { error: unknown }): Scraped | Promise<Scraped> => {
-      if (schema === undefined) return { output, thrown };
-      return output.validate(schema).then(
-        () => ({ output, thrown }),
-        (problem: unknown) => ({ output, thrown: { error: problem } }),
-      );
-    };
+  scrape(page: Page, controls: ScrapeControls = {}): PageOutput | Promise<PageOutput> {
+    const output = new SpiderOutput(this.spider, page);
+    let result: unknown;
     try {
-      let pending: Promise<void> | undefined;
-      if (middleware?.length)
-        pending = output.gather(throughMiddleware(middleware, page, (seen) => this.#produce(seen, followRules, error)));
-      else for (const result of this.#produce(page, followRules, error)) pending = output.gather(result);
-      return pending
-        ? pending.then(
-            () => finish(),
-            (problem: unknown) => finish({ error: problem }),
-          )
-        : finish();
-    } catch (problem) {
-      return finish({ error: problem });
+      result = this.#start(page, output);
+      if (!isAsync(result)) output.take(result);
+    } catch (error) {
+      output.fail(error);
     }
+    if (!isAsync(result)) return this.#finish(page, output);
+    return gather(result, output, controls).then(() => this.#finish(page, output));
   }
 
   /** The rules go first, so that a callback that throws costs none of the page's links. */
-  *#produce(page: Page, followRules: boolean, error: PageError | undefined): Generator {
+  #start(page: Page, output: SpiderOutput): unknown {
+    const { middleware } = this.spider;
+    if (middleware?.length) return throughMiddleware(middleware, page, (seen) => this.#produce(seen));
+    for (const group of this.#linksOf(page)) output.takeLinks(group);
+    return this.#call(page);
+  }
+
+  *#produce(page: Page): Generator {
+    yield requestsIn(this.#linksOf(page));
+    yield this.#call(page);
+  }
+
+  #linksOf(page: Page): ReturnType<Rules['linksOf']> {
+    return page.request.followRules && page.error === undefined ? this.#rules.linksOf(page) : [];
+  }
+
+  #call(page: Page): unknown {
     const { callback, errback, source } = page.request;
-    if (followRules && this.spider.rules?.length) yield this.#rules.requestsFrom(page);
-    const name = error ? errback : (callback ?? (source === 'rule' ? undefined : 'parse'));
-    if (name === undefined) return;
-    yield withReturned(callbackOf(this.spider, name)?.call(this.spider.callbacks, page, error as PageError));
+    const name = page.error ? errback : (callback ?? (source === 'rule' ? undefined : 'parse'));
+    if (name === undefined) return undefined;
+    return withReturned(callbackOf(this.spider, name)?.call(this.spider.callbacks, page, page.error!));
+  }
+
+  #finish(page: Page, output: SpiderOutput): PageOutput | Promise<PageOutput> {
+    const { schema } = this.spider;
+    if (output.items.length > 0) output.noteBase();
+    if (schema === undefined) return output;
+    return output
+      .validate(schema)
+      .catch((error: unknown) => output.fail(error))
+      .then(() => output);
   }
 }
 
-/** A loop never sees what a generator returns, so `return page.retry()` would lose the page in silence. */
-function withReturned(result: unknown): unknown {
-  if (!types.isGeneratorObject(result)) return result;
-  return Symbol.asyncIterator in result ? thenReturnedLater(result as unknown as AsyncGenerator) : thenReturned(result);
+/** Reads an async callback's values into `output`, until it ends, throws or runs out of time. */
+function gather(result: unknown, output: SpiderOutput, controls: ScrapeControls): Promise<void> {
+  const { timeoutMs = Infinity, signal, makeRoom } = controls;
+  return new Promise((resolve) => {
+    let isPaused = false;
+    const expire = (): void => {
+      if (isPaused) return;
+      output.fail(callbackTimedOut(timeoutMs));
+      resolve();
+    };
+    const timer = setTimeout(expire, Math.min(timeoutMs, MAX_TIMER_MS)).unref();
+
+    async function read(): Promise<void> {
+      let roomBytes = GROWTH_BYTES;
+      for await (const value of valuesOf(result)) {
+        if (output.thrown !== undefined || signal?.aborted) return;
+        output.take(value);
+        if (output.directive !== undefined) return;
+        if (output.bytes < roomBytes) continue;
+        roomBytes = output.bytes + GROWTH_BYTES;
+        const room = makeRoom?.(roomBytes);
+        if (room === undefined) continue;
+        isPaused = true;
+        await room;
+        isPaused = false;
+        timer.refresh();
+      }
+    }
+
+    void read()
+      .catch((error: unknown) => output.fail(error))
+      .then(() => {
+        clearTimeout(timer);
+        resolve();
+      });
+  });
 }
 
-function* thenReturned(values: Generator): Generator {
-  const last: unknown = yield* values;
-  if (typeof last === 'object') yield last;
-}
-
-async function* thenReturnedLater(values: AsyncGenerator): AsyncGenerator {
-  const last: unknown = yield* values;
-  if (typeof last === 'object') yield last;
+export function callbackTimedOut(timeoutMs: number): Error {
+  return new Error(`the callback took more than the limit of ${timeoutMs} ms (callbackTimeoutMs)`);
 }

@@ -1,67 +1,73 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { policyFor } from '../document/referrer-policies.js';
+import { policyFor, type ReferrerPolicies } from '../document/referrer-policies.js';
 import type { Failure } from '../model/errors.js';
 import { describeKind, isPlainObject } from '../model/json.js';
+import { addLink, type LinkGroup } from '../model/link-group.js';
+import { sizeOf } from '../model/memory.js';
 import { Request } from '../model/request.js';
-import type { Page } from '../spider/page.js';
 import { Directive } from '../spider/directive.js';
-import { checkNames, type Spider, type SpiderMiddleware } from '../spider/spider.js';
+import type { Page } from '../spider/page.js';
+import { checkNames, type Spider } from '../spider/spider.js';
+import { isItemInstance, isList } from './callback-values.js';
+import { checkOutputSize, TooMuchOutput } from './output-limit.js';
 
-/** A page's output is held until its callback ends, so an endless one would otherwise use up the memory. */
-const MOST_VALUES = 2_000_000;
+/** A link's URL, and its share of the queue's work until it is committed. */
+const LINK_BYTES = 200;
+const CHECK_EVERY_BYTES = 2 * 2 ** 20;
+/** After this many items, only one in as many is measured. */
+const SAMPLE = 8;
 
-/** What came out of one page. It is filled as the callback yields, so it keeps what came before a throw. */
-export class SpiderOutput {
-  readonly items: object[] = [];
-  readonly requests: Request[] = [];
+/** What item stages need of a page once its body and tree are gone. */
+export interface LinkBase {
+  readonly url: string;
+  readonly encoding: string;
+  readonly policies: ReferrerPolicies | undefined;
+}
+
+/** What came of one page. */
+export interface PageOutput {
+  readonly items: object[];
+  /** Each item's place in the callback's output. Missing when that is its index, as no item was invalid. */
+  readonly places: number[] | undefined;
+  readonly links: LinkGroup[];
+  readonly failures: Failure[];
+  readonly directive: Pick<Directive, 'kind' | 'reason'> | undefined;
+  readonly thrown: { readonly error: unknown } | undefined;
+  readonly base: LinkBase | undefined;
+  /** An estimate of the memory that the items and links take. */
+  readonly bytes: number;
+}
+
+/** A page's output. It is filled as the callback yields, so it keeps what came before a throw. */
+export class SpiderOutput implements PageOutput {
+  items: object[] = [];
+  places: number[] | undefined;
+  links: LinkGroup[] = [];
   readonly failures: Failure[] = [];
-  signal: Directive | undefined;
+  directive: Directive | undefined;
+  thrown: PageOutput['thrown'];
+  base: LinkBase | undefined;
+  bytes = 0;
   readonly #spider: Spider<unknown>;
   readonly #page: Page;
-  readonly #teardown: AbortSignal | undefined;
+  #values = 0;
+  #itemBytes = 0;
+  /** The items that it had at the first check of its size. */
+  #firstItems: number | undefined;
+  #checkAtBytes = CHECK_EVERY_BYTES;
 
-  constructor(spider: Spider<unknown>, page: Page, teardown: AbortSignal | undefined) {
-    this.#teardown = teardown;
+  constructor(spider: Spider<unknown>, page: Page) {
     this.#spider = spider;
     this.#page = page;
   }
 
-  /** Takes in whatever a callback returned. It gives a promise only if the callback was asynchronous. */
-  gather(result: unknown): Promise<void> | undefined {
-    if (result === undefined || result === null) return undefined;
-    if (isThenable(result) || hasMethod(result, Symbol.asyncIterator)) return this.#gatherLater(result);
-    this.#take(result);
-    return undefined;
-  }
-
-  /** Replaces each item by the schema's output for it, or turns it into a failure. */
-  async validate(schema: StandardSchemaV1): Promise<void> {
-    for (const item of this.items.splice(0)) {
-      const result = await schema['~standard'].validate(item);
-      if (result.issues === undefined) this.items.push(result.value as object);
-      else this.failures.push(invalidItem(this.#page.url, result.issues));
-    }
-  }
-
-  async #gatherLater(result: unknown): Promise<void> {
-    for await (const value of valuesOf(result)) {
-      this.#take(value);
-      if (this.signal !== undefined || this.#teardown?.aborted) return;
-    }
-  }
-
-  #take(value: unknown): void {
-    if (this.items.length + this.requests.length > MOST_VALUES) {
-      throw new RangeError(
-        `A callback gave over ${MOST_VALUES.toLocaleString('en')} items and requests for one page. ` +
-          'Spread them over several pages; an endless list of URLs belongs in startUrls.',
-      );
-    }
+  /** Takes a value that a callback gave, or a list of them. */
+  take(value: unknown): void {
     if (value instanceof Request) this.#takeRequest(value as Request);
-    else if (value instanceof Directive) this.signal = value;
-    else if (isPlainObject(value)) this.items.push({ ...value });
-    else if (hasMethod(value, Symbol.iterator) && !(value instanceof Map)) this.#takeAll(value as Iterable<unknown>);
-    else if (isItemInstance(value)) this.items.push(value);
+    else if (value instanceof Directive) this.directive = value;
+    else if (isPlainObject(value)) this.#takeItem({ ...value });
+    else if (isList(value)) this.#takeAll(value);
+    else if (isItemInstance(value)) this.#takeItem(value);
     else if (value !== undefined && value !== null) {
       throw new TypeError(
         `A callback must give items (objects), requests, retry() or stop(), not ${describeKind(value)}.`,
@@ -69,62 +75,79 @@ export class SpiderOutput {
     }
   }
 
+  /** Takes links that are known to be sound. */
+  takeLinks(group: LinkGroup): void {
+    this.links.push(group);
+    this.bytes += group.urls.length * LINK_BYTES;
+  }
+
+  /** Notes what the spider's code threw. Of a callback with no end only the first items are kept, and no request. */
+  fail(error: unknown): void {
+    this.thrown ??= { error };
+    if (!(error instanceof TooMuchOutput)) return;
+    this.items.length = this.#firstItems!;
+    this.links = this.links.filter(({ template }) => template.source === 'rule');
+    this.bytes = CHECK_EVERY_BYTES;
+  }
+
+  /** Keeps what item stages need to resolve and fetch the page's links. */
+  noteBase(): void {
+    const page = this.#page;
+    if (page.error !== undefined || (!page.isHtml && !page.isXml)) return;
+    this.base = { url: page.document.baseUrl, encoding: page.encoding, policies: page.referrerPolicies };
+  }
+
+  /** Replaces each item by the schema's output for it, or turns it into a failure. */
+  async validate(schema: StandardSchemaV1): Promise<void> {
+    const given = this.items.splice(0);
+    const places: number[] = [];
+    for (const [place, item] of given.entries()) {
+      const result = await schema['~standard'].validate(item);
+      if (result.issues === undefined) {
+        this.items.push(result.value as object);
+        places.push(place);
+      } else {
+        this.failures.push(invalidItem(this.#page.url, result.issues));
+        this.places = places;
+      }
+    }
+  }
+
   #takeAll(values: Iterable<unknown>): void {
     for (const value of values) {
-      this.#take(value);
-      if (this.signal !== undefined) return;
+      this.take(value);
+      if (this.directive !== undefined) return;
     }
+  }
+
+  #takeItem(item: object): void {
+    const count = this.items.push(item);
+    if (count <= SAMPLE || count % SAMPLE === 0) this.#itemBytes = sizeOf(item);
+    this.#grow(this.#itemBytes);
   }
 
   #takeRequest(request: Request): void {
     checkNames(this.#spider, request);
     const page = this.#page;
-    // A copy of the page's own request must not inherit its history.
-    const fresh = request.attempt > 0 || request.earlier ? request.with({ attempt: 0, earlier: undefined }) : request;
-    const isLinked = request.referrer !== undefined && request !== page.request;
-    if (isLinked) return void this.requests.push(fresh);
-    const referrerPolicy = policyFor(page.referrerPolicies, request.url);
-    this.requests.push(fresh.with({ source: 'follow', depth: page.depth + 1, referrer: page.url, referrerPolicy }));
+    // A copy of the page's own request must not inherit its tries.
+    let link = request.attempt > 0 ? request.with({ attempt: 0 }) : request;
+    if (request.referrer === undefined || request === page.request) {
+      const referrerPolicy = policyFor(page.referrerPolicies, request.url);
+      link = link.with({ source: 'follow', depth: page.depth + 1, referrer: page.url, referrerPolicy });
+    }
+    const groups = this.links.length;
+    addLink(this.links, link);
+    this.#grow(this.links.length > groups ? sizeOf(link) : LINK_BYTES);
   }
-}
 
-/** Runs a callback and the page's rules inside the spider's middleware, which sees one stream of values. */
-export function throughMiddleware(
-  layers: readonly SpiderMiddleware[],
-  page: Page,
-  produce: (page: Page) => Iterable<unknown>,
-): unknown {
-  const enter = async function* (index: number, current: Page): AsyncGenerator<object> {
-    const layer = layers[index];
-    const results = layer ? [layer(current, (next) => enter(index + 1, next))] : produce(current);
-    for (const result of results) yield* valuesOf(result) as AsyncIterable<object>;
-  };
-  return enter(0, page);
-}
-
-/** The single values in whatever a callback returned. */
-async function* valuesOf(result: unknown): AsyncGenerator {
-  const value: unknown = await result;
-  if (hasMethod(value, Symbol.asyncIterator) || (hasMethod(value, Symbol.iterator) && !(value instanceof Map))) {
-    for await (const part of value as AsyncIterable<unknown>) yield* valuesOf(part);
-  } else if (value !== undefined && value !== null) yield value;
-}
-
-function hasMethod(value: unknown, name: symbol | string): boolean {
-  return (
-    typeof value === 'object' &&
-    value !== null &&
-    typeof (value as Record<symbol | string, unknown>)[name] === 'function'
-  );
-}
-
-function isThenable(value: unknown): boolean {
-  return hasMethod(value, 'then');
-}
-
-/** An instance of the user's own class is an item. A promise, a date or an error is a slip. */
-function isItemInstance(value: unknown): value is object {
-  return Object.prototype.toString.call(value) === '[object Object]' && !hasMethod(value, Symbol.asyncIterator);
+  #grow(bytes: number): void {
+    this.#values++;
+    this.bytes += bytes;
+    if (this.bytes < this.#checkAtBytes) return;
+    this.#checkAtBytes = this.bytes + CHECK_EVERY_BYTES;
+    this.#firstItems ??= this.items.length;
+    checkOutputSize(this.#values, this.bytes);
+  }
 }
 
 function invalidItem(url: string, issues: readonly StandardSchemaV1.Issue[]): Failure {

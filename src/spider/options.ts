@@ -57,6 +57,14 @@ export type Branch<T = Item> =
   | NodeJS.WritableStream
   | readonly (ItemStep<T> | Writable | NodeJS.WritableStream)[];
 
+/** What a crawl's result must be like. */
+export interface Expect {
+  /** The largest share of the pages, of the items and of the media files that may fail. Default 0.1; 1 allows any. */
+  failedShare?: number;
+  /** For each field, the least share of the items in which it is not empty. */
+  filled?: Readonly<Record<string, number>>;
+}
+
 /** What `run()` and `crawl()` take, and what a spider's `settings` and the config hold. */
 export interface CrawlOptions<T = Item> extends FetchOptions {
   /** Breadth first (the default) or depth first. `priority` comes first in both. */
@@ -67,6 +75,8 @@ export interface CrawlOptions<T = Item> extends FetchOptions {
   maxItems?: number;
   /** A crawl that finishes with fewer items is an error. */
   minItems?: number;
+  /** What the result must be like. A crawl that misses this is an error, and what it stored stays. */
+  expect?: Expect;
   allowedDomains?: readonly string[];
   /** Query parameters to take out of every URL, such as `utm_*` or `sessionid`. */
   stripParams?: readonly string[];
@@ -79,6 +89,15 @@ export interface CrawlOptions<T = Item> extends FetchOptions {
   seen?: SeenKind | SeenOptions;
   /** Worker threads that parse. The default goes by the cores at hand; 0 parses on the main thread. */
   threads?: number;
+  /**
+   * Runs rules and callbacks in those threads: the URL of the module whose default export is the spider. If they keep
+   * no state, `{ module, stateless: true }` lets the main thread take pages too, and a short crawl starts no thread.
+   */
+  parallel?: string | URL | { module: string | URL; stateless?: boolean };
+  /** A callback that takes longer fails its page. Default 5 minutes, and 30 s for one that blocks its page thread. */
+  callbackTimeoutMs?: number;
+  /** The budget for the pages in flight: their bodies, trees, items and links. Default 48 MiB. */
+  maxMemoryBytes?: number;
   /** Overrides the charset that pages declare. */
   encoding?: string;
   /** What a file sink does with a file that has content. Default `refuse`. */
@@ -100,6 +119,7 @@ const DEFAULTS = {
   maxPages: Infinity,
   maxItems: Infinity,
   minItems: 0,
+  maxMemoryBytes: 48 * 2 ** 20,
   existing: 'refuse' as 'refuse' | 'append' | 'overwrite',
   args: {} as SpiderArgs,
 } satisfies CrawlOptions;
@@ -113,6 +133,23 @@ const hasMethods = (...names: string[]): Check => ({
   accepts: (value) => names.every((name) => typeof (Object(value) as Record<string, unknown>)[name] === 'function'),
 });
 
+const MODULE: Check = {
+  wanted: "the URL of the spider's module, such as import.meta.url",
+  accepts: (value) => (typeof value === 'string' || value instanceof URL) && URL.canParse(String(value)),
+};
+const SHARE: Check = {
+  wanted: 'a share from 0 to 1',
+  accepts: (value) => is.number(0).accepts(value) && Number(value) <= 1,
+};
+
+const EXPECT_CHECKS: Checks<Expect> = {
+  failedShare: SHARE,
+  filled: {
+    wanted: 'an object with a share from 0 to 1 for each field',
+    accepts: (value) => is.object.accepts(value) && is.listOf(SHARE).accepts(Object.values(value as object)),
+  },
+};
+
 const CHECKS: Checks<CrawlOptions> = {
   ...FETCH_CHECKS,
   order: is.oneOf('bfs', 'dfs'),
@@ -120,6 +157,7 @@ const CHECKS: Checks<CrawlOptions> = {
   maxPages: is.integer(1),
   maxItems: is.integer(1),
   minItems: is.integer(0),
+  expect: is.object,
   allowedDomains: is.listOf(is.string),
   stripParams: is.listOf(is.string),
   job: is.string,
@@ -127,6 +165,12 @@ const CHECKS: Checks<CrawlOptions> = {
   retryFailed: is.boolean,
   seen: is.either(SEEN_KIND, is.object),
   threads: is.integer(0),
+  parallel: is.either(MODULE, {
+    wanted: '{ module, stateless }',
+    accepts: (value) => MODULE.accepts(Object(value).module),
+  }),
+  callbackTimeoutMs: is.number(1),
+  maxMemoryBytes: is.integer(1),
   encoding: is.string,
   existing: is.oneOf('refuse', 'append', 'overwrite'),
   itemStages: is.listOf(streamOrStep),
@@ -151,6 +195,7 @@ const LISTENER_CHECKS: Checks<Listeners> = {
 export function checkCrawlOptions(options: CrawlOptions, owner: string): void {
   checkOptions(owner, options, CHECKS);
   checkedEncoding(options.encoding);
+  checkOptions(`${owner}: "expect"`, options.expect ?? {}, EXPECT_CHECKS);
   checkOptions(`${owner}: "on"`, options.on ?? {}, LISTENER_CHECKS);
 }
 

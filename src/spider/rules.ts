@@ -1,4 +1,5 @@
 import { RENDER_CHECK } from '../model/fetch-options.js';
+import { addLink, type LinkGroup } from '../model/link-group.js';
 import { type Checks, checkOptions, is } from '../model/options.js';
 import { type RenderSetting, Request } from '../model/request.js';
 import type { Link } from '../document/links.js';
@@ -49,39 +50,46 @@ export class Rules {
   }
 
   /** The requests for a page's links. The first rule that matches a link takes it. */
-  requestsFrom(page: Page): Request[] {
-    const requests: Request[] = [];
-    if (!page.isHtml && !page.isXml) return requests;
+  linksOf(page: Page): LinkGroup[] {
+    const groups: LinkGroup[] = [];
+    if (this.#rules.length === 0 || (!page.isHtml && !page.isXml)) return groups;
     const taken = this.#rules.length > 1 ? new Set<string>() : undefined;
     const found = {};
     const policies = page.referrerPolicies;
     for (const { rule, extractor, data } of this.#rules) {
-      const urls = rule.processLinks ? processedUrls(rule, extractor, page, taken) : extractor.urls(page, found);
-      for (const url of urls) {
-        if (taken?.has(url)) continue;
-        taken?.add(url);
-        const target = splitRoute(url);
-        const made = new Request({
-          url: target.url,
-          route: target.route,
-          source: 'rule',
-          callback: rule.callback,
-          errback: rule.errback,
-          data: data as never,
-          priority: rule.priority,
-          render: rule.render,
-          followRules: rule.follow ?? rule.callback === undefined,
-          depth: page.depth + 1,
-          referrer: page.url,
-          referrerPolicy: policies && policyFor(policies, target.url),
-          jar: page.request.jar,
-        });
-        const request = rule.processRequest ? rule.processRequest(made, page) : made;
-        if (request) requests.push(request);
+      let urls = rule.processLinks ? processedUrls(rule, extractor, page, taken) : extractor.urls(page, found);
+      if (taken !== undefined) urls = urls.filter((url) => !taken.has(url) && taken.add(url));
+      if (urls.length === 0) continue;
+      const template = requestFor(rule, data, page, urls[0]!);
+      const areAlike = !rule.processRequest && policies === undefined && !urls.some((url) => url.includes('#'));
+      if (areAlike) groups.push({ template, urls });
+      else {
+        for (const url of urls) {
+          const target = splitRoute(url);
+          const made = template.with({ ...target, referrerPolicy: policyFor(policies, target.url) });
+          const request = rule.processRequest ? rule.processRequest(made, page) : made;
+          if (request) addLink(groups, request);
+        }
       }
     }
-    return requests;
+    return groups;
   }
+}
+
+function requestFor(rule: Rule, data: Request['data'], page: Page, url: string): Request {
+  return new Request({
+    url,
+    source: 'rule',
+    callback: rule.callback,
+    errback: rule.errback,
+    data: data as never,
+    priority: rule.priority,
+    render: rule.render,
+    followRules: rule.follow ?? rule.callback === undefined,
+    depth: page.depth + 1,
+    referrer: page.url,
+    jar: page.request.jar,
+  });
 }
 
 function processedUrls(

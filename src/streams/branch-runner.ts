@@ -3,22 +3,15 @@ import { resolve } from 'node:path';
 import { CrawlError, messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Receipt, Row, SinkContext, SinkDriver } from '../model/sink.js';
-import { unlessAborted } from '../engine/abort.js';
 import type { Crawl } from '../engine/crawl.js';
 import { StageContext } from '../engine/item-context.js';
-import type { Visit } from '../engine/visit.js';
+import type { PageItems, Placed, SinkIdentity } from '../engine/page-items.js';
+import { addCount } from '../model/stats.js';
+import { MOST_ROWS } from './batcher.js';
 import { copyItem } from './copy-item.js';
-import { openStep, type Placed, type Step } from './steps.js';
+import { openStep, type Step } from './steps.js';
 
-/** The items of one visit on their way out, or one plain item. */
-export interface PageItems {
-  readonly visit: Visit | undefined;
-  /** What its rows' ids start with. */
-  readonly id: string;
-  items: readonly Placed[];
-  /** The places of the items that a sink refused. */
-  refused?: Set<string>;
-}
+const STARTED_AT = 'started-at';
 
 export interface BranchParts {
   readonly steps: readonly Step[];
@@ -28,16 +21,21 @@ export interface BranchParts {
   readonly handsOver?: boolean;
 }
 
-interface ParcelRow extends Row<unknown> {
-  readonly parcel: PageItems;
+interface PageRow extends Row<unknown> {
+  readonly page: PageItems;
   readonly place: string;
+  /** The sink has it already, and is given it again for the sake of its media. */
+  readonly isMended: boolean;
 }
 
 /** One branch at work: its steps, its sink, and the sink's position. */
 export class BranchRunner {
   readonly #parts: BranchParts;
+  /** Its place among the branches. */
+  readonly #index: number;
   readonly #crawl: Crawl;
   readonly #isAlone: boolean;
+  readonly #storedName: string;
   #noteKey = '';
   /** Notes that lead to `#noteKey`, so that a file is known again after the folder around it has moved. */
   #aliases: string[] = [];
@@ -45,23 +43,36 @@ export class BranchRunner {
   #afterCommit: Receipt<unknown>['afterCommit'];
   #isOpen = false;
 
-  constructor(parts: BranchParts, crawl: Crawl, isAlone: boolean) {
+  constructor(parts: BranchParts, index: number, crawl: Crawl, isAlone: boolean) {
     this.#parts = parts;
+    this.#index = index;
     this.#crawl = crawl;
     this.#isAlone = isAlone;
+    this.#storedName = `stored/${parts.driver?.name}`;
+  }
+
+  get hasSteps(): boolean {
+    return this.#parts.steps.length > 0;
+  }
+
+  /** Known once it has been checked. */
+  get identity(): SinkIdentity {
+    return { key: this.#noteKey, upserts: this.#parts.driver?.upserts === true };
   }
 
   /** Finds out whether the sink can be used, and changes nothing. */
   async check(): Promise<void> {
     const { driver } = this.#parts;
-    const { store, notes } = this.#crawl;
+    const { job, notes, startedAt } = this.#crawl;
+    const { store } = job;
     if (driver === undefined) return;
     // Each worker of a shared job has files of its own, and the same path means another file on another machine.
-    const place =
-      driver.path === undefined ? driver.name : store?.shared ? `${hostname()}:${driver.path}` : driver.path;
-    if (driver.path !== undefined) await store?.own(place);
-    if (driver.path !== undefined && !store?.shared) this.#aliases = [`sink-at/${place}`, `sink-at/${driver.name}`];
+    const place = driver.path === undefined ? driver.name : store.shared ? `${hostname()}:${driver.path}` : driver.path;
+    if (driver.path !== undefined) await store.own(place);
+    if (driver.path !== undefined && !store.shared) this.#aliases = [`sink-at/${place}`, `sink-at/${driver.name}`];
     this.#noteKey = this.#aliases.map((alias) => notes.get(alias)).find(Boolean) ?? `sink/${place}`;
+    if (notes.get(STARTED_AT) === undefined) notes.set(STARTED_AT, startedAt.toISOString());
+    if (job.state.counts[`stored/${driver.name}`]) job.expectations.noteTaken(driver.name);
     await this.#ask(() => driver.check?.(this.#context()));
   }
 
@@ -74,37 +85,41 @@ export class BranchRunner {
     this.savePosition();
   }
 
-  async deliver(parcels: readonly PageItems[]): Promise<void> {
-    const { steps, driver, handsOver } = this.#parts;
-    const { signal } = this.#crawl;
-    const copies = !this.#isAlone && (steps.length > 0 || handsOver === true);
-    let lists = parcels.map(({ items }) =>
-      copies ? items.map(({ place, item }) => ({ place, item: copyItem(item) })) : items,
-    );
-    if (steps.length > 0)
-      lists = await unlessAborted(
-        Promise.all(parcels.map((parcel, index) => this.#applySteps(parcel, lists[index]!))),
-        signal,
-      );
-    if (steps.length > 0) await Promise.all(parcels.map(async ({ visit }) => this.#crawl.visits.saveClaims(visit)));
+  /** Runs the branch's own stages on a page's rows. */
+  async applySteps(page: PageItems): Promise<void> {
+    const context = new StageContext(this.#crawl, page.visit, page.rows[0]?.item);
+    let rows = this.#isAlone ? page.rows : copied(page.rows);
+    for (const step of this.#parts.steps) if (rows.length > 0) rows = await step.apply(rows, context);
     // A step whose downloads were cut off has passed on items that are not whole.
-    signal.throwIfAborted();
+    this.#crawl.signal.throwIfAborted();
+    page.branchRows[this.#index] = rows;
+  }
 
-    const rows: ParcelRow[] = [];
-    parcels.forEach((parcel, index) => {
-      for (const { place, item } of lists[index]!)
-        rows.push({ id: `${parcel.id}-${place}`, item, url: parcel.visit?.url, parcel, place });
-    });
-    if (driver === undefined || rows.length === 0) return;
-    const receipt = await this.#ask(() => driver.write(rows));
-    this.#afterCommit = receipt?.afterCommit;
-    for (const row of rows) this.#count(row.parcel, 1);
-    for (const { row, message } of receipt?.refused ?? []) this.#refuse(row as ParcelRow, message);
+  /** Gives the sink the rows that it lacks. A page with very many takes several writes. */
+  async write(pages: readonly PageItems[], sinks: readonly SinkIdentity[]): Promise<void> {
+    const { driver, handsOver } = this.#parts;
+    if (driver === undefined) return;
+    const copies = !this.#isAlone && handsOver === true && !this.hasSteps;
+    const mostRows = 2 * Math.max(MOST_ROWS, driver.batch?.rows ?? 0);
+    let rows: PageRow[] = [];
+    for (const page of pages) {
+      const held = page.heldBy(this.#index, sinks);
+      const url = page.visit?.url;
+      for (const { place, item } of page.branchRows[this.#index] ?? page.rows) {
+        const isMended = held?.has(place) === true;
+        if (isMended && !(page.mendsRows && driver.upserts)) continue;
+        rows.push({ id: `${page.id}-${place}`, item: copies ? copyItem(item) : item, url, page, place, isMended });
+        if (rows.length < mostRows) continue;
+        await this.#writeRows(driver, rows);
+        rows = [];
+      }
+    }
+    if (rows.length > 0) await this.#writeRows(driver, rows);
   }
 
   /** To be called in the same turn as the pages are settled, so that one commit holds both. */
   savePosition(): void {
-    if (this.#position !== undefined && this.#crawl.store?.durable)
+    if (this.#position !== undefined && this.#crawl.job.store.durable)
       this.#crawl.notes.set(this.#noteKey, JSON.stringify(this.#position));
     this.#position = undefined;
   }
@@ -114,10 +129,10 @@ export class BranchRunner {
     const call = this.#afterCommit;
     this.#afterCommit = undefined;
     if (call === undefined) return;
-    await this.#crawl.visits.flush();
+    await this.#crawl.job.visits.flush();
     await this.#ask(call);
     this.savePosition();
-    await this.#crawl.visits.flush();
+    await this.#crawl.job.visits.flush();
   }
 
   /** `flushed` says that every position that was saved has reached the store. */
@@ -130,38 +145,37 @@ export class BranchRunner {
   }
 
   #context(): SinkContext {
-    const { notes, store, settings, log, signal } = this.#crawl;
+    const { notes, settings, log, signal } = this.#crawl;
+    const { store } = this.#crawl.job;
     const saved = notes.get(this.#noteKey);
     const position = saved === undefined ? undefined : (JSON.parse(saved) as Json);
     const { job, existing } = settings;
     const spider = { name: this.#crawl.spider?.name, schema: this.#crawl.spider?.schema };
-    const jobFolder = job === undefined || store?.shared ? undefined : resolve(job);
-    const startedAt = new Date(notes.get('started-at') ?? this.#crawl.startedAt);
-    notes.set('started-at', startedAt.toISOString());
-    return { position, durable: store?.durable ?? false, existing, spider, startedAt, jobFolder, log, signal };
+    const jobFolder = job === undefined || store.shared ? undefined : resolve(job);
+    const startedAt = new Date(notes.get(STARTED_AT) ?? this.#crawl.startedAt);
+    return { position, durable: store.durable, existing, spider, startedAt, jobFolder, log, signal };
   }
 
-  async #applySteps({ visit }: PageItems, items: readonly Placed[]): Promise<readonly Placed[]> {
-    const context = new StageContext(this.#crawl, visit, items[0]?.item);
-    let current = items;
-    for (const step of this.#parts.steps) if (current.length > 0) current = await step.apply(current, context);
-    return current;
+  async #writeRows(driver: SinkDriver<unknown>, rows: readonly PageRow[]): Promise<void> {
+    const { signal, job, counters } = this.#crawl;
+    signal.throwIfAborted();
+    const { refused = [], afterCommit = this.#afterCommit } = (await this.#ask(() => driver.write(rows))) ?? {};
+    this.#afterCommit = afterCommit;
+    const count = ({ page, isMended }: PageRow, amount: number): void =>
+      addCount(page.visit?.record.counts ?? counters.unsaved, this.#storedName, isMended ? 0 : amount);
+    for (const row of rows) count(row, 1);
+    if (refused.length < rows.length) job.expectations.noteTaken(driver.name);
+    for (const { row, message } of refused) {
+      count(row as PageRow, -1);
+      this.#refuse(row as PageRow, `${driver.name} refused an item: ${message}`);
+      job.expectations.noteRefused(driver.name, message);
+    }
   }
 
-  #count({ visit }: PageItems, amount: number): void {
-    this.#crawl.visits.count(`stored/${this.#parts.driver?.name}`, amount, visit);
-  }
-
-  #refuse({ parcel, place, item }: ParcelRow, reason: string): void {
-    const context = new StageContext(this.#crawl, parcel.visit, item);
-    context.fail({
-      kind: 'item',
-      url: context.url ?? '',
-      code: 'refused-item',
-      message: `${this.#parts.driver?.name} refused an item: ${reason}`,
-    });
-    this.#count(parcel, -1);
-    (parcel.refused ??= new Set()).add(place.split('.', 1)[0]!);
+  #refuse({ page, place, item }: PageRow, message: string): void {
+    const context = new StageContext(this.#crawl, page.visit, item);
+    context.fail({ kind: 'item', url: context.url ?? '', code: 'refused-item', message });
+    if (!page.refuse(this.#index, place) && page.visit !== undefined) page.visit.record.doubleFailures++;
   }
 
   /** Calls the driver, keeps the position that it gives, and says in any error which sink it was. */
@@ -184,4 +198,8 @@ export class BranchRunner {
         : new CrawlError('sink-failed', `cannot write to ${name}: ${messageOf(cause)}`, { cause });
     }
   }
+}
+
+function copied(rows: readonly Placed[]): Placed[] {
+  return rows.map(({ place, item }) => ({ place, item: copyItem(item) }));
 }

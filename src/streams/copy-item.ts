@@ -1,3 +1,5 @@
+import { isPlainObject } from '../model/json.js';
+
 /**
  * A deep copy, so that one branch never sees another's changes. Unlike `structuredClone` it keeps the item's class
  * and takes functions; values whose state it cannot see, such as an ObjectId or an instance with private fields, are
@@ -24,6 +26,7 @@ export function copyItem(value: unknown, copies = new Map<unknown, unknown>()): 
         configurable: true,
       });
     }
+    if (!Array.isArray(value) && !makeWorkAlike(copy, value)) return copies.set(value, value).get(value);
   }
   return copy;
 }
@@ -32,18 +35,53 @@ function emptyLike(value: object, isItem: boolean): object | undefined {
   if (Array.isArray(value)) return [];
   if (value instanceof Set) return new Set();
   if (value instanceof Map) return new Map();
-  const prototype = Object.getPrototypeOf(value) as object | null;
-  const isPlain = prototype === null || prototype === Object.prototype;
-  return isPlain || isAllFields(value, isItem) ? (Object.create(prototype) as object) : undefined;
+  // A value with its own JSON form is taken for one whole.
+  const isWhole = Object.prototype.toString.call(value) !== '[object Object]' || (!isItem && 'toJSON' in value);
+  return isWhole && !isPlainObject(value)
+    ? undefined
+    : (Object.create(Object.getPrototypeOf(value) as object) as object);
 }
 
-/** Whether an instance is no more than its fields. A value with its own JSON form is taken for one whole. */
-function isAllFields(value: object, isItem: boolean): boolean {
-  if (Object.prototype.toString.call(value) !== '[object Object]' || (!isItem && 'toJSON' in value)) return false;
-  // On a copy, any method that reads a private field would throw. Only a class's source shows that it has one:
-  // as it was written, or as tsc, Babel and esbuild rewrite it for older engines.
-  for (let type: unknown = value.constructor; typeof type === 'function'; type = Object.getPrototypeOf(type)) {
-    if (/\w\.#|_(?:classP|_p)rivate/.test(String(type))) return false;
+/**
+ * No copy has the private fields of its original, and only using them shows that there are any. False if a getter or
+ * `toJSON` does. Any other method that fails for want of them is run on the original instead.
+ */
+function makeWorkAlike(copy: object, original: object): boolean {
+  for (let type = Object.getPrototypeOf(copy) as object | null; type && type !== Object.prototype;) {
+    for (const [name, member] of Object.entries(Object.getOwnPropertyDescriptors(type))) {
+      if (name === 'constructor' || Object.hasOwn(copy, name)) continue;
+      const method = member.value as unknown;
+      // oxlint-disable-next-line typescript/unbound-method
+      const reader = name === 'toJSON' ? method : member.get;
+      if (
+        typeof reader === 'function' &&
+        attempt(reader, copy) === undefined &&
+        attempt(reader, original) !== undefined
+      )
+        return false;
+      if (typeof method === 'function')
+        Object.defineProperty(copy, name, { ...member, value: withFallback(method, original) });
+    }
+    type = Object.getPrototypeOf(type) as object | null;
   }
   return true;
+}
+
+function attempt(method: Function, target: object): unknown {
+  try {
+    return Reflect.apply(method, target, []);
+  } catch {
+    return undefined;
+  }
+}
+
+function withFallback(method: Function, original: object): (...args: unknown[]) => unknown {
+  return function (this: object, ...args) {
+    try {
+      return Reflect.apply(method, this, args);
+    } catch (error) {
+      if (!(error instanceof TypeError && /private|instance of class/i.test(error.message))) throw error;
+      return Reflect.apply(method, original, args);
+    }
+  };
 }

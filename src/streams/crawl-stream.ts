@@ -1,11 +1,15 @@
 import { Duplex, type DuplexOptions } from 'node:stream';
-import { usageError, usedUp } from '../model/errors.js';
 import { Crawl, type Member } from '../engine/crawl.js';
-import { startUnqueued } from '../engine/job.js';
+import { Feed } from '../engine/feed.js';
+import { type Source, startJob } from '../engine/job.js';
+import { startRequest } from '../engine/starts.js';
 import { Visit } from '../engine/visit.js';
+import { usageError, usedUp } from '../model/errors.js';
+import { describeKind } from '../model/json.js';
 import type { CrawlOptions } from '../spider/options.js';
 import type { Spider } from '../spider/spider.js';
-import { chainFrom, flushedFrom } from './downstream.js';
+import { isOwn, refuseIfUnread, watchForeignStreams } from './foreign-streams.js';
+import { ACTIVITY, type AnyStream, chainFrom, flushedFrom, followOwn } from './pipes.js';
 
 export type Done = (error?: Error | null) => void;
 
@@ -19,6 +23,16 @@ export interface Contribution {
   options?: CrawlOptions | undefined;
   /** Whether it works on visits, or is where they end. A stage of visits after such an end starts another crawl. */
   role?: 'visits' | 'end';
+  /** Whether it hands visits to the user's code. */
+  showsVisits?: boolean;
+}
+
+/** A pipeline that has no `frontier()` is given one in memory, which takes the URLs written into its first stage. */
+interface Feeding {
+  readonly feed: Feed;
+  /** Resolves when that frontier has ended. */
+  readonly ended: Promise<void>;
+  readonly dedupes: boolean;
 }
 
 /**
@@ -27,12 +41,12 @@ export interface Contribution {
  */
 export abstract class CrawlStream extends Duplex implements Member {
   readonly name: string;
-  /** Whether its reader has asked for a chunk and got none. */
-  starved = false;
+  readonly role: Contribution['role'];
   /** Whether it has been given plain items, which no visit accounts for. */
   takesItems = false;
   readonly #contribution: Contribution;
   #crawl: Crawl | undefined;
+  #feeding: Feeding | undefined;
   #opening: Promise<void> | undefined;
   #ready = false;
   #shutting: Promise<void> | undefined;
@@ -41,7 +55,9 @@ export abstract class CrawlStream extends Duplex implements Member {
   constructor(contribution: Contribution, options?: SideOptions) {
     super({ objectMode: true, ...options });
     this.name = contribution.name;
+    this.role = contribution.role;
     this.#contribution = contribution;
+    followOwn(this);
     // Node would wait for ever for a stream that has ended to take more.
     this.on('pipe', (source) => {
       if (!this.writable) source.destroy(usedUp(`The stream "${this.name}"`));
@@ -51,7 +67,7 @@ export abstract class CrawlStream extends Duplex implements Member {
   /** Whether it holds work that its buffers do not show. */
   abstract readonly busy: boolean;
   /** Takes a chunk, and calls `done` when there is room for another. */
-  protected abstract accept(chunk: unknown, done: Done): void;
+  protected abstract accept(chunk: unknown, done?: Done): void;
   /** Resolves once all that was accepted is dealt with. */
   protected abstract drain(): Promise<void>;
   protected async open(): Promise<void> {}
@@ -61,26 +77,25 @@ export abstract class CrawlStream extends Duplex implements Member {
     return this.#crawl!;
   }
 
-  override read(size?: number): unknown {
-    const chunk: unknown = super.read(size);
-    if (size !== 0) this.starved = chunk === null;
-    return chunk;
+  /** Whether what is written into it is a crawl's start URLs. */
+  get isFed(): boolean {
+    return this.#feeding !== undefined && this.role === 'visits';
   }
 
   override _write(chunk: unknown, _encoding: string, done: Done): void {
     if (chunk instanceof Visit) {
-      if (chunk.settled || !chunk.passedOn) return done(heldBack(this.name, chunk));
-      chunk.stage = this.name;
-      chunk.passedOn = false;
+      if (chunk.record.state !== 'passed') return done(heldBack(this.name, chunk));
+      this.#hold(chunk);
     } else if ((chunk as Partial<Visit> | undefined)?.owner instanceof Crawl) return done(copied(this.name));
-    else this.takesItems = this.#contribution.role !== 'visits';
-    if (this.#ready) return this.accept(chunk, done);
-    this.#connect(chunk).then(() => this.accept(chunk, done), done);
+    else this.takesItems = this.role !== 'visits';
+    if (this.#ready) return this.#take(chunk, done);
+    this.#connect(chunk).then(() => this.#take(chunk, done), done);
   }
 
   override _final(done: Done): void {
-    const connected = this.#crawl === undefined ? this.#connect(undefined) : Promise.resolve();
-    connected.then(() => this.finish()).then(() => done(), done);
+    this.#connect(undefined)
+      .then(() => this.finish())
+      .then(() => done(), done);
   }
 
   override _destroy(error: Error | null, done: Done): void {
@@ -97,8 +112,15 @@ export abstract class CrawlStream extends Duplex implements Member {
     this.destroy(error);
   }
 
+  /** To be called when it has passed a chunk on, or finished some work. */
+  protected noteActivity(): void {
+    this.emit(ACTIVITY);
+  }
+
   /** Ends the stream well. If that ends the crawl with an error, it is thrown once the last chunk has gone out. */
   protected async finish(): Promise<void> {
+    this.#feeding?.feed.end();
+    await this.#feeding?.ended;
     await this.drain();
     await this.shut();
     const verdict = await this.crawl.leave(this);
@@ -110,49 +132,108 @@ export abstract class CrawlStream extends Duplex implements Member {
     if (this.readable) this.push(null);
   }
 
-  /**
-   * Makes this stream and ours downstream members of `existing`, or of a new crawl. Returns a function that opens
-   * them all.
-   */
-  protected assemble(existing?: Crawl): () => Promise<void> {
-    const ours = chainFrom(this).filter((stream) => stream instanceof CrawlStream);
-    const roles = ours.map((stream) => stream.#contribution.role);
-    const nextCrawl = roles.includes('end') ? roles.indexOf('visits', roles.indexOf('end')) : -1;
-    const joining = ours
-      .slice(0, nextCrawl < 0 ? undefined : nextCrawl)
-      .filter((stream) => stream.#crawl === undefined);
-    const spider = joining.map((stream) => stream.#contribution.spider).find(Boolean);
+  /** Makes a crawl of this stream and ours downstream, and starts it with the requests that `sourceFor` gives. */
+  protected begin(sourceFor: (crawl: Crawl, members: readonly CrawlStream[]) => Source): Promise<void> {
+    const chain = chainFrom(this);
+    const members = CrawlStream.#newcomers(chain);
+    const spider = members.map((stream) => stream.#contribution.spider).find(Boolean);
     // A frontier's options are the crawl's own. Those of a stage are laid over them.
-    const own = this.name === 'frontier' ? this.#contribution.options : undefined;
-    const crawl = existing ?? new Crawl(spider, own);
-    for (const stream of joining) {
-      stream.#crawl = crawl;
-      crawl.members.add(stream);
-      const { options } = stream.#contribution;
-      if (options === undefined || (stream === this && own !== undefined)) continue;
-      if (crawl.isFetching && stream.name === 'fetcher' && Object.keys(options).length > 0) {
-        throw usageError(
-          "fetcher()'s options came too late, because it is not piped to directly. Give them to frontier().",
-        );
-      }
-      crawl.override(options);
+    const hasFrontier = this.name === 'frontier';
+    const crawl = new Crawl(spider, hasFrontier ? this.#contribution.options : undefined);
+    for (const stream of members) stream.#join(crawl, hasFrontier && stream === this);
+
+    const end = chain.findIndex((stream) => isOwn(stream) && stream.role === 'end');
+    const carriers = end < 0 ? chain : chain.slice(0, end + 1);
+    const hasForeign = end < 0 || !carriers.every(isOwn);
+    const showsVisits = hasForeign || members.some((stream) => stream.#contribution.showsVisits);
+    const extracts = members.some((stream) => stream.name === 'extract');
+    crawl.layout = { hasFrontier, endsInSinks: end >= 0, showsVisits: showsVisits || !extracts };
+    const source = sourceFor(crawl, members);
+    if (hasFrontier || members.some((stream) => stream.isFed)) {
+      if (hasForeign) crawl.closeAtEnd({ close: watchForeignStreams(carriers, chain, crawl) });
+      if (hasFrontier) refuseIfUnread(chain.at(-1)!, crawl);
     }
-    return async () => {
-      for (const stream of joining) {
-        crawl.signal.throwIfAborted();
-        await (stream.#opening = stream.open());
-        stream.#ready = true;
-      }
-    };
+    return (crawl.starting = startJob(crawl, source, () => CrawlStream.#openAll(members)));
   }
 
-  async #connect(chunk: unknown): Promise<void> {
-    if (this.#crawl === undefined) {
-      const existing = chunk instanceof Visit ? (chunk.owner as Crawl) : undefined;
-      const openAll = this.assemble(existing);
-      this.crawl.starting = existing ? Promise.all([existing.starting, openAll()]) : startUnqueued(this.crawl, openAll);
+  static #newcomers(chain: readonly AnyStream[]): CrawlStream[] {
+    const ours = chain.filter((stream) => stream instanceof CrawlStream);
+    const roles = ours.map(({ role }) => role);
+    const nextCrawl = roles.includes('end') ? roles.indexOf('visits', roles.indexOf('end')) : -1;
+    return ours.slice(0, nextCrawl < 0 ? undefined : nextCrawl).filter((stream) => stream.#crawl === undefined);
+  }
+
+  static async #openAll(streams: readonly CrawlStream[]): Promise<void> {
+    for (const stream of streams) {
+      stream.crawl.signal.throwIfAborted();
+      await (stream.#opening = stream.open());
     }
+  }
+
+  #join(crawl: Crawl, optionsAreIn = false): void {
+    this.#crawl = crawl;
+    crawl.members.add(this);
+    const { options } = this.#contribution;
+    if (options === undefined || optionsAreIn) return;
+    if (crawl.hasJob && this.name === 'fetcher' && Object.keys(options).length > 0)
+      throw usageError(
+        "fetcher()'s options came too late, because it is not piped to directly. Give them to frontier().",
+      );
+    crawl.override(options);
+  }
+
+  /** Joins the crawl of a visit that has come through an async function. Without one, this stream is the first. */
+  async #connect(chunk: unknown): Promise<void> {
+    if (this.#crawl === undefined && chunk instanceof Visit) {
+      const crawl = chunk.owner as Crawl;
+      const members = CrawlStream.#newcomers(chainFrom(this));
+      for (const stream of members) stream.#join(crawl);
+      crawl.starting = Promise.all([crawl.starting, CrawlStream.#openAll(members)]);
+    } else if (this.#crawl === undefined) void this.begin((crawl, members) => this.#fedSource(crawl, members));
     await this.crawl.starting;
+    this.#ready = true;
+  }
+
+  /** Plain items need no requests, so where no stage takes visits the feed stays empty. */
+  #fedSource(crawl: Crawl, members: readonly CrawlStream[]): Source {
+    const { job, maxPages, maxItems } = crawl.settings;
+    if (job !== undefined || maxPages < Infinity || maxItems < Infinity) {
+      throw usageError(
+        "The spider's settings have job, maxPages or maxItems, which need a frontier. Start the pipeline with frontier(urls).",
+      );
+    }
+    const first = members.find(({ role }) => role === 'visits') ?? this;
+    const feed = new Feed();
+    let end!: () => void;
+    const ended = new Promise<void>((resolve) => (end = resolve));
+    first.#feeding = { feed, ended, dedupes: members.some(({ name }) => name === 'dedupe') };
+    const emit = (visit: Visit): void => {
+      first.#hold(visit);
+      first.accept(visit);
+    };
+    return { starts: feed, check() {}, emit, end };
+  }
+
+  #hold({ record }: Visit): void {
+    record.stage = this.name;
+    record.state = 'held';
+  }
+
+  #take(chunk: unknown, done: Done): void {
+    if (this.role !== 'visits' || chunk instanceof Visit) return this.accept(chunk, done);
+    if (this.#feeding === undefined) return done(notAVisit(this.name, chunk));
+    const { feed, dedupes } = this.#feeding;
+    const { spider, scope, counters } = this.crawl;
+    let request;
+    try {
+      request = startRequest(chunk, spider, scope);
+      scope.checkListed(request.url);
+    } catch (error) {
+      return done(error as Error);
+    }
+    if (feed.write(request.with({ followRules: false, dedupe: dedupes && request.dedupe }), done)) return;
+    counters.add('dropped/stopped');
+    done();
   }
 }
 
@@ -167,5 +248,12 @@ function copied(name: string): Error {
   return usageError(
     `${name} was given a copy of a visit. Up to items() or a sink, a stream must pass on the very visits that it ` +
       'gets. A Transform of plain items goes inside eachItem().',
+  );
+}
+
+function notAVisit(name: string, chunk: unknown): Error {
+  return usageError(
+    `${name} was given ${describeKind(chunk)}. After the first stage, a stream must pass on the very visits that it ` +
+      'gets; it may change their "request".',
   );
 }

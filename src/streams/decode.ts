@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
-import { contentOf } from '../document/content.js';
+import { PackedResponse } from '../http/packed-response.js';
+import { decode as decodeStep } from '../page/steps.js';
 import { checkCrawlOptions, type CrawlOptions } from '../spider/options.js';
 import { visitStage } from './stage.js';
 
@@ -14,8 +15,11 @@ export function decode(options: Pick<CrawlOptions, 'encoding'> = {}): Duplex {
   return visitStage({
     name: 'decode',
     options,
-    advance(visit, { settings }) {
-      if (visit.isPage && visit.response !== undefined) visit.content = contentOf(visit.response, settings.encoding);
+    step(visit, { settings }) {
+      const { response, record } = visit;
+      // A body that is still packed is decoded by the step that unpacks it, perhaps in a thread.
+      if (!record.isPage || response === undefined || response instanceof PackedResponse || settings.parallel) return;
+      visit.parsed = { content: decodeStep(response, settings), tree: undefined };
     },
   });
 }

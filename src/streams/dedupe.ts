@@ -5,7 +5,7 @@ import { visitStage } from './stage.js';
 
 /**
  * Drops requests that were seen before. Those that the frontier queued are claimed already and pass; it checks those
- * that come from a plain stream, and those that an earlier stage rewrote.
+ * that an earlier stage rewrote. In a pipeline without `frontier()`, it is what makes the URLs unique.
  *
  * @example
  * await pipeline(Readable.from(urls), dedupe(), fetcher(), decode(), parse(), extract(blog), jsonl());
@@ -15,15 +15,16 @@ export function dedupe(options: Pick<CrawlOptions, 'seen'> = {}): Duplex {
   return visitStage({
     name: 'dedupe',
     options,
-    omitsDropped: true,
-    advance(visit, crawl) {
-      const { request, lease } = visit;
-      if (request === lease?.request || !request.dedupe) return;
+    endsHere: ({ result }, { layout }) => result.kind === 'dropped' && !layout.hasFrontier,
+    step(visit, crawl) {
+      const { request, record } = visit;
+      if (request === record.lease.request || !request.dedupe) return;
       const print = fingerprint(request);
-      if (print.id === lease?.id) return;
-      const judge = (isNew: boolean): void => (isNew ? undefined : visit.drop('duplicate'));
-      const claim = crawl.visits.claim(visit, 'pages', print);
-      return typeof claim === 'boolean' ? judge(claim) : claim.then(judge, (error: unknown) => crawl.abort(error));
+      if (print.id === record.lease.id) return;
+      return crawl.job.store.claim(record.lease, 'pages', print).then(
+        (isNew) => (isNew ? undefined : visit.drop('duplicate')),
+        (error: unknown) => crawl.abort(error),
+      );
     },
   });
 }

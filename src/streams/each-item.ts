@@ -2,9 +2,10 @@ import type { Duplex, Transform } from 'node:stream';
 import type { ItemFunction, ItemProcessor } from '../model/item-stage.js';
 import type { Item } from '../model/sink.js';
 import { StageContext } from '../engine/item-context.js';
+import { placedItems } from '../engine/page-items.js';
 import { Visit } from '../engine/visit.js';
-import { Stage } from './stage.js';
-import { openStep, type Step, toStep } from './steps.js';
+import { returnsToQueue, Stage } from './stage.js';
+import { inItemStages, openStep, type Step, toStep } from './steps.js';
 
 /** A stream that `eachItem` made. It also goes into `itemStages`, and into a branch. */
 export interface ItemStage extends Duplex {
@@ -14,6 +15,8 @@ export interface ItemStage extends Duplex {
 
 /** Keeps a stage of concurrency 1 from waiting for its next page. */
 const MIN_PAGES_AT_ONCE = 16;
+/** Plain items have no memory budget to bound them. */
+const MOST_PLAIN_ITEMS = 1024;
 
 /**
  * Changes, drops or splits items: those of a crawl's pages, or plain ones from any stream. It takes a function, an
@@ -26,9 +29,11 @@ export function eachItem<In = Item>(
   stage: ItemFunction<In> | ItemProcessor<In> | Transform | ItemStage | { perPage(): NodeJS.ReadWriteStream },
 ): ItemStage {
   const step = toStep(stage);
-  const stream = new Stage({
+  const atOnce = Math.max(MIN_PAGES_AT_ONCE, 2 * step.concurrency);
+  const stream: Stage = new Stage({
     name: step.name,
-    limit: () => Math.max(MIN_PAGES_AT_ONCE, 2 * step.concurrency),
+    limit: () => (stream.takesItems ? Math.min(atOnce, MOST_PLAIN_ITEMS) : atOnce),
+    endsHere: returnsToQueue,
     open: (crawl) => openStep(step, crawl),
     close: () => step.close(),
     work(chunk, crawl, pass) {
@@ -37,11 +42,13 @@ export function eachItem<In = Item>(
         return made.then((placed) => placed.forEach(({ item }) => pass(item)));
       }
       if (chunk.items.length === 0) return pass(chunk);
-      const items = chunk.items.map((item, index) => ({ place: String(index), item }));
-      return step.apply(items, new StageContext(crawl, chunk)).then((placed) => {
-        chunk.items = placed.map(({ item }) => item as object);
-        pass(chunk);
-      });
+      return inItemStages(chunk, crawl, () => step.apply(placedItems(chunk), new StageContext(crawl, chunk))).then(
+        (placed = []) => {
+          chunk.items = placed.map(({ item }) => item as object);
+          chunk.record.places = placed.map(({ place }) => place);
+          pass(chunk);
+        },
+      );
     },
   });
   return Object.assign(stream, { step });

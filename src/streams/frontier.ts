@@ -5,11 +5,11 @@ import type { Item } from '../model/sink.js';
 import type { Stats } from '../model/stats.js';
 import { Crawl } from '../engine/crawl.js';
 import type { Page } from '../spider/page.js';
-import { startJob } from '../engine/job.js';
+import { checkStarts, startRequests } from '../engine/starts.js';
+import type { Visit } from '../engine/visit.js';
 import { checkCrawlOptions, type CrawlOptions } from '../spider/options.js';
 import { checkSpider, isSpider, type Spider, type StartUrls } from '../spider/spider.js';
 import { CrawlStream } from './crawl-stream.js';
-import { watchForeignStreams } from './foreign-streams.js';
 
 /** A spider, or only where to start. */
 export type Source<T = unknown> = Spider<T> | StartUrls | string | URL | Request;
@@ -62,29 +62,26 @@ class Head extends CrawlStream implements FrontierStream {
 
   async #start(): Promise<void> {
     if (this.destroyed) return;
-    const openStages = this.assemble();
-    const { crawl } = this;
-    const endsInDelivery = watchForeignStreams(this, crawl);
-    if (!endsInDelivery && crawl.settings.job !== undefined) {
-      throw usageError(
-        'A job needs a pipeline of streams that leads to items(), branch() or a sink, with no async function or compose() before it.',
-      );
-    }
-    // URLs that were given alone take the place of the spider's own, and may name its callbacks.
-    const { startUrls, sitemapUrls } = this.#spider;
-    crawl.starting = startJob(
-      crawl,
-      { ...this.#spider, ...crawl.spider, startUrls, sitemapUrls },
-      {
-        openStages,
-        emit: (visit) => {
-          visit.passedOn = true;
+    await this.begin((crawl) => {
+      const { layout, settings, scope } = crawl;
+      if (!layout.endsInSinks && settings.job !== undefined) {
+        throw usageError(
+          'A job needs a pipeline of streams that leads to items(), branch() or a sink, with no async function or compose() before it.',
+        );
+      }
+      // URLs that were given alone take the place of the spider's own, and may name its callbacks.
+      const { startUrls, sitemapUrls } = this.#spider;
+      const spider = { ...this.#spider, ...crawl.spider, startUrls, sitemapUrls };
+      return {
+        starts: startRequests(spider, settings.args, scope),
+        check: (isResumed) => checkStarts(spider, scope, isResumed),
+        emit: (visit: Visit) => {
           this.push(visit);
+          this.noteActivity();
         },
         end: () => void this.finish().catch((error: unknown) => this.destroy(error as Error)),
-      },
-    );
-    await crawl.starting;
+      };
+    });
   }
 }
 

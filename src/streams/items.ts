@@ -2,7 +2,7 @@ import type { Duplex, Readable } from 'node:stream';
 import type { Item, Row } from '../model/sink.js';
 import { unlessAborted } from '../engine/abort.js';
 import { SinkStage } from './sink-stage.js';
-import { flushedFrom, pipesOf } from './downstream.js';
+import { flushedFrom, pipesOf } from './pipes.js';
 import type { BranchParts } from './branch-runner.js';
 
 /** A Readable of items of type `T`. */
@@ -39,18 +39,19 @@ export class ItemReader extends SinkStage {
   }
 
   /** A loop may stop after any item, so each page is settled as soon as its own items have been read. */
-  protected override get batchSize(): number {
+  protected override get batchPages(): number {
     return this.branches.length === 1 && pipesOf(this).length === 0 ? 1 : Infinity;
   }
 
   async #handOver(rows: readonly Row<unknown>[]): Promise<void> {
-    const { signal, store } = this.crawl;
+    const { signal, job } = this.crawl;
     for (const { item } of rows.slice(0, -1)) this.push(item);
     const read = new Promise<void>((resolve) => (this.#onRead = resolve));
     this.push(rows.at(-1)?.item);
+    this.noteActivity();
     await unlessAborted(read, signal);
     // What still waits in a later stream's buffer would be lost in a crash.
-    if (store?.durable) await flushedFrom(this);
+    if (job.store.durable) await flushedFrom(this);
     signal.throwIfAborted();
   }
 }

@@ -1,7 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { contentOf } from '../document/content.js';
-import { Document } from '../document/document.js';
-import type { ResultOf } from '../threads/tasks.js';
+import { parseVisit } from '../engine/parse-step.js';
 import { checkCrawlOptions, type CrawlOptions } from '../spider/options.js';
 import { visitStage } from './stage.js';
 
@@ -13,19 +11,10 @@ import { visitStage } from './stage.js';
  */
 export function parse(options: Pick<CrawlOptions, 'threads'> = {}): Duplex {
   checkCrawlOptions(options, 'parse()');
+  // With `parallel`, a page's tree is built where its callback runs.
   return visitStage({
     name: 'parse',
     options,
-    advance(visit, { pool, settings }) {
-      const { response } = visit;
-      if (!visit.isPage || response === undefined) return;
-      const { kind, syntax, encoding } = (visit.content ??= contentOf(response, settings.encoding));
-      if (kind !== 'html' && kind !== 'xml') return;
-      const attach = (tree: ResultOf<'build'>): void => {
-        visit.document = new Document(tree, response.body, { url: response.url, encoding });
-      };
-      const tree = pool.run('build', response.body, encoding, syntax);
-      return tree instanceof Promise ? tree.then(attach) : attach(tree);
-    },
+    step: (visit, crawl) => (crawl.settings.parallel ? undefined : parseVisit(visit, crawl)),
   });
 }

@@ -1,39 +1,35 @@
 import { randomBytes } from 'node:crypto';
+import { FieldFill } from '../engine/field-fill.js';
+import { PageItems, type SinkIdentity } from '../engine/page-items.js';
+import { Visit } from '../engine/visit.js';
 import { usageError } from '../model/errors.js';
 import type { Item } from '../model/sink.js';
-import { Visit } from '../engine/visit.js';
+import { addCount } from '../model/stats.js';
+import { Batcher } from './batcher.js';
+import { type BranchParts, BranchRunner } from './branch-runner.js';
 import { CrawlStream, type Done, type SideOptions } from './crawl-stream.js';
-import { BranchRunner, type BranchParts, type PageItems } from './branch-runner.js';
+import { inItemStages } from './steps.js';
 
 /** Plain items have no window to bound them. */
 const MOST_WAITING = 1000;
-const MEDIA = [
-  {
-    field: 'image_urls',
-    stage: 'images',
-    advice: 'Set IMAGES_STORE or --images-store, or add images({ store }) to the item stages.',
-  },
-  {
-    field: 'file_urls',
-    stage: 'files',
-    advice: 'Set FILES_STORE or --files-store, or add files({ store }) to the item stages.',
-  },
-];
 
 /**
- * The end of the line for visits. It writes all that has arrived to every branch, waits, and only then settles those
- * pages, together with the sinks' positions. It takes plain items too.
+ * The end of the line for visits. Each page goes through the branches' own stages. Then all the pages that are ready
+ * are written to every sink, and only then settled, together with the sinks' positions. It takes plain items too.
  */
 export class SinkStage extends CrawlStream {
   readonly branches: readonly BranchParts[];
-  /** Makes the ids of rows that come from no job's page. */
+  /** Makes the ids of rows that come from no page. */
   readonly #idPrefix = randomBytes(8).toString('hex');
   #idCount = 0;
   #runners: BranchRunner[] = [];
-  #waiting: unknown[] = [];
+  #sinks: SinkIdentity[] = [];
+  #batcher!: Batcher;
+  #fill!: FieldFill;
+  readonly #preparing = new Set<Promise<void>>();
   #resumeWriter: Done | undefined;
   #delivering: Promise<void> | undefined;
-  #unwarned = MEDIA;
+  #isDraining = false;
 
   constructor(name: string, branches: readonly BranchParts[], options: SideOptions = { readable: false }) {
     super({ name, role: 'end' }, options);
@@ -44,120 +40,159 @@ export class SinkStage extends CrawlStream {
   }
 
   get busy(): boolean {
-    return this.#delivering !== undefined;
+    return this.#delivering !== undefined || this.#preparing.size > 0;
   }
 
-  /** How many chunks one batch may hold. */
-  protected get batchSize(): number {
+  /** How many pages one batch may hold. */
+  protected get batchPages(): number {
     return Infinity;
   }
 
   protected override async open(): Promise<void> {
-    this.#runners = this.branches.map((parts) => new BranchRunner(parts, this.crawl, this.branches.length === 1));
+    const { crawl, branches } = this;
+    this.#batcher = new Batcher(branches.flatMap(({ driver }) => driver?.batch ?? []));
+    this.#fill = new FieldFill(Object.keys(crawl.settings.expect?.filled ?? {}));
+    crawl.job.frontier.widen(this.#batcher.wantedRows);
+    this.#runners = branches.map((parts, index) => new BranchRunner(parts, index, crawl, branches.length === 1));
     for (const runner of this.#runners) await runner.check();
+    this.#sinks = this.#runners.map(({ identity }, index, all) => {
+      const twins = all.slice(0, index).filter((other) => other.identity.key === identity.key).length;
+      return twins === 0 ? identity : { ...identity, key: `${identity.key} ${twins}` };
+    });
     for (const runner of this.#runners) await runner.open();
   }
 
   protected accept(chunk: unknown, done: Done): void {
-    this.#waiting.push(chunk);
-    this.#delivering ??= this.#deliverAll().catch((error: unknown) => void this.destroy(error as Error));
-    if (this.#waiting.length < MOST_WAITING) done();
-    else this.#resumeWriter = done;
+    const page =
+      chunk instanceof Visit
+        ? new PageItems(`${this.crawl.job.state.runId}-${chunk.record.lease.id}`, { visit: chunk })
+        : new PageItems(`${this.#idPrefix}-${this.#idCount++}`, { item: chunk });
+    const queueing = page.visit && this.crawl.job.visits.queueIfMany(page.visit);
+    const hasWork =
+      page.rows.length > 0 && (this.crawl.settings.maxItems < Infinity || this.#runners.some((one) => one.hasSteps));
+    if (queueing === undefined && !hasWork) this.#add(page);
+    else {
+      const preparing = this.#prepare(page, queueing)
+        .then(() => this.#add(page))
+        .catch((error: unknown) => void this.destroy(error as Error))
+        .finally(() => this.#preparing.delete(preparing));
+      this.#preparing.add(preparing);
+    }
+    this.#resumeWriter = done;
+    this.#resumeIfRoom(page.visit !== undefined);
   }
 
   protected async drain(): Promise<void> {
-    await this.#delivering;
+    this.#isDraining = true;
+    this.#batcher?.wake();
+    while (this.busy && !this.destroyed) await Promise.all([...this.#preparing, this.#delivering]);
     this.crawl.signal.throwIfAborted();
   }
 
   protected override async close(): Promise<void> {
+    this.#batcher.wake();
     await this.#delivering;
-    const { visits } = this.crawl;
     // If the store has failed, the crawl's own end reports it.
-    const flushed = await visits.flush().then(
-      () => visits.job !== undefined,
-      () => false,
+    const flushed = await this.crawl.job.visits.flush().catch(() => false);
+    const isCommitted = flushed && this.crawl.layout.hasFrontier;
+    await allDone(this.#runners.map((runner) => runner.close(isCommitted)));
+  }
+
+  #resumeIfRoom(isBounded = false): void {
+    const resume = this.#resumeWriter;
+    const most = Math.max(MOST_WAITING, this.#batcher.wantedRows);
+    if (resume === undefined || (!isBounded && this.#batcher.pages + this.#preparing.size >= most)) return;
+    this.#resumeWriter = undefined;
+    resume();
+  }
+
+  /** All that must happen to a page before its rows are written, and that should hold up no other page. */
+  async #prepare(page: PageItems, queueing: Promise<void> | undefined): Promise<void> {
+    const { settings } = this.crawl;
+    if (queueing !== undefined) await queueing;
+    if (settings.maxItems < Infinity) await this.#admit(page, page.uncounted.length);
+    const withSteps = this.#runners.filter((runner) => runner.hasSteps);
+    if (page.rows.length === 0 || withSteps.length === 0) return;
+    const made = await inItemStages(page.visit, this.crawl, () =>
+      Promise.all(withSteps.map((runner) => runner.applySteps(page))),
     );
-    await allDone(this.#runners.map((runner) => runner.close(flushed)));
+    if (made === undefined) page.clear();
+  }
+
+  /** Cuts a page's items to what `maxItems` has room for. The rest come when the job is resumed. */
+  async #admit(page: PageItems, items: number): Promise<void> {
+    const { visit } = page;
+    if (visit === undefined || page.rows.length === 0) return;
+    const room = await this.crawl.job.store.admit(visit.record.lease, items);
+    if (room === items) return;
+    visit.result = { kind: 'postponed', delayMs: 0 };
+    if (room) page.cut(room);
+    else page.clear();
+  }
+
+  #add(page: PageItems): void {
+    this.#batcher.add(page);
+    this.#delivering ??= this.#deliverAll().catch((error: unknown) => void this.destroy(error as Error));
   }
 
   async #deliverAll(): Promise<void> {
     // Lets the rest of this turn's chunks arrive.
     await new Promise((resolve) => setImmediate(resolve));
-    while (this.#waiting.length > 0 && !this.destroyed) {
-      const batch = this.#waiting.splice(0, this.batchSize);
-      const resume = this.#resumeWriter;
-      this.#resumeWriter = undefined;
-      resume?.();
-      await this.#deliver(batch.map((chunk) => this.#parcelOf(chunk)));
+    while (this.#batcher.pages > 0 && !this.destroyed) {
+      if (this.#batcher.wantedRows > 0) await this.#batcher.whenDue(() => this.#canGrow());
+      if (this.destroyed) break;
+      const batch = this.#batcher.take(this.batchPages);
+      this.#resumeIfRoom();
+      await this.#deliver(batch);
     }
     this.#delivering = undefined;
+    this.noteActivity();
   }
 
-  async #deliver(parcels: readonly PageItems[]): Promise<void> {
-    const { visits, settings, store } = this.crawl;
-    if (settings.maxItems < Infinity || store?.durable) await Promise.all(parcels.map((parcel) => this.#admit(parcel)));
-    const full = parcels.filter(({ items }) => items.length > 0);
-    if (full.length > 0)
+  /** Whether more rows can arrive before those that wait are written. */
+  #canGrow(): boolean {
+    if (this.destroyed) return false;
+    if (this.#preparing.size > 0) return true;
+    const { visits, frontier } = this.crawl.job;
+    return !this.#isDraining && (this.takesItems || visits.open.size > this.#batcher.pages || frontier.canLease);
+  }
+
+  async #deliver(pages: readonly PageItems[]): Promise<void> {
+    const { store, visits } = this.crawl.job;
+    // It saves the pages' claims, and finds out whether they are still this worker's.
+    if (store.durable) await Promise.all(pages.map((page) => this.#admit(page, 0)));
+    const full = pages.filter(({ rows }) => rows.length > 0);
+    if (full.length > 0) {
       await allDone(
-        this.#runners.map((runner) => runner.deliver(full)),
+        this.#runners.map((runner) => runner.write(full, this.#sinks)),
         (error) => this.destroy(error),
       );
+    }
 
     for (const runner of this.#runners) runner.savePosition();
-    for (const parcel of parcels) this.#settle(parcel);
-    if (visits.job !== undefined && parcels[0]?.visit === undefined) await visits.flush();
+    for (const page of full) this.#countItems(page);
+    this.#fill.moveTo(this.crawl.counters.unsaved);
+    for (const page of pages) this.#settle(page);
+    if (store.durable && pages[0]?.visit === undefined) await visits.flush();
     for (const runner of this.#runners) await runner.afterCommit();
   }
 
-  #parcelOf(chunk: unknown): PageItems {
-    if (!(chunk instanceof Visit)) return { visit: undefined, id: this.#newId(), items: [{ place: '0', item: chunk }] };
-    const { lease } = chunk;
-    const earlier = lease?.request.earlier;
-    const rest = earlier === undefined ? chunk.items : chunk.items.slice(earlier[chunk.madeBy]);
-    const first = earlier === undefined ? 0 : earlier.callback + earlier.errback;
-    const items = rest.map((item, index) => ({ place: String(first + index), item }));
-    const id = lease === undefined ? this.#newId() : `${this.crawl.visits.job?.runId}-${lease.id}`;
-    return { visit: chunk, id, items };
+  #countItems({ visit, accepted }: PageItems): void {
+    if (visit === undefined || accepted.length === 0) return;
+    addCount(visit.record.counts, 'items', accepted.length);
+    for (const { item } of accepted) {
+      this.#fill.add(item as Item);
+      this.crawl.events.emit('item', item as Item, visit.url);
+    }
   }
 
-  #newId(): string {
-    return `${this.#idPrefix}-${this.#idCount++}`;
-  }
-
-  /** Cuts a page's items to what `maxItems` has room for. The rest come when the job is resumed. */
-  async #admit(parcel: PageItems): Promise<void> {
-    const { visit, items } = parcel;
-    if (visit?.lease === undefined || items.length === 0) return;
-    const room = (await this.crawl.store?.admit(visit.lease, items.length)) ?? 0;
-    if (room === items.length) return;
-    parcel.items = items.slice(0, room);
-    visit.postponed = true;
-    if (room > 0) return;
-    visit.failures.length = 0;
-    for (const name of Object.keys(visit.counts)) delete visit.counts[name];
-  }
-
-  #settle({ visit, items, refused }: PageItems): void {
+  #settle(page: PageItems): void {
+    const { visit } = page;
     if (visit === undefined) return;
-    const { visits, events } = this.crawl;
-    visit.delivered = items.length;
-    if (items.length > 0) visits.count('items', items.length - (refused?.size ?? 0), visit);
-    for (const { place, item } of items) {
-      if (refused?.has(place)) continue;
-      events.emit('item', item as Item, visit.url);
-      this.#warnOfMedia(item as Item);
-    }
-    visits.settle(visit);
-  }
-
-  #warnOfMedia(item: Item): void {
-    for (const media of this.#unwarned) {
-      if (item[media.field] === undefined) continue;
-      this.#unwarned = this.#unwarned.filter((other) => other !== media);
-      if (!this.crawl.itemStages.includes(media.stage))
-        this.crawl.log.warn(`items have ${media.field}, but nothing downloads them. ${media.advice}`);
-    }
+    if (visit.result.kind === 'postponed' && page.rows.length === 0) return this.crawl.job.visits.settle(visit);
+    const missing = visit.result.kind === 'ok' ? page.forgetMissing() : 0;
+    if (missing > 0) addCount(visit.record.counts, 'dropped-items/gone-before-retry', missing);
+    this.crawl.job.visits.settle(visit, () => page.history(this.#sinks));
   }
 }
 

@@ -1,10 +1,7 @@
 import type { Duplex } from 'node:stream';
-import { toPageError, usageError } from '../model/errors.js';
-import { describeKind } from '../model/json.js';
+import { toPageError } from '../model/errors.js';
 import type { Crawl } from '../engine/crawl.js';
-import { startRequest } from '../engine/starts.js';
 import { Visit } from '../engine/visit.js';
-import { withRouteCounted } from '../url/route.js';
 import { type Contribution, CrawlStream, type Done } from './crawl-stream.js';
 
 const BUFFERED = 64;
@@ -14,6 +11,8 @@ export interface StageLogic extends Contribution {
   limit(crawl: Crawl): number;
   /** Passes on whatever comes of `chunk`. A throw or a rejection ends the crawl. */
   work(chunk: unknown, crawl: Crawl, pass: (chunk: unknown) => void): Promise<void> | void;
+  /** Whether a visit is settled at once, instead of being passed on. */
+  endsHere?(visit: Visit, crawl: Crawl): boolean;
   open?(crawl: Crawl): Promise<void> | void;
   close?(): Promise<void> | void;
 }
@@ -49,18 +48,19 @@ export class Stage extends CrawlStream {
     await this.#logic.close?.();
   }
 
-  protected accept(chunk: unknown, done: Done): void {
+  /** Without `done`, the chunk comes from the frontier of a pipeline that is fed by hand, whose window bounds it. */
+  protected accept(chunk: unknown, done?: Done): void {
     let working;
     try {
       working = this.#logic.work(chunk, this.crawl, this.#pass);
     } catch (error) {
-      return done(error as Error);
+      return void this.destroy(error as Error);
     }
     if (working !== undefined) {
       this.#pending++;
       working.then(this.#finishOne, (error: unknown) => this.destroy(error as Error));
     }
-    this.#resumeWriter = done;
+    if (done !== undefined) this.#resumeWriter = done;
     this.#resumeIfRoom();
   }
 
@@ -69,12 +69,16 @@ export class Stage extends CrawlStream {
   }
 
   readonly #pass = (chunk: unknown): void => {
-    if (chunk instanceof Visit) chunk.passedOn = true;
-    if (!this.destroyed) this.push(chunk);
+    if (this.destroyed) return;
+    if (chunk instanceof Visit && this.#logic.endsHere?.(chunk, this.crawl)) return this.crawl.job.visits.settle(chunk);
+    if (chunk instanceof Visit) chunk.record.state = 'passed';
+    this.push(chunk);
+    this.noteActivity();
   };
 
   readonly #finishOne = (): void => {
     if (--this.#pending === 0) this.#onDrained?.();
+    this.noteActivity();
     this.#resumeIfRoom();
   };
 
@@ -87,50 +91,41 @@ export class Stage extends CrawlStream {
   }
 }
 
-export interface VisitLogic extends Contribution, Pick<StageLogic, 'open'> {
+export interface VisitLogic extends Contribution, Pick<StageLogic, 'open' | 'endsHere'> {
   /** Adds to a visit that is still well. What it throws fails that visit alone. */
-  advance(visit: Visit, crawl: Crawl): Promise<void> | void;
-  /** Whether a dropped visit is left out of the stream, where no frontier waits for it. */
-  omitsDropped?: boolean;
+  step(visit: Visit, crawl: Crawl): Promise<void> | void;
 }
 
-/** A stage of visits. With no frontier, it takes URLs and requests too, as start URLs. */
+/** The stream around one step of a page's life. */
 export function visitStage(logic: VisitLogic): Duplex {
   return new Stage({
+    endsHere: returnsToQueue,
     ...logic,
     role: 'visits',
     limit: visitsAtOnce,
     work(chunk, crawl, pass) {
-      const visit = toVisit(chunk, crawl, logic.name);
-      const finish = (): void =>
-        logic.omitsDropped && visit.error?.dropped && !visit.lease ? crawl.visits.settle(visit) : pass(visit);
+      const visit = chunk as Visit;
       const fail = (error: unknown): void => {
         visit.error = toPageError(error, 'unreadable');
-        finish();
+        pass(visit);
       };
       let working;
       try {
-        if (visit.error === undefined) working = logic.advance(visit, crawl);
+        if (visit.result.kind === 'ok') working = logic.step(visit, crawl);
       } catch (error) {
         return fail(error);
       }
-      return working === undefined ? finish() : working.then(finish, fail);
+      return working === undefined ? pass(visit) : working.then(() => pass(visit), fail);
     },
   });
 }
 
-/** Enough that no stage is ever what limits the downloads. */
-export function visitsAtOnce(crawl: Crawl): number {
-  return 2 * crawl.settings.concurrency;
+/** A try that is to be made again has nothing for the later stages. */
+export function returnsToQueue({ result }: Visit): boolean {
+  return result.kind === 'retry' || result.kind === 'postponed';
 }
 
-export function toVisit(chunk: unknown, crawl: Crawl, stage: string): Visit {
-  if (chunk instanceof Visit) return chunk;
-  if (crawl.visits.job !== undefined) {
-    throw usageError(
-      `${stage} was given ${describeKind(chunk)}. After a frontier, a stream must pass on the very visits that it gets; it may change their "request".`,
-    );
-  }
-  const request = startRequest(chunk, crawl.spider, crawl.scope);
-  return new Visit(crawl, withRouteCounted(request, Boolean(crawl.settings.render)));
+/** The frontier's window and the memory budget bound the visits, so a stage need not. */
+export function visitsAtOnce(): number {
+  return Infinity;
 }

@@ -1,20 +1,19 @@
 import { Readable, Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
-import { CrawlError, messageOf, usageError } from '../model/errors.js';
+import { CrawlError, messageOf, PageError, usageError } from '../model/errors.js';
 import { Dropped, type ItemFunction, type ItemProcessor } from '../model/item-stage.js';
 import { describeKind } from '../model/json.js';
 import { checkOptions, is } from '../model/options.js';
 import { unlessAborted } from '../engine/abort.js';
 import type { Crawl } from '../engine/crawl.js';
 import type { StageContext } from '../engine/item-context.js';
+import type { Placed } from '../engine/page-items.js';
+import type { Visit } from '../engine/visit.js';
 import { transformProcessor } from './transform-processor.js';
 
-/** An item, and its place among its page's items: `3`, then `3.0` and `3.1` for what a step made of it. */
-export interface Placed {
-  readonly place: string;
-  readonly item: unknown;
-}
+/** A page's items enter a stage so many at a time, or their promises would take more memory than they do. */
+const ITEMS_AT_ONCE = 1024;
 
 /** Any form of item stage, as one shape. */
 export interface Step {
@@ -62,6 +61,29 @@ export async function openStep(step: Step, { itemStages, signal }: Crawl): Promi
   }
 }
 
+/**
+ * Runs item stages for a visit. If they were waiting for a host when the crawl stopped, the visit is postponed to the
+ * job's next run, and the result is `undefined`.
+ */
+export async function inItemStages<T>(
+  visit: Visit | undefined,
+  { signal }: Crawl,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  if (visit === undefined) return work();
+  visit.record.isInItemStages = true;
+  try {
+    return await work();
+  } catch (error) {
+    const { cause } = error as Error;
+    if (signal.aborted || !(cause instanceof PageError && cause.code === 'closed')) throw error;
+    visit.result = { kind: 'postponed', delayMs: 0 };
+    return undefined;
+  } finally {
+    visit.record.isInItemStages = false;
+  }
+}
+
 function processorStep(processor: ItemProcessor): Step {
   const name = processor.name || 'item-stage';
   const concurrency = processor.concurrency ?? 1;
@@ -91,7 +113,14 @@ function processorStep(processor: ItemProcessor): Step {
         isOpen = true;
       }),
     apply: (items, context) =>
-      guard(async () => (await Promise.all(items.map((item) => limit(processOne, item, context)))).flat(), context.url),
+      guard(async () => {
+        const made: Placed[][] = [];
+        for (let first = 0; first < items.length; first += ITEMS_AT_ONCE) {
+          const some = items.slice(first, first + ITEMS_AT_ONCE);
+          made.push((await Promise.all(some.map((item) => limit(processOne, item, context)))).flat());
+        }
+        return made.flat();
+      }, context.url),
     close: () =>
       guard(async () => {
         if (!isOpen) return;
@@ -117,8 +146,14 @@ function perPageStep(makeStream: () => Transform): Step {
     apply: (items, context) =>
       guardFor(name)(async () => {
         const kept: Placed[] = [];
+        // An item that only passes through keeps its place, so that a retry of the page knows it again.
+        const places = new Map(items.map(({ item, place }) => [item, place]));
         await pipeline(Readable.from(items.map(({ item }) => item)), makeStream(), async (output) => {
-          for await (const item of output) kept.push({ place: `${items[0]?.place}.${kept.length}`, item });
+          for await (const item of output) {
+            const own = places.get(item);
+            places.delete(item);
+            kept.push({ place: own === undefined ? `${items[0]?.place}.${kept.length}` : `${own}.same`, item });
+          }
         });
         for (let missing = kept.length; missing < items.length; missing++) context.dropped(name);
         return kept;

@@ -1,168 +1,198 @@
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
-import pLimit, { type LimitFunction } from 'p-limit';
-import { messageOf, PageError } from '../model/errors.js';
-import {
-  type Answer,
-  type ArgumentsOf,
-  type Batch,
-  type Reply,
-  type ResultOf,
-  runTask,
-  type TaskName,
-} from './tasks.js';
+import { messageOf, PageError, usageError } from '../model/errors.js';
+import type { Logger } from '../model/logger.js';
+import type { Settings } from '../spider/options.js';
+import { CALLBACK_TIMEOUT_MS, callbackTimedOut } from '../page/scraper.js';
+import type { LinkReader } from './link-channel.js';
+import type { TaskName, Tasks, ThreadSetup } from './messages.js';
+import { type Job, Thread } from './thread.js';
 
-/** A thread costs about as much to start as this much work costs to do. */
-const START_AFTER_BYTES = 512 * 2 ** 10;
-const BATCH_BYTES = 128 * 2 ** 10;
-/** A body holds its host's slot until it is unpacked, so one batch must not take all the slots at once. */
-const BATCH_JOBS = 12;
-/** With this much waiting for each thread, the main thread does the next job itself rather than stand idle. */
+/** A thread costs about as much to start and warm up as pages of this size cost to read. */
+const START_AFTER_BYTES = 16 * 2 ** 20;
+/** With this much waiting for each thread, the main thread does the next page itself rather than stand idle. */
 const BACKLOG_BYTES = 2 * 2 ** 20;
-/** A job this large would hold up the event loop, so it always waits for a thread. */
-const LARGE_BYTES = 2 ** 20;
-/** A packed body of this size may swell to megabytes. Few are unpacked at once, so that they wait while still small. */
-const SWELLING_BYTES = 64 * 2 ** 10;
+const BACKLOG_JOBS = 36;
+/** A page this large would hold up the event loop, so it always waits for a thread. */
+const LARGE_BYTES = 4 * 2 ** 20;
+/** More threads than this would outrun the main thread, which does all the fetching. */
+const MOST_PARSERS = 4;
+const MOST_READERS = 8;
+const WATCH_MS = 50;
+/** A callback that blocks its thread holds up other pages too, so by default it gets less time than one that waits. */
+const SPIN_LIMIT_MS = 30_000;
 
-/** A thread makes few objects, so a larger young generation would only hold dead buffers for longer. */
-const YOUNG_HEAP_MB = 6;
-
-/** Buffers of this size carry one batch after another. */
-const SPARE_BYTES = 512 * 2 ** 10;
-const MOST_SPARES = 32;
-
-interface Job {
-  name: TaskName;
-  bytes: Buffer;
-  args: readonly unknown[];
-  resolve(value: unknown): void;
-  reject(error: PageError): void;
+interface PoolOptions {
+  /** The most threads. The default goes by the cores at hand. */
+  readonly size: number | undefined;
+  readonly setup: Omit<ThreadSetup, 'activity'>;
+  /** Whether callbacks must run in the threads. Otherwise the main thread does whatever they have no time for. */
+  readonly isRequired: boolean;
+  /** How long a callback may keep a thread from all other work. */
+  readonly spinLimitMs: number;
+  readonly log: Logger;
+  onError(error: Error): void;
 }
 
-interface Thread {
-  worker: Worker;
-  /** A thread answers its batches in order. */
-  batches: Job[][];
-  backlogBytes: number;
+export function poolFor(settings: Settings, log: Logger, onError: (error: Error) => void): Pool {
+  const { parallel, threads, encoding, args, callbackTimeoutMs } = settings;
+  const { module, stateless } = typeof parallel === 'object' && 'module' in parallel ? parallel : { module: parallel };
+  return new Pool({
+    size: threads,
+    setup: {
+      settings: { encoding, args },
+      spiderUrl: module?.toString(),
+      callbackTimeoutMs: callbackTimeoutMs ?? CALLBACK_TIMEOUT_MS,
+    },
+    isRequired: module !== undefined && !stateless,
+    spinLimitMs: callbackTimeoutMs ?? SPIN_LIMIT_MS,
+    log,
+    onError,
+  });
 }
 
-/** Runs tasks on worker threads, in batches, once there is enough work to gain by it; until then, on the spot. */
+/** Runs tasks on page threads, which it starts one by one as the backlog grows, and replaces when they die. */
 export class Pool {
-  readonly #size: number;
+  readonly size: number;
+  readonly isRequired: boolean;
+  readonly #options: PoolOptions;
   readonly #threads: Thread[] = [];
-  readonly #spares: ArrayBuffer[] = [];
-  readonly #fewAtOnce: LimitFunction;
+  /** Takes one at a time the jobs of a thread that died of one of them. */
+  #isolated: Thread | undefined;
+  #isolation: Promise<unknown> = Promise.resolve();
+  readonly #heartbeats = new WeakMap<Thread, { count: number; stillMs: number }>();
+  #watch: NodeJS.Timeout | undefined;
+  #mainThread = performance.eventLoopUtilization();
+  #wasBehind = false;
   #seenBytes = 0;
-  #gathered: Job[] = [];
-  #gatheredBytes = 0;
-  #closed = false;
+  #isClosed = false;
 
-  /** More threads than four would outrun the main thread, which does all the fetching and selecting. */
-  constructor(size = Math.min(4, availableParallelism() - 1)) {
-    this.#size = size;
-    this.#fewAtOnce = pLimit(size + 1);
+  constructor(options: PoolOptions) {
+    const cores = availableParallelism();
+    const most = options.setup.spiderUrl === undefined ? MOST_PARSERS : MOST_READERS;
+    this.size = options.size ?? Math.min(most, options.isRequired ? cores : cores - 1);
+    this.isRequired = options.isRequired && this.size > 0;
+    this.#options = options;
   }
 
-  run<Name extends TaskName>(
-    name: Name,
-    bytes: Buffer,
-    ...args: ArgumentsOf<Name>
-  ): ResultOf<Name> | Promise<ResultOf<Name>> {
-    this.#seenBytes += bytes.length;
-    const swells = name === 'unpack' && bytes.length >= SWELLING_BYTES;
-    if (!this.#isWorthSending(swells || bytes.length >= LARGE_BYTES))
-      return runTask(name, bytes, args) as ResultOf<Name>;
-    const result = swells ? this.#fewAtOnce(() => this.#gather(name, bytes, args)) : this.#gather(name, bytes, args);
-    return result as Promise<ResultOf<Name>>;
+  /** How many jobs it should have at most, so that its threads stay busy and their results do not pile up. */
+  get capacity(): number {
+    return this.#threads.reduce((sum, thread) => sum + (thread.isReady ? BACKLOG_JOBS : 0) + thread.waiting, 1);
+  }
+
+  /** Resolves once a thread has loaded the spider, if callbacks must run in one. */
+  async open(): Promise<void> {
+    if (this.isRequired) await this.#add().ready.catch((error) => this.#unusable(error));
+  }
+
+  /** Whether a page of this size is better sent to a thread than done on the spot. */
+  wants(bytes: number): boolean {
+    if (this.#isClosed || this.size === 0) return false;
+    if (this.isRequired || bytes >= LARGE_BYTES) return true;
+    this.#seenBytes += bytes;
+    if (this.#threads.length === 0 && this.#seenBytes >= START_AFTER_BYTES) this.#add();
+    return this.#threads.some((thread) => thread.isReady && !isBehind(thread));
+  }
+
+  /** `weight` is the size of the page, unpacked. `read` is given the result as soon as it arrives. */
+  run<Name extends TaskName, Value>(
+    task: { name: Name; bytes: Buffer; argument: Tasks[Name]['argument']; weight: number },
+    read: (result: Tasks[Name]['result'], links: LinkReader) => Value,
+  ): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      const { name, bytes, argument, weight } = task;
+      this.#send({
+        name,
+        bytes,
+        argument,
+        weight,
+        resolve: (value, links) => resolve(read(value as never, links)),
+        reject,
+      });
+    });
   }
 
   /** Jobs that are under way never settle. */
   async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.all(this.#threads.splice(0).map(({ worker }) => worker.terminate()));
+    this.#isClosed = true;
+    clearInterval(this.#watch);
+    await Promise.all([...this.#threads.splice(0), this.#isolated].map(async (thread) => thread?.close()));
   }
 
-  #gather(name: TaskName, bytes: Buffer, args: readonly unknown[]): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      if (this.#gathered.push({ name, bytes, args, resolve, reject }) === 1) setImmediate(() => this.#flush());
-      this.#gatheredBytes += bytes.length;
-      if (this.#gatheredBytes >= BATCH_BYTES || this.#gathered.length >= BATCH_JOBS) this.#flush();
-    });
+  #send(job: Job): void {
+    if (this.#isClosed) return;
+    let best = this.#threads[0] ?? this.#add();
+    for (const thread of this.#threads) if (thread.isReady && thread.backlogBytes < best.backlogBytes) best = thread;
+    best.add(job);
   }
 
-  #isWorthSending(isLarge: boolean): boolean {
-    if (this.#closed || this.#size === 0 || this.#seenBytes < START_AFTER_BYTES) return false;
-    if (isLarge || this.#threads.length < this.#size) return true;
-    return this.#threads.some((thread) => thread.backlogBytes < BACKLOG_BYTES);
-  }
-
-  #flush(): void {
-    const jobs = this.#gathered;
-    this.#gathered = [];
-    this.#gatheredBytes = 0;
-    if (jobs.length > 0 && !this.#closed) this.#send(jobs, this.#leastBusy());
-  }
-
-  /** Threads start one by one, as the ones that run fall behind. */
-  #leastBusy(): Thread {
-    let best = this.#threads[0];
-    for (const thread of this.#threads) if (thread.backlogBytes < best!.backlogBytes) best = thread;
-    const isEnough = best !== undefined && (best.backlogBytes < 2 * BATCH_BYTES || this.#threads.length >= this.#size);
-    return isEnough ? best! : this.#start();
-  }
-
-  #send(jobs: Job[], thread: Thread): void {
-    const size = sizeOf(jobs);
-    const spare = size <= SPARE_BYTES ? this.#spares.pop() : undefined;
-    const packed = spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(Math.max(size, SPARE_BYTES));
-    let offset = 0;
-    for (const { bytes } of jobs) offset += bytes.copy(packed, offset);
-    const batch: Batch = {
-      bytes: packed.buffer,
-      jobs: jobs.map(({ name, bytes, args }) => [name, bytes.length, ...args]),
-    };
-    thread.batches.push(jobs);
-    thread.backlogBytes += size;
-    thread.worker.postMessage(batch, [batch.bytes]);
-  }
-
-  #start(): Thread {
-    // The process's own flags (a loader, `--input-type`) are meant for the user's code, and some stop a worker.
-    const worker = new Worker(new URL('worker.js', import.meta.url), {
-      execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
-    });
-    const thread: Thread = { worker, batches: [], backlogBytes: 0 };
-    worker.on('message', ({ answers, bytes }: Reply) => {
-      if (bytes.byteLength === SPARE_BYTES && this.#spares.length < MOST_SPARES) this.#spares.push(bytes);
-      const jobs = thread.batches.shift() ?? [];
-      thread.backlogBytes -= sizeOf(jobs);
-      jobs.forEach((job, index) => answer(job, answers[index]!));
-    });
-    worker.once('error', (error) => this.#replace(thread, error));
+  #add(): Thread {
+    const thread = this.#start();
     this.#threads.push(thread);
     return thread;
   }
 
-  /** A page can exhaust a thread's memory. Its batch is sent again one by one, so that it fails alone. */
-  #replace(dead: Thread, cause: unknown): void {
-    if (this.#closed) return;
-    this.#threads.splice(this.#threads.indexOf(dead), 1);
-    const batches = dead.batches.splice(0);
-    if (batches[0]?.length === 1) {
-      batches
-        .shift()?.[0]
-        ?.reject(new PageError('too-complex', `the thread that read the page died: ${messageOf(cause)}`, { cause }));
+  #start(): Thread {
+    const { setup, log } = this.#options;
+    const thread = new Thread({ setup, log, onDeath: (...death) => this.#replace(...death) });
+    thread.ready.catch((error: unknown) => this.#unusable(error)).catch((error: Error) => this.#options.onError(error));
+    this.#watch ??= setInterval(() => this.#look(), WATCH_MS).unref();
+    return thread;
+  }
+
+  #unusable(cause: unknown): never {
+    const { spiderUrl = 'their own code' } = this.#options.setup;
+    throw usageError(`parallel: the threads cannot use ${spiderUrl.split('?', 1)[0]}. ${messageOf(cause)}`, { cause });
+  }
+
+  #look(): void {
+    if (this.#options.setup.spiderUrl !== undefined) {
+      for (const thread of [...this.#threads, this.#isolated]) if (thread?.isReady) this.#endIfSpinning(thread);
     }
-    for (const job of batches.flat()) this.#send([job], this.#leastBusy());
+    const before = this.#mainThread;
+    this.#mainThread = performance.eventLoopUtilization();
+    const areBehind = this.#threads.length > 0 && this.#threads.every((thread) => thread.isReady && thread.backlog > 1);
+    // The last core is the main thread's, unless that has little to do.
+    const hasCore =
+      this.#threads.length < availableParallelism() - 1 ||
+      performance.eventLoopUtilization(this.#mainThread, before).utilization < 0.3;
+    const needsMore = areBehind && hasCore && this.#threads.length < this.size;
+    if (needsMore && this.#wasBehind) this.#add();
+    this.#wasBehind = needsMore;
+  }
+
+  /** It counts looks and not time, so a pause of the whole process is no thread's fault. */
+  #endIfSpinning(thread: Thread): void {
+    const { spinLimitMs } = this.#options;
+    const count = thread.heartbeat;
+    const last = this.#heartbeats.get(thread);
+    const stillMs = last?.count === count ? last.stillMs + WATCH_MS : 0;
+    this.#heartbeats.set(thread, { count, stillMs });
+    if (stillMs > spinLimitMs + WATCH_MS) thread.kill(callbackTimedOut(spinLimitMs));
+  }
+
+  #replace(dead: Thread, cause: unknown, culprit: Job | undefined, others: readonly Job[]): void {
+    if (dead === this.#isolated) this.#isolated = undefined;
+    else this.#threads.splice(this.#threads.indexOf(dead), 1);
+    const code = this.isRequired && culprit?.name === 'read' ? 'callback-threw' : 'too-complex';
+    culprit?.reject(new PageError(code, `the thread that read the page ended: ${messageOf(cause)}`, { cause }));
+    for (const job of others) {
+      if (culprit === undefined) this.#isolation = this.#isolation.then(() => this.#runAlone(job));
+      else this.#send(job);
+    }
+  }
+
+  #runAlone(job: Job): Promise<void> {
+    return new Promise((next) => {
+      if (this.#isClosed) return;
+      (this.#isolated ??= this.#start()).add({
+        ...job,
+        resolve: (value, links) => next(job.resolve(value, links)),
+        reject: (error) => next(job.reject(error)),
+      });
+    });
   }
 }
 
-function sizeOf(jobs: readonly Job[]): number {
-  return jobs.reduce((sum, { bytes }) => sum + bytes.length, 0);
-}
-
-function answer(job: Job, reply: Answer): void {
-  if ('value' in reply) job.resolve(reply.value);
-  else job.reject(new PageError(reply.code, reply.message, { retryInMs: reply.retryInMs }));
+function isBehind({ backlog, backlogBytes }: Thread): boolean {
+  return backlog >= BACKLOG_JOBS || backlogBytes >= BACKLOG_BYTES;
 }

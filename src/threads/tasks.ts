@@ -1,61 +1,92 @@
-import { buildTree, type Syntax, transferablesOf } from '../document/build.js';
-import { unpack } from '../http/unpack.js';
-import { toPageError } from '../model/errors.js';
+// The work of a page thread: the steps of src/page, between messages.
+import { transferablesOf } from '../document/build.js';
+import { packedBodyOf } from '../http/packed-response.js';
+import { unpack as unpackBody } from '../http/unpack.js';
+import { messageOf } from '../model/errors.js';
+import type { Counts } from '../model/stats.js';
+import type { PageOutput } from '../page/spider-output.js';
+import { decode, type PageScope, parse, readPage, unpack } from '../page/steps.js';
+import { checkCanCross } from './crossing.js';
+import { LinkWriter } from './link-channel.js';
+import { fetchedIn, type OutputMessage, responseIn, type TaskName, type Tasks } from './messages.js';
 
-/** The work that may run on any thread: pure functions of some bytes and a few plain values. */
-const TASKS = {
-  unpack: (bytes: Buffer, codings: string, maxBytes: number) => unpack(bytes, codings, maxBytes),
-  build: (bytes: Buffer, encoding: string, syntax: Syntax) => buildTree(bytes, encoding, syntax),
+/** Makes a task's result at the moment that it is sent, and adds the buffers that can move with it to `transfer`. */
+export type Result<Name extends TaskName = TaskName> = (transfer: ArrayBuffer[]) => Tasks[Name]['result'];
+
+type Runners = {
+  [Name in TaskName]: (bytes: Buffer, argument: Tasks[Name]['argument']) => Result<Name> | Promise<Result<Name>>;
 };
 
-export type TaskName = keyof typeof TASKS;
-export type ArgumentsOf<Name extends TaskName> =
-  Parameters<(typeof TASKS)[Name]> extends [Buffer, ...infer Rest] ? Rest : never;
-export type ResultOf<Name extends TaskName> = ReturnType<(typeof TASKS)[Name]>;
+/** `scope.scraper` is needed only for `read`. */
+export function taskRunners(scope: Omit<PageScope, 'counts'>): Runners {
+  const links = new LinkWriter();
+  return {
+    unpack(bytes, { codings, maxBytes }) {
+      const body = unpackBody(bytes, codings, maxBytes);
+      return (transfer) => moved(body, bytes, transfer);
+    },
 
-/** Jobs on their way to a thread. Their bytes lie end to end in one buffer, which is transferred. */
-export interface Batch {
-  bytes: ArrayBuffer;
-  jobs: [name: TaskName, length: number, ...args: unknown[]][];
+    parse(bytes, message) {
+      const response = responseIn(message, bytes);
+      if (!unpack(response)) return () => undefined;
+      const content = decode(response, scope.settings);
+      const tree = parse(response, content);
+      const { kind, syntax, encoding } = content;
+      return (transfer) => {
+        if (tree !== undefined) transfer.push(...transferablesOf(tree));
+        const body = packedBodyOf(response) && moved(response.body, bytes, transfer);
+        return { body, facts: { kind, syntax, encoding }, tree };
+      };
+    },
+
+    read(bytes, message) {
+      // A callback may keep the body, and the batch's buffer is used again.
+      const fetched = fetchedIn(message, message.response?.packed ? bytes : Buffer.from(bytes));
+      const counts: Counts = {};
+      const resultOf = (output: PageOutput | undefined): Result<'read'> => {
+        const bodyLength = (output && fetched.response?.body.length) ?? 0;
+        return () => output && outputMessage(output, links, counts, bodyLength);
+      };
+      const output = readPage(fetched, { ...scope, counts });
+      return output instanceof Promise ? output.then(resultOf) : resultOf(output);
+    },
+  };
 }
 
-export type Answer = { value: unknown } | { code: string; message: string; retryInMs: number | undefined };
-
-/** The batch's buffer goes back for reuse. Left to the collector, tens of megabytes of them would pile up. */
-export interface Reply {
-  answers: Answer[];
-  bytes: ArrayBuffer;
+function outputMessage(output: PageOutput, links: LinkWriter, counts: Counts, bodyLength: number): OutputMessage {
+  let { items, thrown } = output;
+  let hasBuffers = false;
+  try {
+    hasBuffers = checkCanCross(items);
+  } catch (error) {
+    [items, thrown] = [[], { error }];
+  }
+  const { places, failures, directive, base, bytes } = output;
+  return {
+    items,
+    places,
+    links: links.write(output.links),
+    failures,
+    directive: directive && { kind: directive.kind, reason: directive.reason },
+    thrown: thrown && { error: plainError(thrown.error) },
+    base,
+    bytes,
+    counts,
+    bodyLength,
+    hasBuffers,
+  };
 }
 
-export function runTask(name: TaskName, bytes: Buffer, args: readonly unknown[]): unknown {
-  return (TASKS[name] as (bytes: Buffer, ...args: unknown[]) => unknown)(bytes, ...args);
-}
-
-/** Runs a batch, and says which buffers of the answers can be transferred. */
-export function runBatch({ bytes, jobs }: Batch): [reply: Reply, transfer: ArrayBuffer[]] {
-  const transfer = [bytes];
-  let offset = 0;
-  const answers = jobs.map(([name, length, ...args]): Answer => {
-    offset += length;
-    try {
-      const value = runTask(name, Buffer.from(bytes, offset - length, length), args);
-      if (name === 'build') {
-        transfer.push(...transferablesOf(value as ResultOf<'build'>));
-        return { value };
-      }
-      const own = withOwnBuffer(value as Buffer, bytes);
-      transfer.push(own.buffer as ArrayBuffer);
-      return { value: own };
-    } catch (error) {
-      const { code, message, retryInMs } = toPageError(error, 'unreadable');
-      return { code, message, retryInMs };
-    }
-  });
-  return [{ answers, bytes }, transfer];
+/** What was thrown may hold anything. Its message and its stack can always cross. */
+function plainError(error: unknown): Error {
+  return Object.assign(new Error(messageOf(error)), { stack: (error as Error | undefined)?.stack });
 }
 
 /** A Buffer may be a view of Node's pool, of the batch or of something much larger, and would take all of that along. */
-function withOwnBuffer(body: Buffer, batch: ArrayBuffer): Uint8Array {
-  const isOwn = body.buffer !== batch && body.length > Buffer.poolSize && body.buffer.byteLength < body.length * 1.1;
-  return isOwn ? body : new Uint8Array(body);
+function moved(body: Buffer, batch: Buffer, transfer: ArrayBuffer[]): Uint8Array {
+  const isOwn =
+    body.buffer !== batch.buffer && body.length > Buffer.poolSize && body.buffer.byteLength < body.length * 1.1;
+  const own = isOwn ? body : new Uint8Array(body);
+  transfer.push(own.buffer as ArrayBuffer);
+  return own;
 }

@@ -33,7 +33,7 @@ test('the summary names drops and fields that were always empty', async () => {
   expect(stderr).toContain('Empty in every item: by, tags.');
 });
 
-test('the summary blames no selector for failed images, and names the limit on a pause', async () => {
+test('the summary blames no selector for failed images, and names a long pause', async () => {
   const site = await serve({
     '/': page('home', '/busy') + '<img src=gone.png>',
     '/busy': send(429, { 'retry-after': 86_400 }),
@@ -42,7 +42,7 @@ test('the summary blames no selector for failed images, and names the limit on a
   const { stderr } = await command(['crawl', site.url(), ...flags]);
   expect(stderr).toMatch(/http-404.*gone\.png/);
   expect(stderr).not.toContain('Empty in every item');
-  expect(stderr).toContain('past the limit of 10 minutes');
+  expect(stderr).toContain('asks to be left alone for 1440 minutes');
 });
 
 test('a crawl with no items says why', async () => {

@@ -248,12 +248,6 @@ describe('item stages', () => {
       message: `the item stage "price" failed on ${site.url('/0')}: no price`,
     });
   });
-
-  test('items with image_urls and no store get one warning', async () => {
-    const site = await serve(tree(5));
-    const { warnings } = await crawled(titles(site.url('/0'), { parse: () => ({ image_urls: ['a.jpg'] }) }));
-    expect(warnings).toEqual([expect.stringContaining('IMAGES_STORE')]);
-  });
 });
 
 describe('sinks', () => {

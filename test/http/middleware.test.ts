@@ -194,6 +194,7 @@ test('close ends downloads, waits for a slot and waits between tries, and leaves
   const dist = new URL('../../dist/src/', import.meta.url).href;
   const script = `
     import { Downloader } from '${dist}http/downloader.js';
+    import { HostTable } from '${dist}http/hosts/host-table.js';
     import { FETCH_DEFAULTS } from '${dist}model/fetch-options.js';
     import { Notebook } from '${dist}model/notebook.js';
     import { Request } from '${dist}model/request.js';
@@ -201,7 +202,8 @@ test('close ends downloads, waits for a slot and waits between tries, and leaves
     const notes = new Notebook();
     const count = () => setImmediate(() => (results.push(get('/waits')), setImmediate(close)));
     const context = { notes, scope: new Scope(['127.0.0.1'], notes), log: console, count };
-    const downloader = new Downloader({ ...FETCH_DEFAULTS, proxy: false }, context);
+    const settings = { ...FETCH_DEFAULTS, proxy: false };
+    const downloader = new Downloader(settings, { ...context, hosts: new HostTable(settings, context) });
     const get = (path) => downloader.download(new Request({ url: '${site.origin}' + path })).catch((error) => error.code);
     const results = [get('/silent'), get('/later')];
     const close = () => downloader.close().then(async () => console.log(...(await Promise.all([...results, get('/after')]))));`;

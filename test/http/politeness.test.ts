@@ -1,7 +1,7 @@
 import http from 'node:http';
 import { describe, expect, test, vi } from 'vitest';
-import { retryAfterMs } from '#src/http/politeness/retry-after';
-import { Throttle } from '#src/http/politeness/throttle';
+import { retryAfterMs } from '#src/http/hosts/retry-after';
+import { Throttle } from '#src/http/hosts/throttle';
 import { Recent } from '#src/model/recent';
 import { after, inTurn, redirect, send, serve } from '../support/site.js';
 import { listen, open } from './support.js';
@@ -16,7 +16,7 @@ function barrier(count: number) {
   return () => (--count === 0 && release(after(20, 'page')), opened);
 }
 
-describe('the gate', () => {
+describe('the host table', () => {
   test.each([2, 20])('pages, hops and media together keep to a perHost of %i, and use it', async (perHost) => {
     const site = await serve({ '/hop': redirect('/page'), '/page': barrier(perHost) });
     const web = open(site.origin, { perHost, throttle: false });
@@ -48,14 +48,16 @@ describe('the gate', () => {
     const [site, other] = [await serve({ '/': send(429, { 'retry-after': '1' }), '/b': 'b' }), await serve({})];
     const web = open(site.origin);
     expect((await web.failure()).retryInMs).toBeGreaterThanOrEqual(1000);
-    expect([web.pace().pauseMs > 0, web.downloader.paceOf(new URL(other.origin).host).pauseMs]).toEqual([true, 0]);
+    expect([web.pace().pauseMs > 0, web.hosts.paceOf(new URL(other.origin).host).pauseMs]).toEqual([true, 0]);
     await web.fetch('/b');
     expect(site.hits('/b')[0].at - site.hits('/')[0].at).toBeGreaterThanOrEqual(999);
   });
 
-  test('a Retry-After of days fails its request instead of stalling the crawl', async () => {
-    const web = open((await serve({ '/': send(503, { 'retry-after': '999999' }) })).origin);
-    expect([(await web.fetch()).status, web.pace().pauseMs]).toEqual([503, 0]);
+  test('a Retry-After of days is not waited for, and nothing more is sent', async () => {
+    const site = await serve({ '/': send(503, { 'retry-after': '999999' }) });
+    const web = open(site.origin);
+    expect([(await web.fetch()).status, (await web.failure('/next')).code]).toEqual([503, 'retry-after']);
+    expect(site.targets()).toEqual(['/']);
   });
 
   test.each([

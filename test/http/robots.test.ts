@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { productToken, RobotsTxt } from '#src/http/politeness/robots-txt';
+import { productToken, RobotsTxt } from '#src/http/hosts/robots-txt';
 import { after, inTurn, redirect, send, serve } from '../support/site.js';
 import { open } from './support.js';
 

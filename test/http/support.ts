@@ -3,6 +3,7 @@ import net from 'node:net';
 import { onTestFinished } from 'vitest';
 import { Request } from 'crawlpipe';
 import { Downloader } from '#src/http/downloader';
+import { HostTable } from '#src/http/hosts/host-table';
 import { FETCH_DEFAULTS } from '#src/model/fetch-options';
 import { Notebook } from '#src/model/notebook';
 import { Scope } from '#src/url/scope';
@@ -19,13 +20,15 @@ export function open(start: string, { allowedDomains, ...options }: Record<strin
   const log = { debug() {}, info() {}, warn: (message: string) => void warnings.push(message) };
   const count = (name: string, amount = 1) => void (counts[name] = (counts[name] ?? 0) + amount);
   const settings = { ...FETCH_DEFAULTS, proxy: false as const, ...options };
-  const downloader = new Downloader(settings, { scope, notes, log, count, ...extra });
+  const hosts = new HostTable(settings, { log, count });
+  const downloader = new Downloader(settings, { scope, notes, hosts, log, count, ...extra });
   onTestFinished(() => downloader.close());
 
   const request = (url: string, fields = {}) => new Request({ url: new URL(url, start).href, ...fields });
   const fetch = (url = '/', fields = {}) => downloader.fetch(request(url, fields));
   return {
     downloader,
+    hosts,
     scope,
     notes,
     counts,
@@ -34,7 +37,7 @@ export function open(start: string, { allowedDomains, ...options }: Record<strin
     fetch,
     download: (url = '/', fields = {}) => downloader.download(request(url, fields)),
     text: async (url = '/', fields = {}) => (await fetch(url, fields)).body.toString(),
-    pace: () => downloader.paceOf(new URL(start).host),
+    pace: () => hosts.paceOf(new URL(start).host),
     /** The error that a fetch must end with. */
     failure: (url = '/', fields = {}) =>
       fetch(url, fields).then(

@@ -7,9 +7,9 @@ import type { FetchContext } from '../context.js';
 import { closed } from '../failures.js';
 import { isRepeatable } from '../methods.js';
 import { pageLoadOf } from '../page-load.js';
-import type { Gate, Host } from '../politeness/gate.js';
-import { MAX_RETRY_AFTER_MS, retryAfterMs } from '../politeness/retry-after.js';
-import { codingsOf, unpack } from '../unpack.js';
+import type { Host } from '../hosts/host.js';
+import { type PackedBody, PackedResponse, unpackHere, unpackPage } from '../packed-response.js';
+import { codingsOf } from '../unpack.js';
 import { Connections } from './connections.js';
 import { Deadlines } from './deadlines.js';
 import type { Dialer } from './dialer.js';
@@ -24,16 +24,14 @@ const MIN_IDLE_CONNECTIONS = 64;
 export class Client {
   readonly #settings: FetchSettings;
   readonly #context: FetchContext;
-  readonly #gate: Gate;
   readonly #connections: Connections;
   readonly #remedies: Remedies;
   readonly #deadlines = new Deadlines();
   #isClosed = false;
 
-  constructor(settings: FetchSettings, context: FetchContext, gate: Gate, dialer: Dialer) {
+  constructor(settings: FetchSettings, context: FetchContext, dialer: Dialer) {
     this.#settings = settings;
     this.#context = context;
-    this.#gate = gate;
     this.#connections = new Connections(dialer, Math.max(MIN_IDLE_CONNECTIONS, IDLE_PER_SLOT * settings.concurrency));
     this.#remedies = new Remedies(this.#connections, dialer, (request) => this.send(request), context.log);
   }
@@ -41,7 +39,8 @@ export class Client {
   async send(request: Request): Promise<Response> {
     // Delays are between pages. What is fetched for the sake of one, its robots.txt or scripts, has none of its own.
     const isSpaced = request.source !== 'robots' && pageLoadOf(request) === undefined;
-    const host = this.#gate.host(hostOf(request.url));
+    const { hosts } = this.#context;
+    const host = hosts.host(hostOf(request.url));
     const maxBytes = request.maxBodyBytes ?? this.#settings.maxBodyBytes;
     const canRepeat = isRepeatable(request.method);
     let exchange: Exchange;
@@ -49,21 +48,20 @@ export class Client {
     // A second pass is for a head that needs mending, a kept connection that the server had just closed, or a remedy.
     for (let isFresh = false; ; isFresh = true) {
       if (this.#isClosed) throw closed();
-      const turn = this.#gate.enter(host, isSpaced);
-      if (turn !== undefined) await turn;
+      const entered = hosts.enter(host, isSpaced);
+      const turn = entered instanceof Promise ? await entered : entered;
       const descriptor = this.#connections.enter();
       if (descriptor !== undefined) await descriptor;
-      const { round } = host.throttle;
       // What cannot be sent twice has its head mended the first time.
       const mends = host.isSloppy || !canRepeat;
       try {
-        exchange = this.#start(request, host, { mends, isFresh, isSpaced, maxBytes });
+        exchange = turn.download = this.#start(request, host, { mends, isFresh, isSpaced, maxBytes });
         await exchange.ended;
         this.#finish(exchange);
-        this.#learn(request, exchange, host, round);
+        hosts.learn(turn, request);
       } finally {
         this.#connections.leave();
-        this.#gate.leave(host);
+        hosts.leave(turn);
       }
       host.isSloppy ||= exchange.isSloppy && !mends;
       const mayPassAgain = exchange.isSloppy ? !mends : exchange.isStale && canRepeat;
@@ -73,7 +71,7 @@ export class Client {
     }
 
     const { status, headers, failure, file } = exchange;
-    const elapsedMs = performance.now() - exchange.startedAt;
+    const elapsedMs = performance.now() - exchange.startedAt - exchange.pausedMs;
     const codings = codingsOf(headers);
     if (file !== undefined) {
       const { discardFile, finishFile, isGzipFile } = await import('./saved-body.js');
@@ -82,17 +80,18 @@ export class Client {
     if (failure !== undefined) throw failure;
     if (status === 407 && exchange.connection.isForwarded) throw proxyWantsPassword(exchange.connection.proxy!);
 
-    let body: Buffer | undefined = exchange.body;
-    if (codings !== undefined && body.length > 0) {
-      try {
-        const unpacked = (this.#context.unpack ?? unpack)(body, codings, maxBytes);
-        body = unpacked instanceof Promise ? await unpacked : unpacked;
-      } catch (error) {
-        if (isBodyNeeded(request, status)) throw toPageError(error, 'bad-encoding');
-        body = undefined;
-      }
-    }
-    return new Response({ request, status, headers, body, elapsedMs });
+    const fields = { request, status, headers, elapsedMs };
+    const { body: bytes } = exchange;
+    if (codings === undefined || bytes.length === 0) return new Response({ ...fields, body: bytes });
+    const packed = { bytes, codings, maxBytes };
+    if (
+      status === 200 &&
+      isPage(request) &&
+      !(request.render ?? this.#settings.render) &&
+      this.#context.takesPacked?.()
+    )
+      return new PackedResponse(fields, packed);
+    return new Response({ ...fields, body: await this.#unpack(packed, request, status) });
   }
 
   close(): void {
@@ -105,9 +104,11 @@ export class Client {
     const signal = pageLoadOf(request)?.signal;
     if (this.#isClosed || signal?.aborted) throw closed();
     const connection = this.#connections.take(request, pass.mends, pass.isFresh);
-    const limits = { timeoutMs: this.#settings.timeoutMs, maxBytes: pass.maxBytes };
+    const { timeoutMs, textOnly } = this.#settings;
+    const allowance = isPage(request) || request.source === 'sitemap' ? this.#context.allowance : undefined;
+    const limits = { timeoutMs, maxBytes: pass.maxBytes, allowance, textOnly: textOnly === true && isPage(request) };
     // Delays count from when a request is written, so that time spent connecting does not shorten the next one.
-    const onSent = pass.isSpaced ? (at: number): void => void (host.startedAt = at) : undefined;
+    const onSent = pass.isSpaced ? (at: number): void => void (host.slots.lastStart = at) : undefined;
     const exchange = new Exchange(request, connection, limits, onSent);
     this.#deadlines.watch(exchange);
     signal?.addEventListener('abort', () => exchange.fail(closed()));
@@ -117,33 +118,27 @@ export class Client {
 
   #finish(exchange: Exchange): void {
     this.#deadlines.forget(exchange);
+    exchange.allowance?.release();
     if (exchange.isClean && !this.#isClosed) this.#connections.giveBack(exchange.connection);
     else exchange.connection.destroy();
   }
 
-  /** Adjusts the host's pace, before the slot is freed for the next request. */
-  #learn(request: Request, exchange: Exchange, host: Host, round: number): void {
-    const { status, failure, connection } = exchange;
-    const pauseMs = retryAfterMs(exchange);
-    if (pauseMs > 0 && pauseMs <= MAX_RETRY_AFTER_MS) {
-      if (pauseMs >= 10_000 && host.pausedUntil < performance.now())
-        this.#context.log.warn(`${hostOf(request.url)} asks for a pause of ${Math.ceil(pauseMs / 1000)} s; waiting.`);
-      host.pausedUntil = Math.max(host.pausedUntil, performance.now() + pauseMs);
+  async #unpack(packed: PackedBody, request: Request, status: number): Promise<Buffer | undefined> {
+    try {
+      // A page waits on the other downloads while it holds memory, so those must not wait for any.
+      if (isPage(request) || request.source === 'sitemap') return await unpackPage(packed, this.#context);
+      return await (this.#context.unpack ?? unpackHere)(packed);
+    } catch (error) {
+      if (isBodyNeeded(request, status)) throw toPageError(error, 'bad-encoding');
+      return undefined;
     }
-    if (!this.#settings.throttle || request.source === 'robots') return;
-
-    const { throttle } = host;
-    const before = throttle.round;
-    // Silence behind a proxy may be the proxy's, and media differ too much from pages to be timed with them.
-    const isSilent = failure?.code === 'timeout' && connection.proxy === undefined;
-    const isTimed = request.source !== 'media' && connection.proxy === undefined;
-    if (status === 429) throttle.noteTrouble('refused', request.url, round);
-    else if (status === 503 || isSilent) throttle.noteTrouble('failing', request.url, round);
-    else if (failure === undefined) throttle.noteAnswer(isTimed ? exchange : undefined, round);
-    if (throttle.round === before) return;
-    this.#context.count('throttled');
-    this.#context.log.debug(`slowing ${hostOf(request.url)}: ${throttle.limit} at once, ${throttle.delayMs} ms apart`);
   }
+}
+
+/** Whether it is for a callback, and not for the sake of another request. */
+function isPage(request: Request): boolean {
+  const { source } = request;
+  return (source === 'rule' || source === 'follow' || source === 'start') && pageLoadOf(request) === undefined;
 }
 
 interface Pass {

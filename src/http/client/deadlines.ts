@@ -3,6 +3,9 @@ import { closed } from '../failures.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
 import type { Exchange } from './exchange.js';
 
+/** A paused exchange's deadline moves when it goes on, so one that is past it is looked at again soon. */
+const PAUSED_LOOK_MS = 250;
+
 /** Ends the exchanges that overrun, with one timer for them all. */
 export class Deadlines {
   readonly #open = new Roster<Exchange>();
@@ -35,7 +38,8 @@ export class Deadlines {
     const now = performance.now();
     let next = Infinity;
     for (const exchange of this.#open) {
-      if (exchange.deadline <= now) exchange.expire();
+      if (exchange.isPaused) next = Math.min(next, Math.max(exchange.deadline, now + PAUSED_LOOK_MS));
+      else if (exchange.deadline <= now) exchange.expire();
       else next = Math.min(next, exchange.deadline);
     }
     this.#wakesAt = Infinity;

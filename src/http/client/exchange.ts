@@ -2,24 +2,31 @@ import { createWriteStream, type WriteStream } from 'node:fs';
 import { PageError } from '../../model/errors.js';
 import type { Request } from '../../model/request.js';
 import type { ResponseHeaders } from '../../model/response.js';
+import type { Allowance } from '../context.js';
 import { bodyTooLarge, codeOf, cutBody, networkFailure } from '../failures.js';
 import { trimBlanks } from '../header-text.js';
-import type { Latency } from '../politeness/throttle.js';
+import type { Download } from '../hosts/host-table.js';
 import type { Connection } from './connection.js';
 
 const NO_HEADERS: ResponseHeaders = {};
 const NO_BODY = Buffer.alloc(0);
 /** A redirect's body is read only so that its connection can be kept, which is not worth a long wait. */
 const REDIRECT_BODY_MS = 500;
+/** A body that is to stay in memory asks for room once it passes this size, and again after as much more. */
+const FREE_BYTES = 256 * 2 ** 10;
+const TEXT_TYPE = /^\s*(?:text\/|unknown\/|$)|html|xml|json/i;
 const { nodeTiming } = performance;
 
 export interface ExchangeLimits {
   readonly timeoutMs: number;
   readonly maxBytes: number;
+  readonly allowance: (() => Allowance) | undefined;
+  /** Whether a large body that is not text is left out. */
+  readonly textOnly: boolean;
 }
 
 /** One request and its answer on one connection: the handler that undici calls. */
-export class Exchange implements Latency {
+export class Exchange implements Download {
   /** Resolves when the exchange is over, with its `failure` if it has one. */
   readonly ended: Promise<void>;
   readonly connection: Connection;
@@ -41,12 +48,18 @@ export class Exchange implements Latency {
   isStale = false;
   /** Where the body went, if not into memory. */
   file: WriteStream | undefined;
+  allowance: Allowance | undefined;
+  /** While it waits for memory, its time stands still. */
+  isPaused = false;
+  pausedMs = 0;
 
   readonly #request: Request;
   readonly #limits: ExchangeLimits;
   readonly #onSent: ((at: number) => void) | undefined;
   readonly #chunks: Buffer[] = [];
   #bytes = 0;
+  #allowedBytes = FREE_BYTES;
+  #resume!: () => void;
   #idleAtSend = 0;
   #hasBegun = false;
   #isOver = false;
@@ -65,6 +78,10 @@ export class Exchange implements Latency {
     return this.#chunks.length > 1 ? Buffer.concat(this.#chunks, this.#bytes) : (this.#chunks[0] ?? NO_BODY);
   }
 
+  get progress(): number {
+    return this.status + this.#bytes;
+  }
+
   onConnect(): void {
     this.sentAt = performance.now();
     this.#idleAtSend = nodeTiming.idleTime;
@@ -81,6 +98,7 @@ export class Exchange implements Latency {
     this.atMostMs = performance.now() - this.sentAt;
     this.atLeastMs = nodeTiming.idleTime - this.#idleAtSend;
     this.status = status;
+    this.#resume = resume;
     this.headers = readHeaders(raw);
     const { saveTo, method } = this.#request;
     if (status < 400 && !isBodyNeeded(this.#request, status))
@@ -95,8 +113,10 @@ export class Exchange implements Latency {
     if (this.#isOver) return true;
     this.#bytes += chunk.length;
     if (this.#bytes > this.#limits.maxBytes) this.#overflow();
-    else if (this.file === undefined) this.#chunks.push(chunk);
-    else {
+    else if (this.file === undefined) {
+      this.#chunks.push(chunk);
+      if (this.#bytes > this.#allowedBytes) return this.#mayGrow();
+    } else {
       if (!this.#request.timeWhole) this.deadline = performance.now() + this.#limits.timeoutMs;
       // Paused on its last byte, the parser would take a connection that then closes for a cut body.
       return this.file.write(chunk) || this.#bytes === Number(this.headers['content-length']);
@@ -147,6 +167,28 @@ export class Exchange implements Latency {
     this.failure = this.sentAt === 0 ? failure?.with({ unsent: true }) : failure;
     this.#chunks.length = 0;
     this.#end();
+  }
+
+  /** False pauses the socket, until the crawl has memory for the rest of the body. */
+  #mayGrow(): boolean {
+    const { headers } = this;
+    if (this.#limits.textOnly && !TEXT_TYPE.test(headers['content-type'] ?? '')) {
+      this.#loseBody(new PageError('not-text', `its type is ${headers['content-type']}`, { dropped: true }));
+      return true;
+    }
+    if (this.#bytes === Number(headers['content-length'])) return true;
+    this.#allowedBytes = this.#bytes + FREE_BYTES;
+    const room = (this.allowance ??= this.#limits.allowance?.())?.reserve(this.#allowedBytes);
+    if (room === undefined) return true;
+    const pausedAt = performance.now();
+    this.isPaused = true;
+    void room.then(() => {
+      this.isPaused = false;
+      this.pausedMs += performance.now() - pausedAt;
+      this.deadline += performance.now() - pausedAt;
+      if (!this.#isOver) this.#resume();
+    });
+    return false;
   }
 
   #overflow(): void {

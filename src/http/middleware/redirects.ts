@@ -11,6 +11,7 @@ import { policyInHeaders, refererOf } from '../../url/referrer.js';
 import { splitRoute } from '../../url/route.js';
 import type { FetchContext } from '../context.js';
 import { isCredential, withoutHeaders } from '../credentials.js';
+import { PackedResponse, unpacked } from '../packed-response.js';
 
 export const REDIRECT_STATUSES: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 /** RFC 9309 §2.3.1.2: this many are followed for robots.txt, however low the crawl's limit. */
@@ -20,6 +21,8 @@ const MIN_ROBOTS_REDIRECTS = 5;
 export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: FetchContext): Middleware {
   const refreshOf = (request: Request, response: Response): string | undefined => {
     if (!response.ok || request.source === 'media' || request.source === 'robots') return undefined;
+    // Whoever unpacks it looks then, and hands it back if it refreshes.
+    if (response instanceof PackedResponse) return undefined;
     const target = context.refreshTarget?.(response);
     return target !== undefined && isHttp(target) ? target : undefined;
   };
@@ -44,7 +47,7 @@ export function redirects({ maxRedirects, timeoutMs }: FetchSettings, context: F
         request = nextHop(request, url, isHop ? response.status : 303).with({ route, ...referrer });
         // A chain that comes back, as through a cookie gate, expects another answer than the cache has.
         const hop = chain.includes(url) ? request.withHeader('cache-control', 'no-cache') : request;
-        response = await next(hop);
+        response = await next(hop).then((answer) => unpacked(answer, context));
         context.count('redirects');
         elapsedMs += response.elapsedMs;
         if (elapsedMs > timeoutMs && request.saveTo === undefined)

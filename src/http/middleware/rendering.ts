@@ -3,6 +3,7 @@ import type { Middleware } from '../../model/middleware.js';
 import type { RenderOptions, Request, RequestSource } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import type { FetchContext } from '../context.js';
+import { lengthOf, packedBodyOf, SMALL_BODY_BYTES, unpackHere } from '../packed-response.js';
 import type { AutoRenderer } from '../render/auto.js';
 
 const NOT_PAGES: ReadonlySet<RequestSource> = new Set(['media', 'robots', 'sitemap']);
@@ -56,11 +57,22 @@ function shellHint({ log }: FetchContext): Middleware {
   return (request, next) => {
     if (hasWarned || smallPages >= SMALL_PAGES) return next(request);
     return next(request).then((response) => {
-      const { ok, body } = response;
-      const isDue = ok && (pages++ < FIRST_PAGES || (body.length < SMALL_BYTES && smallPages++ < SMALL_PAGES));
-      return isDue && (body.includes('<script') || body.includes('<SCRIPT')) ? look(response) : response;
+      const isDue =
+        response.ok && (pages++ < FIRST_PAGES || (lengthOf(response) < SMALL_BYTES && smallPages++ < SMALL_PAGES));
+      return isDue && hasScript(response) ? look(response) : response;
     });
   };
+}
+
+/** A packed body that proves large or damaged is left to whoever reads it. */
+function hasScript(response: Response): boolean {
+  const packed = packedBodyOf(response);
+  try {
+    const body = packed === undefined ? response.body : unpackHere({ ...packed, maxBytes: SMALL_BODY_BYTES });
+    return body.includes('<script') || body.includes('<SCRIPT');
+  } catch {
+    return false;
+  }
 }
 
 function isShown(request: Request, response: Response): boolean {

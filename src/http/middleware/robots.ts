@@ -3,8 +3,8 @@ import type { Middleware, Next } from '../../model/middleware.js';
 import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { targetOf } from '../../url/parts.js';
-import type { RobotsFiles } from '../politeness/robots-files.js';
-import type { RobotsTxt } from '../politeness/robots-txt.js';
+import type { RobotsFiles } from '../hosts/robots-files.js';
+import type { RobotsTxt } from '../hosts/robots-txt.js';
 
 /** Drops what robots.txt forbids, and fails what must wait because that file cannot be read. */
 export function robots(files: RobotsFiles): Middleware {

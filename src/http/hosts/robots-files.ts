@@ -4,7 +4,7 @@ import type { Next } from '../../model/middleware.js';
 import { Request } from '../../model/request.js';
 import { hostOf, originOf, pathStart } from '../../url/parts.js';
 import { Recent } from '../../model/recent.js';
-import type { Gate } from './gate.js';
+import type { HostTable } from './host-table.js';
 import { productToken, RobotsTxt } from './robots-txt.js';
 
 const LIFETIME_MS = 24 * 3_600_000;
@@ -27,17 +27,17 @@ interface Entry {
 export class RobotsFiles {
   readonly #token: string;
   readonly #fetch: Next;
-  readonly #gate: Gate;
+  readonly #hosts: HostTable;
   readonly #log: Logger;
   readonly #loading = new Map<string, Promise<RobotsTxt | PageError>>();
   readonly #entries = new Recent<Entry>(REMEMBERED_BYTES, {
     weigh: ({ verdict }) => ENTRY_BYTES + (verdict instanceof RobotsTxt ? verdict.bytes : 0),
   });
 
-  constructor(userAgent: string, fetch: Next, gate: Gate, log: Logger) {
+  constructor(userAgent: string, fetch: Next, hosts: HostTable, log: Logger) {
     this.#token = productToken(userAgent);
     this.#fetch = fetch;
-    this.#gate = gate;
+    this.#hosts = hosts;
     this.#log = log;
   }
 
@@ -54,6 +54,8 @@ export class RobotsFiles {
   async #load(origin: string, request: Request, before: Entry | undefined): Promise<RobotsTxt | PageError> {
     const verdict = await this.#download(request).catch((error: unknown) => unreachable(origin, error));
     this.#loading.delete(origin);
+    // The host table knows when to ask a host that is away.
+    if (verdict instanceof PageError && verdict.postponed) return verdict;
     const entry = nextEntry(verdict, before);
     this.#entries.set(origin, entry);
     if (verdict instanceof RobotsTxt && verdict.crawlDelayMs >= 10_000) {
@@ -74,10 +76,10 @@ export class RobotsFiles {
     return new PageError('robots-unavailable', message, { unsent: true });
   }
 
-  /** The gate forgets idle hosts in its own time, so it is told at every use. */
+  /** The table forgets idle hosts in its own time, so it is told at every use. */
   #apply(request: Request, verdict: RobotsTxt | PageError): RobotsTxt | PageError {
     if (verdict instanceof RobotsTxt && verdict.crawlDelayMs > 0)
-      this.#gate.host(hostOf(request.url)).crawlDelayMs = Math.min(verdict.crawlDelayMs, MAX_CRAWL_DELAY_MS);
+      this.#hosts.host(hostOf(request.url)).crawlDelayMs = Math.min(verdict.crawlDelayMs, MAX_CRAWL_DELAY_MS);
     return verdict;
   }
 }

@@ -1,9 +1,6 @@
 import type { Response } from '../../model/response.js';
 import { parseHttpDate } from '../header-text.js';
 
-/** A longer `Retry-After` is not waited for, or one header could stall a crawl for days. Its request fails instead. */
-export const MAX_RETRY_AFTER_MS = 600_000;
-
 /** How long a 429 or 503 asks us to stay away; 0 if it does not say. */
 export function retryAfterMs({ status, headers }: Pick<Response, 'status' | 'headers'>): number {
   const value = status === 429 || status === 503 ? headers['retry-after'] : undefined;

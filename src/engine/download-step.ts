@@ -1,0 +1,92 @@
+import { lengthOf } from '../http/packed-response.js';
+import { PageError } from '../model/errors.js';
+import type { Response } from '../model/response.js';
+import { LONG_PAUSE_MS } from '../model/store.js';
+import { fingerprint } from '../url/fingerprint.js';
+import { hostOf } from '../url/parts.js';
+import { splitRoute } from '../url/route.js';
+import { stripParams } from '../url/strip-params.js';
+import type { Crawl } from './crawl.js';
+import { statusError } from './fetching.js';
+import type { Visit } from './visit.js';
+
+export type DownloadParts = Pick<
+  Crawl,
+  'downloader' | 'hosts' | 'job' | 'budget' | 'events' | 'scope' | 'settings' | 'abort'
+>;
+
+/** Makes one try at a visit's request, and gives the visit its response or its error. */
+export async function download(visit: Visit, parts: DownloadParts): Promise<void> {
+  const { downloader, hosts, job, events } = parts;
+  const { request } = visit;
+  const { lease } = visit.record;
+  if (lease.probing) {
+    if (request.referrer !== undefined && hostOf(request.referrer) === lease.host)
+      hosts.host(lease.host).health.noteHasWorked();
+    job.frontier.pace(lease.host, await downloader.prepare(request));
+  }
+  events.emit('request', request);
+  // A sitemap keeps its slot until its entries are queued, so that those can go before the next sitemap.
+  const release = (): void => {
+    if (!job.frontier.keepsOrder && request.source !== 'sitemap') job.visits.release(visit);
+  };
+  let answer: Response | PageError;
+  try {
+    answer = await downloader.fetch(request, release);
+    events.emit('response', answer);
+  } catch (error) {
+    answer = error as PageError;
+  }
+  const landing = receive(visit, answer, parts);
+  release();
+  if (landing !== undefined) await landing;
+}
+
+/** Goes on with a download whose packed body proved to be damaged, large, or a page that refreshes. */
+export async function finishDownload(visit: Visit, parts: DownloadParts): Promise<void> {
+  const packed = visit.response!;
+  visit.response = undefined;
+  parts.budget.measured(visit.record.charge, 'body', 0);
+  await receive(visit, await parts.downloader.finish(visit.request, packed).catch((error: PageError) => error), parts);
+}
+
+function receive(visit: Visit, answer: Response | PageError, parts: DownloadParts): Promise<void> | undefined {
+  const { request, record } = visit;
+  if (!(answer instanceof PageError)) {
+    visit.response = answer;
+    parts.budget.measured(record.charge, 'body', lengthOf(answer));
+  }
+  const error = (visit.error = answer instanceof PageError ? answer : statusError(request, answer));
+  record.isPage = error === undefined && request.source !== 'sitemap';
+  if (error !== undefined) waitInQueueIfPaused(visit, error, parts);
+  if (error !== undefined || visit.response!.redirects.length === 0) return undefined;
+  return land(visit, visit.response!, parts).catch((failure: unknown) => parts.abort(failure));
+}
+
+/** The store holds back a paused host's queue, so a request that its own host turned away needs no delay, and no try. */
+function waitInQueueIfPaused(visit: Visit, error: PageError, { hosts }: DownloadParts): void {
+  const { pauseMs } = hosts.paceOf(visit.record.lease.host);
+  const wasTurnedAway = error.unsent || error.code === 'http-429' || error.code === 'http-503';
+  if (error.postponed ? pauseMs > 0 : pauseMs > LONG_PAUSE_MS && wasTurnedAway)
+    visit.result = { kind: 'postponed', error, delayMs: 0 };
+}
+
+/** Claims the final URL, so that a page yields once however it is reached. */
+async function land(visit: Visit, response: Response, { scope, settings, job }: DownloadParts): Promise<void> {
+  const { request, record } = visit;
+  const isSitemap = request.source === 'sitemap';
+  if (request.source === 'start' || (isSitemap && request.referrer === undefined)) scope.addLanding(response.url);
+  // A missing robots.txt or sitemap often redirects to the home page, which must not be lost to it.
+  if (isSitemap || !request.dedupe || request.method !== 'GET') return;
+  const names = settings.stripParams;
+  const { url, route } = splitRoute(response.url);
+  const { render } = response.request;
+  const landed = request.with({ url: names === undefined ? url : stripParams(url, names), route, render });
+  const final = fingerprint(landed);
+  if (final.id === fingerprint(request).id) return;
+  const isFirst = await job.store.claim(record.lease, 'pages', final);
+  job.filter.noteLanding(landed, isFirst, record.counts);
+  if (isFirst) return;
+  record.isPage = false;
+  visit.drop('duplicate');
+}

@@ -1,0 +1,281 @@
+import { PageError } from '../../model/errors.js';
+import type { FetchSettings } from '../../model/fetch-options.js';
+import type { Logger } from '../../model/logger.js';
+import { Recent } from '../../model/recent.js';
+import type { Request } from '../../model/request.js';
+import type { ResponseHeaders } from '../../model/response.js';
+import { Roster } from '../../model/roster.js';
+import type { PausedHost } from '../../model/stats.js';
+import { LONG_PAUSE_MS, type Pace, type SharedSlots, type Slot } from '../../model/store.js';
+import { MAX_TIMER_MS } from '../../model/timers.js';
+import { closed } from '../failures.js';
+import { Host } from './host.js';
+import { retryAfterMs } from './retry-after.js';
+import type { Latency } from './throttle.js';
+
+const REMEMBERED_HOSTS = 10_000;
+const LOOK_EVERY_MS = 500;
+/** A request that has had no byte at this many looks in a row is silent. */
+const SILENT_LOOKS = 6;
+/** Each silent request keeps a socket, so there are at most this many spare slots for each real one. */
+const SPARE_PER_SLOT = 4;
+const MOST_PAUSED_SHOWN = 10;
+
+/** What the table watches of a request on the wire, and learns from when it is over. */
+export interface Download extends Latency {
+  readonly status: number;
+  readonly headers: ResponseHeaders;
+  readonly failure: PageError | undefined;
+  /** Grows with each byte that arrives. */
+  readonly progress: number;
+}
+
+/** One request's use of a host's slot. */
+export class Turn {
+  readonly host: Host;
+  /** The throttle's round when it began. */
+  readonly round: number;
+  download: Download | undefined = undefined;
+  shared: Slot | undefined = undefined;
+  progress = 0;
+  stillLooks = 0;
+  rosterIndex = -1;
+
+  constructor(host: Host) {
+    this.host = host;
+    this.round = host.throttle.round;
+  }
+}
+
+export interface HostTableOptions {
+  readonly log: Logger;
+  count(name: string): void;
+  /** Whether a silent request gives its place under `concurrency` to another. */
+  readonly sparesSlots?: boolean | undefined;
+  onSpareSlots?(): void;
+}
+
+/**
+ * The one owner of each host's slots, pace and health. Every request asks it before it reaches the wire: pages,
+ * redirect hops, robots.txt, media and a browser's requests. A slot is held only while on the wire, never while
+ * waiting for another request, so nothing can deadlock here. Stores are told the pace, to lease what can start.
+ */
+export class HostTable {
+  readonly #settings: FetchSettings;
+  readonly #options: HostTableOptions;
+  readonly #usual: Pace;
+  readonly #hosts = new Recent<Host>(REMEMBERED_HOSTS, {
+    isPinned: (host) => host.slots.inUse + host.waiting.length > 0 || host.waitMs(true) > 0 || host.health.isAway,
+  });
+  readonly #turns = new Roster<Turn>();
+  /** Hosts that wait for nothing but room under `concurrency`, in turn. */
+  readonly #crowdedOut = new Set<Host>();
+  /** Those that have been paused, and may be still. */
+  readonly #paused = new Set<Host>();
+  #inUse = 0;
+  #silent = 0;
+  #shared: SharedSlots | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(settings: FetchSettings, options: HostTableOptions) {
+    this.#settings = settings;
+    this.#options = options;
+    this.#usual = { limit: settings.perHost, delayMs: settings.delayMs, pauseMs: 0 };
+  }
+
+  /** How far `concurrency` may be passed, for the requests that are silent. */
+  get spareSlots(): number {
+    return this.#options.sparesSlots ? Math.min(this.#silent, SPARE_PER_SLOT * this.#settings.concurrency) : 0;
+  }
+
+  /** From now on a request also needs its host's slot among all the workers of a job. */
+  shareSlots(shared: SharedSlots | undefined): void {
+    this.#shared = shared;
+  }
+
+  host(name: string): Host {
+    let host = this.#hosts.get(name);
+    if (host === undefined) this.#hosts.set(name, (host = new Host(name, this.#settings)));
+    return host;
+  }
+
+  /** How hard a host may be asked now. It is the same object for as long as nothing slows the host. */
+  paceOf(name: string): Pace {
+    const host = this.#hosts.get(name);
+    if (host === undefined) return this.#usual;
+    const { slots, health, pauseMs } = host;
+    // One request at a time comes by, to set off the next probe.
+    if (health.isAway) return { limit: 1, delayMs: slots.delayMs, pauseMs: Math.max(pauseMs, health.waitMs) };
+    // A replay needs no delays until its first miss, and a host that is given up needs none to fail its requests.
+    const delayMs = health.isGivenUp || (this.#isReplaying && slots.lastStart === -Infinity) ? 0 : slots.delayMs;
+    const isUsual = slots.limit === this.#usual.limit && delayMs === this.#usual.delayMs && pauseMs === 0;
+    return isUsual ? this.#usual : { limit: slots.limit, delayMs, pauseMs };
+  }
+
+  /** Whether a request for this host would wait for long: it is away, silent or paused. */
+  isStalled(name: string): boolean {
+    const host = this.#hosts.get(name);
+    return host !== undefined && (host.health.isAway || host.silent > 0 || host.pauseMs > SILENT_LOOKS * LOOK_EVERY_MS);
+  }
+
+  notePaused(host: Host): void {
+    if (this.#paused.size >= REMEMBERED_HOSTS) this.pausedHosts();
+    this.#paused.add(host);
+  }
+
+  /** The first few of the hosts that are away or have asked for a pause, the longest pause first. */
+  pausedHosts(): PausedHost[] {
+    for (const host of this.#paused) if (!host.health.isAway && host.pauseMs === 0) this.#paused.delete(host);
+    return Array.from(this.#paused, ({ name, health, pauseMs }): PausedHost => {
+      if (!health.isAway) return { host: name, reason: 'retry-after', forMs: pauseMs };
+      return { host: name, reason: health.reason, forMs: Math.round(health.patienceLeftMs) };
+    })
+      .toSorted((a, b) => b.forMs - a.forMs)
+      .slice(0, MOST_PAUSED_SHOWN);
+  }
+
+  /** Takes a slot: at once, or by the promise that it returns. */
+  enter(host: Host, isSpaced: boolean): Turn | Promise<Turn> {
+    if (host.waiting.length === 0 && host.slots.hasFreeSlot && this.#hasRoom && host.waitMs(isSpaced) <= 0) {
+      this.#take(host, isSpaced);
+      return this.#begin(host, isSpaced);
+    }
+    return new Promise<void>((resolve, reject) => {
+      host.waiting.push({ isSpaced, resolve, reject });
+      this.#admit(host);
+    }).then(() => this.#begin(host, isSpaced));
+  }
+
+  /** Adjusts the host's pace by what came of a request, before its slot is freed for the next. */
+  learn({ host, round, download }: Turn, request: Request): void {
+    const { status, failure } = download!;
+    const { throttle } = host;
+    const pauseMs = retryAfterMs(download!);
+    if (pauseMs > 0) this.#notePause(host, pauseMs);
+    if (this.#settings.throttle && request.source !== 'robots') {
+      // Silence behind a proxy may be the proxy's, and media differ too much from pages to be timed with them.
+      const isSilent = failure?.code === 'timeout' && !request.proxy;
+      const isTimed = request.source !== 'media' && !request.proxy;
+      const before = throttle.round;
+      if (status === 429) throttle.noteTrouble('refused', request.url, round);
+      else if (status === 503 || isSilent) throttle.noteTrouble('failing', request.url, round);
+      else if (failure === undefined) throttle.noteAnswer(isTimed ? download : undefined, round);
+      if (throttle.round !== before) this.#noteSlowed(host);
+    }
+    host.updatePace(pauseMs);
+  }
+
+  leave(turn: Turn): void {
+    const { host } = turn;
+    turn.shared?.();
+    this.#turns.delete(turn);
+    if (turn.stillLooks >= SILENT_LOOKS) this.#countSilent(host, -1);
+    host.slots.inUse--;
+    this.#inUse--;
+    if (host.waiting.length > 0) this.#crowdedOut.add(host);
+    this.#admitCrowdedOut();
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    for (const host of this.#hosts.values()) {
+      clearTimeout(host.timer);
+      for (const waiter of host.waiting.splice(0)) waiter.reject(closed());
+    }
+  }
+
+  get #isReplaying(): boolean {
+    const { cache } = this.#settings;
+    return cache !== undefined && (typeof cache === 'string' || cache.policy !== 'revalidate');
+  }
+
+  get #hasRoom(): boolean {
+    return this.#inUse < this.#settings.concurrency + this.spareSlots;
+  }
+
+  #begin(host: Host, isSpaced: boolean): Turn | Promise<Turn> {
+    const turn = new Turn(host);
+    this.#turns.add(turn);
+    this.#timer ??= setInterval(() => this.#look(), LOOK_EVERY_MS).unref();
+    if (this.#shared === undefined) return turn;
+    const { limit, delayMs } = host.slots;
+    const shared = this.#shared.take(host.name, { limit, delayMs, pauseMs: 0 }, isSpaced);
+    const withSlot = (slot: Slot): Turn => Object.assign(turn, { shared: slot });
+    if (!(shared instanceof Promise)) return withSlot(shared);
+    return shared.then(withSlot, (error: unknown) => {
+      this.leave(turn);
+      throw error;
+    });
+  }
+
+  #admitCrowdedOut(): void {
+    if (this.#crowdedOut.size === 0) return;
+    for (const next of this.#crowdedOut) {
+      if (!this.#hasRoom) break;
+      this.#crowdedOut.delete(next);
+      this.#admit(next);
+    }
+  }
+
+  #admit(host: Host): void {
+    if (host.pauseMs > LONG_PAUSE_MS) for (const waiter of host.waiting.splice(0)) waiter.reject(longPause(host));
+    while (host.waiting.length > 0 && host.slots.hasFreeSlot) {
+      const { isSpaced } = host.waiting[0]!;
+      const waitMs = host.waitMs(isSpaced);
+      if (waitMs > 0) {
+        clearTimeout(host.timer);
+        host.timer = setTimeout(() => this.#admit(host), Math.min(Math.ceil(waitMs), MAX_TIMER_MS));
+        return;
+      }
+      if (!this.#hasRoom) return void this.#crowdedOut.add(host);
+      this.#take(host, isSpaced);
+      host.waiting.shift()!.resolve();
+    }
+  }
+
+  #take({ slots }: Host, isSpaced: boolean): void {
+    slots.inUse++;
+    this.#inUse++;
+    if (isSpaced) slots.lastStart = performance.now();
+  }
+
+  #look(): void {
+    if (this.#turns.size === 0) {
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    }
+    const before = this.spareSlots;
+    for (const turn of this.#turns) {
+      const progress = turn.download?.progress ?? 0;
+      const wasSilent = turn.stillLooks >= SILENT_LOOKS;
+      turn.stillLooks = progress === turn.progress ? turn.stillLooks + 1 : 0;
+      turn.progress = progress;
+      this.#countSilent(turn.host, Number(turn.stillLooks >= SILENT_LOOKS) - Number(wasSilent));
+    }
+    if (this.spareSlots <= before) return;
+    this.#admitCrowdedOut();
+    this.#options.onSpareSlots?.();
+  }
+
+  #countSilent(host: Host, change: number): void {
+    host.silent += change;
+    this.#silent += change;
+  }
+
+  #notePause(host: Host, pauseMs: number): void {
+    this.notePaused(host);
+    if (pauseMs < 10_000 || host.pauseMs > 0) return;
+    const what = pauseMs > LONG_PAUSE_MS ? 'nothing more is sent there in this run' : 'waiting';
+    this.#options.log.warn(`${host.name} asks for a pause of ${Math.ceil(pauseMs / 1000)} s; ${what}.`);
+  }
+
+  #noteSlowed({ name, throttle }: Host): void {
+    this.#options.count('throttled');
+    this.#options.log.debug(`slowing ${name}: ${throttle.limit} at once, ${throttle.delayMs} ms apart`);
+  }
+}
+
+function longPause({ name, pauseMs }: Host): PageError {
+  const message = `${name} asks to be left alone for ${Math.ceil(pauseMs / 60_000)} minutes`;
+  return new PageError('retry-after', message, { unsent: true });
+}

@@ -1,0 +1,130 @@
+import { PageError } from '../../model/errors.js';
+import type { FetchSettings } from '../../model/fetch-options.js';
+import type { Middleware, Next } from '../../model/middleware.js';
+import type { Request } from '../../model/request.js';
+import type { Response } from '../../model/response.js';
+import { hostOf } from '../../url/parts.js';
+import type { FetchContext } from '../context.js';
+import type { Probe } from '../hosts/health.js';
+import type { Host } from '../hosts/host.js';
+import { retryAfterMs } from '../hosts/retry-after.js';
+import { isRepeatable } from '../methods.js';
+import { pageLoadOf } from '../page-load.js';
+
+/** The failures that a whole host can cause. */
+const HOST_FAILURES = new Set([
+  'timeout',
+  'dns',
+  'connection-refused',
+  'connection-reset',
+  'unreachable',
+  'network',
+  'cut-body',
+  'proxy',
+  'proxy-tunnel',
+]);
+/** A probe needs only the status. */
+const PROBE_BODY_BYTES = 64 * 2 ** 10;
+const PROBE_FIRST_BYTE_MS = 20_000;
+/** A shorter outage is counted, and not worth a warning. */
+const REPORT_AFTER_MS = 2000;
+
+export interface Outages {
+  /** Judges each answer and failure. It goes outside the proxies, which know their own faults from the host's. */
+  readonly watch: Middleware;
+  /** Keeps requests from a host that is away. It goes inside the cache, which can still answer them. */
+  readonly hold: Middleware;
+}
+
+/** Makes the requests of a host that is away wait for it, at no cost in tries. `send` goes straight to the wire. */
+export function outages(settings: FetchSettings, { hosts, log, count }: FetchContext, send: Next): Outages {
+  const firstByteMs = Math.min(settings.timeoutMs, PROBE_FIRST_BYTE_MS);
+  const probe: Probe = (request) =>
+    send(request.with({ saveTo: undefined, maxBodyBytes: PROBE_BODY_BYTES, firstByteMs })).then(
+      ({ status }) => status < 500,
+      (error: PageError) => error.code === 'body-too-large',
+    );
+  const triesOf = (request: Request): number => request.retries ?? settings.retries;
+  const isExempt = (request: Request): boolean => pageLoadOf(request) !== undefined;
+
+  async function judge(
+    host: Host,
+    request: Request,
+    outcome: Response | PageError,
+    startedAt: number,
+  ): Promise<Response> {
+    const isError = outcome instanceof PageError;
+    const reason = isError ? outcome.code : `http-${outcome.status}`;
+    const isLastTry = request.attempt >= triesOf(request);
+    const wasUp = !host.health.isAway;
+    const isOutage = await host.health.isOutage(
+      { request, reason, wasAnswered: !isError, isLastTry, startedAt },
+      probe,
+    );
+    if (wasUp && host.health.isAway) hosts.notePaused(host);
+    const maySendAgain = isRepeatable(request.method) || request.retries !== undefined || (isError && outcome.unsent);
+    if (isOutage && maySendAgain) throw away(host);
+    if (isError) throw outcome;
+    return outcome;
+  }
+
+  const watch: Middleware = (request, next) => {
+    if (triesOf(request) === 0 || settings.outageMs === 0 || isExempt(request)) return next(request);
+    const host = hosts.host(hostOf(request.url));
+    const startedAt = performance.now();
+    return next(request).then(
+      (response) => {
+        // An answer from the cache took no time on the wire.
+        if (response.elapsedMs === 0) return response;
+        if (isServerError(request, response)) return judge(host, request, response, startedAt);
+        host.health.noteAnswer(request, canProve(request, response));
+        if (host.health.wasReported && !host.health.isAway) log.info(`${host.name} answers again.`);
+        host.health.wasReported &&= host.health.isAway;
+        return response;
+      },
+      (error: unknown) => {
+        if (!(error instanceof PageError && HOST_FAILURES.has(error.code))) throw error;
+        return judge(host, request, error, startedAt);
+      },
+    );
+  };
+
+  const hold: Middleware = (request, next) => {
+    const host = hosts.host(hostOf(request.url));
+    const { health } = host;
+    if ((!health.isAway && !health.isGivenUp) || isExempt(request)) return next(request);
+    health.probeIfDue(probe);
+    if (health.isGivenUp) return Promise.reject(givenUp(host));
+    if (!health.wasReported && health.awayMs >= REPORT_AFTER_MS) {
+      health.wasReported = true;
+      count('outages');
+      const seconds = Math.ceil(health.patienceLeftMs / 1000);
+      log.warn(`${host.name} is away (${health.reason}). Its requests wait for up to ${seconds} s more (outageMs).`);
+    }
+    return Promise.reject(away(host));
+  };
+
+  return { watch, hold };
+}
+
+/** A 503 that says when to come back has its own rule. */
+function isServerError(request: Request, response: Response): boolean {
+  return response.status >= 500 && !request.acceptStatus?.includes(response.status) && retryAfterMs(response) === 0;
+}
+
+/** Asking again must do no harm, as it might for a step of a login. */
+function canProve({ method, source, dedupe }: Request, { ok }: Response): boolean {
+  return source === 'robots' || (ok && method === 'GET' && dedupe && source !== 'setup');
+}
+
+function away({ name, health }: Host): PageError {
+  const options = { retryInMs: health.retryInMs, postponed: true, unsent: true };
+  return new PageError('host-away', `${name} is away (${health.reason})`, options);
+}
+
+function givenUp({ name, health }: Host): PageError {
+  const since = health.awayMs < 1000 ? '' : ` for ${Math.round(health.awayMs / 1000)} s`;
+  return new PageError('host-down', `not sent, since ${name} has been down${since} (${health.reason})`, {
+    unsent: true,
+  });
+}

@@ -1,0 +1,36 @@
+import { createRequire } from 'node:module';
+
+const require = createRequire(import.meta.url);
+/** Of a long list, only so many entries are measured. */
+const SAMPLE = 16;
+const MAX_DEPTH = 4;
+
+let collect: (() => void) | undefined;
+
+/** A quick estimate of the bytes that a value keeps alive. */
+export function sizeOf(value: unknown, depth = MAX_DEPTH): number {
+  if (typeof value === 'string') return 24 + 2 * value.length;
+  if (typeof value !== 'object' || value === null || depth === 0) return 8;
+  if (ArrayBuffer.isView(value)) return 100 + value.byteLength;
+  let bytes = 0;
+  if (Array.isArray(value)) {
+    const step = Math.ceil(value.length / SAMPLE);
+    for (let index = 0; index < value.length; index += step) bytes += step * sizeOf(value[index], depth - 1);
+  } else for (const key in value) bytes += 8 + sizeOf((value as Record<string, unknown>)[key], depth - 1);
+  return 32 + bytes;
+}
+
+/** What this thread's heap and buffers take, garbage included, and the most that its heap may take. */
+export function heapUse(): { usedBytes: number; limitBytes: number } {
+  const heap = (require('node:v8') as typeof import('node:v8')).getHeapStatistics();
+  return { usedBytes: heap.used_heap_size + heap.external_memory, limitBytes: heap.heap_size_limit };
+}
+
+/** Frees this thread's garbage now. It takes milliseconds, so it is for after rare, large work. */
+export function collectGarbage(): void {
+  if (collect === undefined) {
+    (require('node:v8') as typeof import('node:v8')).setFlagsFromString('--expose-gc');
+    collect = (require('node:vm') as typeof import('node:vm')).runInNewContext('gc') as () => void;
+  }
+  collect();
+}

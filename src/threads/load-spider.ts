@@ -1,0 +1,30 @@
+import { Console } from 'node:console';
+import { Writable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { Scraper } from '../page/scraper.js';
+import { isSpider } from '../spider/spider.js';
+import type { Reply } from './messages.js';
+import { crawlAttempt } from './page-thread.js';
+
+/** Loads the spider into a page thread. What it prints goes to the main thread's console. */
+export async function loadSpider(url: string, post: (reply: Reply) => void): Promise<Scraper> {
+  const streamTo = (to: 'stdout' | 'stderr'): Writable =>
+    new Writable({
+      decodeStrings: false,
+      write(text: string, _encoding, done) {
+        post({ kind: 'log', to, text: text.replace(/\n$/, '') });
+        done();
+      },
+    });
+  Object.assign(console, new Console(streamTo('stdout'), streamTo('stderr')));
+
+  const spider = await defaultExportOf(url).finally(() => crawlAttempt.throwIfMade());
+  if (!isSpider(spider)) throw new Error('Its default export must be the spider: export default defineSpider({ … }).');
+  return new Scraper(spider);
+}
+
+/** Node's own loader cannot read TypeScript, or find crawlpipe from a file outside a project. The command's can. */
+async function defaultExportOf(url: string): Promise<unknown> {
+  if (!/\.[cm]?tsx?$/.test(new URL(url).pathname)) return ((await import(url)) as { default?: unknown }).default;
+  return (await import('../cli/project/import-module.js')).importDefault(fileURLToPath(url));
+}
