@@ -3,6 +3,7 @@ import { defineSink, is, type Sink, usageError } from '../src/index.js';
 import { existingChecks, existingOf, type ExistingOptions } from './existing.js';
 import type { MakeFormat } from './exports/format.js';
 import { cannotWrite } from './failures.js';
+import { inspectText } from './lazy.js';
 import { checkName, fillName, hasParts } from './names.js';
 import { type Inspect, onDemand } from './on-demand.js';
 import { waitChecks, type WaitOptions } from './patience.js';
@@ -45,7 +46,7 @@ export function fileSink(owner: string, target: string, options: FileOptions, { 
     const context = { ...given, existing: existing ?? given.existing };
     const name = fillName(target, context);
     if (direct && !isBucket(target) && !hasParts(target))
-      return (await import('./exports/inspect.js')).inspectText(isStdout ? undefined : name, direct, context);
+      return inspectText(isStdout ? undefined : name, direct, context);
     return (await import('./spool/inspect.js')).inspectSpooled(name, spooled, options, context);
   };
   return defineSink(onDemand(isStdout ? { name: 'stdout' } : { name: target, path }, inspect, cannotWrite));

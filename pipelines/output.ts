@@ -1,18 +1,11 @@
 import { checkOptions, is, type Sink, usageError } from '../src/index.js';
-import { splitTarget } from './address.js';
 import { columnChecks, type ColumnOptions, declaredIn } from './columns/options.js';
 import { csv, type CsvOptions, json, jsonl } from './exports/sinks.js';
 import { fileChecks } from './file-sink.js';
 import { type Key, keyCheck } from './key.js';
-import { MONGO, mongo } from './mongo/sink.js';
+import { parquet, serverOutput, sqlite, xlsx } from './lazy.js';
 import { hasParts } from './names.js';
-import { isIndex, splitIndex } from './opensearch/address.js';
-import { opensearch } from './opensearch/sink.js';
-import { parquet } from './parquet/sink.js';
-import { MYSQL, mysql, POSTGRES, postgres } from './sql/sinks.js';
-import { sqlite } from './sqlite/sink.js';
 import { isBucket } from './storage/address.js';
-import { xlsx } from './xlsx/sink.js';
 
 /** The options of `output()`. An output ignores those that are not for its kind. */
 export interface OutputOptions extends ColumnOptions, Pick<CsvOptions, 'escapeFormulas' | 'rotateRows'> {
@@ -61,19 +54,5 @@ export function output(target: string, options: OutputOptions = {}): Sink {
   throw usageError(
     `cannot tell the format of the output "${shown}". End its name in .jsonl, .json, .csv, .tsv, .parquet, .xlsx ` +
       'or .sqlite, or add the format, as in out.txt:jsonl.',
-  );
-}
-
-function serverOutput(scheme: string, target: string, { key, columns }: OutputOptions): Sink {
-  if (POSTGRES.schemes.includes(scheme)) return postgres({ ...splitTarget(target, POSTGRES, 'table'), key, columns });
-  if (MYSQL.schemes.includes(scheme)) return mysql({ ...splitTarget(target, MYSQL, 'table'), key, columns });
-  if (isIndex(target)) return opensearch({ ...splitIndex(target), key });
-  if (MONGO.schemes.includes(scheme)) {
-    const { uri, table: collection } = splitTarget(target, MONGO, 'collection');
-    return mongo({ uri, collection, key });
-  }
-  throw usageError(
-    `cannot write to a ${scheme}:// address. Name a file, or an address that starts with s3://, postgres://, ` +
-      'mysql://, mongodb://, opensearch+https:// or elasticsearch+https://.',
   );
 }

@@ -1,5 +1,20 @@
 import { is } from '../../src/index.js';
-import { COLUMN_TYPES, type ColumnType } from './types.js';
+
+export const COLUMN_TYPES = [
+  'text',
+  'integer',
+  'number',
+  'boolean',
+  'timestamp',
+  'json',
+  'text[]',
+  'integer[]',
+  'number[]',
+  'boolean[]',
+] as const;
+
+/** What a column of a table holds. */
+export type ColumnType = (typeof COLUMN_TYPES)[number];
 
 /** The fields to write, in order: their names, or each name with its type. A type of `undefined` is left to the data. */
 export type ColumnList = readonly string[] | Readonly<Record<string, ColumnType | undefined>>;

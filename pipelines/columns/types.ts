@@ -1,20 +1,5 @@
+import { COLUMN_TYPES, type ColumnType } from './options.js';
 import { textOf, type Value } from './values.js';
-
-export const COLUMN_TYPES = [
-  'text',
-  'integer',
-  'number',
-  'boolean',
-  'timestamp',
-  'json',
-  'text[]',
-  'integer[]',
-  'number[]',
-  'boolean[]',
-] as const;
-
-/** What a column of a table holds. */
-export type ColumnType = (typeof COLUMN_TYPES)[number];
 
 /**
  * What the values so far say of a column: `null` if there were none, `[]` if all were empty lists, and `bigint` for

@@ -2,8 +2,8 @@ import { asyncBufferFromFile, parquetMetadataAsync, parquetRead, type SchemaElem
 import { fileWriter, ParquetWriter } from 'hyparquet-writer';
 import type { SinkContext } from '../../src/index.js';
 import { type Column, Columns } from '../columns/columns.js';
-import type { ColumnList } from '../columns/options.js';
-import { type ColumnType, convert, elementOf, isList, settle } from '../columns/types.js';
+import type { ColumnList, ColumnType } from '../columns/options.js';
+import { convert, elementOf, isList, settle } from '../columns/types.js';
 import type { Value } from '../columns/values.js';
 import { cannotAppend } from '../failures.js';
 import type { Build } from '../spool/format.js';

@@ -40,7 +40,7 @@ test('importing the sinks and making them loads no driver', async () => {
   const script = `
     import { createRequire } from 'node:module';
     import { output } from 'crawlpipe/pipelines';
-    for (const target of ['a.csv', 'a.sqlite', 'mongodb://localhost/a.b']) output(target);
-    console.log(Object.keys(createRequire(import.meta.url).cache).filter((path) => /mongodb|sqlite/.test(path)));`;
+    for (const target of ['a.csv', 'a.sqlite', 'a.xlsx', 's3://b/a.parquet', ...['mongodb', 'postgres', 'mysql'].map((scheme) => scheme + '://localhost/a.b')]) output(target);
+    console.log(Object.keys(createRequire(import.meta.url).cache).filter((path) => /node_modules.(?:.*(?:mongodb|sqlite|mysql|aws|parquet|yazl)|pg)/.test(path)));`;
   expect((await startNode(['--input-type=module', '--eval', script]).ended).stdout).toBe('[]\n');
 });
