@@ -71,15 +71,16 @@ export class Database {
     const { changes, whenSaved } = (this.#saving = this.#open);
     this.#open = new Transaction();
     this.#records.write(changes);
-    await this.#file.sync();
+    await this.#file.commit();
     this.#saving = undefined;
     for (const listener of whenSaved) listener();
   }
 
   /** In one transaction. It must not overlap a save. */
   replaceAll(changes: Iterable<Change>): Promise<void> {
-    this.#records.write(changes, { replacesAll: true });
-    return this.#file.sync();
+    this.#records.clear();
+    this.#records.write(changes);
+    return this.#file.commit();
   }
 
   close(): void {

@@ -63,16 +63,18 @@ export class Records {
     while (!entries.next().done);
   }
 
-  /** In one transaction. After an error there must be no other. */
-  write(changes: Iterable<Change>, { replacesAll = false } = {}): void {
-    this.#file.exec(replacesAll ? 'BEGIN; DELETE FROM records' : 'BEGIN');
-    if (replacesAll) this.#counts = {};
+  clear(): void {
+    this.#file.exec('DELETE FROM records');
+    this.#counts = {};
+  }
+
+  /** For the file's next commit. After an error there must be none. */
+  write(changes: Iterable<Change>): void {
     for (const [key, value] of changes) {
       const space = spaceOf(key);
       this.#counts[space] = this.count(space) + this.#put(key, value);
     }
     this.#put(SPACE.counts, JSON.stringify(this.#counts));
-    this.#file.exec('COMMIT');
   }
 
   /** Returns the change in the number of records. */

@@ -15,7 +15,8 @@ const BUSY_MS = 5000;
 
 /**
  * An SQLite file with a write-ahead log. SQLite would wait for the disk on the crawl's thread, so it only writes to
- * the system's cache, and `sync` does the waiting in the order that SQLite's own would have.
+ * the system's cache, and `commit` does the waiting in the order that SQLite's own would have.
+ * A transaction is always open: outside one, each read would take and free a file lock.
  */
 export class SqliteFile {
   readonly #sqlite: InstanceType<typeof DatabaseSync>;
@@ -43,6 +44,7 @@ export class SqliteFile {
       file.exec(`PRAGMA journal_size_limit = ${2 * LOG_PAGES * PAGE_BYTES}`);
       file.#logSize = file.prepare('PRAGMA wal_checkpoint(NOOP)');
       file.#descriptors = { log: fs.openSync(`${path}-wal`, 'r+'), file: fs.openSync(path, 'r+') };
+      file.exec('BEGIN');
     });
   }
 
@@ -54,13 +56,15 @@ export class SqliteFile {
     return this.#sqlite.prepare(sql);
   }
 
-  /** Resolves once all that was committed survives a power cut. Nothing may be written meanwhile. */
-  async sync(): Promise<void> {
+  /** Resolves once all that was written survives a power cut. Nothing may be written meanwhile. */
+  async commit(): Promise<void> {
     const { file, log } = this.#descriptors!;
-    await fdatasync(log);
+    this.exec('COMMIT');
     const [, pages] = this.#logSize!.get() as [busy: number, pages: number];
+    this.exec('BEGIN');
+    await fdatasync(log);
     if (pages < LOG_PAGES) return;
-    this.exec('PRAGMA synchronous = OFF; PRAGMA wal_checkpoint(PASSIVE); PRAGMA synchronous = NORMAL');
+    this.exec('COMMIT; PRAGMA synchronous = OFF; PRAGMA wal_checkpoint(PASSIVE); PRAGMA synchronous = NORMAL; BEGIN');
     // The next commit writes over the log.
     await fdatasync(file);
   }
