@@ -66,11 +66,14 @@ export function endOfString(text: string, start: number): number {
 /** The spans of the unsafe integers in valid JSON. Looking at every 16th character is enough, and costs little. */
 function longIntegersIn(text: string): [start: number, end: number][] {
   const spans: [number, number][] = [];
-  let [outside, quote] = [0, text.indexOf('"')];
+  let outside = 0;
+  let quote = text.indexOf('"');
   for (let at = LONG_INTEGER - 1; at < text.length; at += LONG_INTEGER) {
-    if (!isDigit(text, at)) continue;
-    let [start, end] = [at, at + 1];
+    if (!isDigit(text, at) || !(isDigit(text, at - LONG_INTEGER / 2) || isDigit(text, at + LONG_INTEGER / 2))) continue;
+    let start = at;
     while (isDigit(text, start - 1)) start--;
+    if (text[start - 1] === '.' || !isDigit(text, start + LONG_INTEGER - 1)) continue;
+    let end = at + 1;
     while (isDigit(text, end)) end++;
     at = end;
     if (end - start < LONG_INTEGER) continue;
