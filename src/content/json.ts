@@ -41,6 +41,11 @@ export function parseJsonBody(text: string): Json {
   }
 }
 
+/** Whether a response that starts so may be an object or a list, bare or in JSONP. */
+export function startsLikeJson(start: string): boolean {
+  return /^\s*[[{]/.test(start.replace(GUARD, '').replace(CALL, ''));
+}
+
 /** JSONP is run as a script, so servers get away with unquoted keys. */
 function parseArgument(text: string): Json {
   try {
@@ -71,12 +76,11 @@ function longIntegersIn(text: string): [start: number, end: number][] {
   for (let at = LONG_INTEGER - 1; at < text.length; at += LONG_INTEGER) {
     if (!isDigit(text, at) || !(isDigit(text, at - LONG_INTEGER / 2) || isDigit(text, at + LONG_INTEGER / 2))) continue;
     let start = at;
-    while (isDigit(text, start - 1)) start--;
-    if (text[start - 1] === '.' || !isDigit(text, start + LONG_INTEGER - 1)) continue;
     let end = at + 1;
+    while (isDigit(text, start - 1)) start--;
     while (isDigit(text, end)) end++;
     at = end;
-    if (end - start < LONG_INTEGER) continue;
+    if (end - start < LONG_INTEGER || text[start - 1] === '.') continue;
     if (text[start - 1] === '-') start--;
     const isInteger = !/[^\s:,[]/.test(text.charAt(start - 1)) && !/[^\s,\]}]/.test(text.charAt(end));
     if (!isInteger || Number.isSafeInteger(Number(text.slice(start, end)))) continue;

@@ -1,3 +1,4 @@
+import { parseJsonBody, startsLikeJson } from '../../content/json.js';
 import { contentOf } from '../../document/content.js';
 import { PageError } from '../../model/errors.js';
 import type { Request } from '../../model/request.js';
@@ -7,8 +8,6 @@ import { PASSING_FAILURES } from '../failures.js';
 import { isPassingStatus } from '../middleware/retries.js';
 
 const DATA_TYPES = ['xhr', 'fetch', 'script'];
-/** JSON, bare or as the one argument of a call (JSONP). */
-const JSON_START = /^\s*(?:\/\*\*\/\s*)?(?:[\w$.]{1,100}\s*\(\s*)?(?=[[{])/;
 
 /** What came of the requests with which a page draws itself. */
 export class PageData {
@@ -53,11 +52,9 @@ function passingTrouble(outcome: Response | PageError): string | undefined {
 
 /** Servers label JSON as anything, so the body decides. */
 function jsonIn(response: Response): unknown {
-  if (!JSON_START.test(response.body.toString('utf8', 0, 200))) return undefined;
-  const text = contentOf(response).text();
-  const start = JSON_START.exec(text)?.[0] ?? '';
+  if (!startsLikeJson(response.body.toString('utf8', 0, 200))) return undefined;
   try {
-    return JSON.parse(text.slice(start.length, start.includes('(') ? text.lastIndexOf(')') : undefined));
+    return parseJsonBody(contentOf(response).text());
   } catch {
     return undefined;
   }
