@@ -8,7 +8,8 @@ const [folder] = process.argv.slice(2);
 const builds = { current };
 if (folder) builds.other = await import(pathToFileURL(resolve(folder, 'dist/src/index.js')).href);
 
-const LOCALES = `en en-GB zh zh-TW hi es es-MX fr ar ar-EG bn pt pt-PT ru ur id de ja mr te tr ta vi ko fa it th pl uk ms nl ro el cs
+const LOCALES =
+  `en en-GB zh zh-TW hi es es-MX fr ar ar-EG bn pt pt-PT ru ur id de ja mr te tr ta vi ko fa it th pl uk ms nl ro el cs
   sv hu he da fi sw`.split(/\s+/);
 const now = Date.UTC(2026, 5, 15);
 const range = (length, make) => Array.from({ length }, (_, index) => make(index));
@@ -30,17 +31,39 @@ for (const [name, work] of Object.entries({
   console.log(`  ${name}: ${(microseconds(work, 1) / 1000).toFixed(0)}`);
 }
 
-const row = (id) => ({ id, name: `Lamp ${id}`, price: id / 7, at: now + id, tags: ['red', 'big'], text: 'A lamp. '.repeat(9) });
+const row = (id) => ({
+  id,
+  name: `Lamp ${id}`,
+  price: id / 7,
+  at: now + id,
+  tags: ['red', 'big'],
+  text: 'A lamp. '.repeat(9),
+});
 const json = (rows) => {
-  const page = { url: 'https://shop.test/', body: Buffer.from(JSON.stringify(range(rows, row))), headers: { 'content-type': 'application/json; charset=utf-8' } };
+  const page = {
+    url: 'https://shop.test/',
+    body: Buffer.from(JSON.stringify(range(rows, row))),
+    headers: { 'content-type': 'application/json; charset=utf-8' },
+  };
   return ({ pageOf }) => pageOf(page).json();
 };
-const date = (text) => ({ parseDate }) => parseDate(text, { now, timeZone: 'Asia/Shanghai' });
-const number = (text) => ({ parseNumber }) => parseNumber(text);
+const date =
+  (text) =>
+  ({ parseDate }) =>
+    parseDate(text, { now, timeZone: 'Asia/Shanghai' });
+const number =
+  (text) =>
+  ({ parseNumber }) =>
+    parseNumber(text);
 const CASES = [
   ['json(), 10 rows', json(10), 5000],
   ['json(), 5,000 rows', json(5000), 20],
-  ...['2001-06-01T12:30:00Z', 'Posted on June 1, 2001 at 3:30 pm', '发布时间：2001-06-01 12:30 来源：本站', '3小时前'].map((text) => [text, date(text), 2000]),
+  ...[
+    '2001-06-01T12:30:00Z',
+    'Posted on June 1, 2001 at 3:30 pm',
+    '发布时间：2001-06-01 12:30 来源：本站',
+    '3小时前',
+  ].map((text) => [text, date(text), 2000]),
   ...['1,234.5', '$19.99', '1.2万'].map((text) => [text, number(text), 20_000]),
 ];
 console.log(`\nµs of CPU a call, the best of 7 rounds: ${Object.keys(builds).join(', ')}`);
@@ -77,21 +100,31 @@ const KINDS = {
   'compact numbers': [
     (locale) =>
       ['long', 'short'].flatMap((compactDisplay) =>
-        range(10, (power) => 2300 * 10 ** power).map((value) => [value.toLocaleString(locale, { notation: 'compact', compactDisplay }), value]),
+        range(10, (power) => 2300 * 10 ** power).map((value) => [
+          value.toLocaleString(locale, { notation: 'compact', compactDisplay }),
+          value,
+        ]),
       ),
     (text, locale) => current.parseNumber(text, { locale }),
   ],
   'prices, with no locale': [
     (locale) =>
-      'USD EUR GBP JPY CNY INR BRL RUB IDR KRW PLN SEK TRY VND'.split(' ').flatMap((currency) =>
-        [25, 1299, 48_500, 1_250_000].map((value) => [value.toLocaleString(locale, { style: 'currency', currency }), value]),
-      ),
+      'USD EUR GBP JPY CNY INR BRL RUB IDR KRW PLN SEK TRY VND'
+        .split(' ')
+        .flatMap((currency) =>
+          [25, 1299, 48_500, 1_250_000].map((value) => [
+            value.toLocaleString(locale, { style: 'currency', currency }),
+            value,
+          ]),
+        ),
     (text) => current.parsePrice(text)?.amount,
   ],
 };
 console.log(`\nRead back, over ${LOCALES.length} locales`);
 for (const [name, [write, read]] of Object.entries(KINDS)) {
-  const results = LOCALES.flatMap((locale) => write(locale).map(([text, value]) => ({ value, got: read(text, locale) })));
+  const results = LOCALES.flatMap((locale) =>
+    write(locale).map(([text, value]) => ({ value, got: read(text, locale) })),
+  );
   const right = results.filter(({ value, got }) => got === value).length;
   const wrong = results.filter(({ value, got = value }) => got !== value).length;
   console.log(`  ${name}: ${((100 * right) / results.length).toFixed(1)}% of ${results.length} right, ${wrong} wrong`);

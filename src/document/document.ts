@@ -32,6 +32,8 @@ export class Document {
   readonly cells: Int32Array;
   readonly bytes: Buffer;
   readonly formOwners: layout.TreeData['formOwners'];
+  /** Told of a query that found nothing only because it leaves out a table's `tbody`. */
+  onMissedRows: ((query: string, mended: string) => void) | undefined;
   readonly #names: Names;
   readonly #isSource: boolean;
   #baseUrl: string | undefined;

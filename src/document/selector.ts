@@ -7,6 +7,7 @@ import { checkCss, selectCss } from './css/select.js';
 import { Document } from './document.js';
 import { addressOf, baseAt } from './element-url.js';
 import { onFirstUse } from './libraries.js';
+import { throughTbody } from './missed-rows.js';
 import { collapseSpace, readableText } from './readable-text.js';
 import { globalRegex, matchesOf } from './regex.js';
 import { serialize } from './serialize.js';
@@ -56,6 +57,7 @@ export class Selector {
         list[list.length] = new Selector(document, match.node, match.attribute);
       }
     }
+    if (list.length === 0) this.#checkForMissedRows('css', query);
     return list;
   }
 
@@ -73,6 +75,7 @@ export class Selector {
         list[list.length] = new Selector(this.#document, node, attribute, value);
       });
     }
+    if (list.length === 0) this.#checkForMissedRows('xpath', query, options);
     return list;
   }
 
@@ -143,6 +146,13 @@ export class Selector {
   [Symbol.for('nodejs.util.inspect.custom')](): string {
     const value = this.get();
     return `Selector(${JSON.stringify(value.length > 70 ? `${value.slice(0, 70)}…` : value)})`;
+  }
+
+  #checkForMissedRows(language: 'css' | 'xpath', query: string, options?: XPathOptions): void {
+    const { onMissedRows } = this.#document;
+    const mended = onMissedRows && throughTbody(language, query);
+    // A query that has been mended has no step left to mend, so this ends.
+    if (mended !== undefined && this[language](mended, options).length > 0) onMissedRows!(query, mended);
   }
 
   #isMarkup(): boolean {

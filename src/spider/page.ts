@@ -14,7 +14,7 @@ import { rootSelector, Selector, type SelectorList } from '../document/selector.
 import type { XPathOptions } from '../document/xpath/parse.js';
 import { messageOf, type PageError, usageError } from '../model/errors.js';
 import { describeKind, type Json } from '../model/json.js';
-import { type Logger, printable, stderrLogger } from '../model/logger.js';
+import { type Logger, stderrLogger } from '../model/logger.js';
 import { checkOptions, is } from '../model/options.js';
 import { type ReferrerPolicy, Request } from '../model/request.js';
 import { type FetchedJson, Response, type ResponseHeaders } from '../model/response.js';
@@ -26,6 +26,7 @@ import * as lazy from './lazy-modules.js';
 import { QueryCache } from './query-cache.js';
 import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
 import { Directive } from './directive.js';
+import { warnOnce } from './warn-once.js';
 
 /** What `page.data` is, unless a callback says more: `*article(page: Page<{ from: string }>)`. */
 export type PageData = Readonly<Record<string, Json | undefined>>;
@@ -50,8 +51,6 @@ type Name = string | undefined;
 
 const NO_DATA: PageData = Object.freeze({});
 const BAD_JSON_LD = 'bad-json-ld';
-/** A site repeats its faults on every page, and one warning is enough. */
-const toldOfBadJsonLd = new WeakSet<Logger>();
 
 /**
  * A fetched page, as a callback sees it.
@@ -196,11 +195,8 @@ export class Page<Data = PageData> {
     const isFirstCall = this.#counts[BAD_JSON_LD] === undefined;
     return lazy.jsonLd().jsonLdOf(this.document, (reason) => {
       if (isFirstCall) this.count(BAD_JSON_LD);
-      if (toldOfBadJsonLd.has(this.log)) return;
-      toldOfBadJsonLd.add(this.log);
-      this.log.warn(
-        printable(`Skipped a JSON-LD block on ${this.url}: ${reason}. All such blocks are counted as ${BAD_JSON_LD}.`),
-      );
+      const message = `Skipped a JSON-LD block on ${this.url}: ${reason}. All such blocks are counted as ${BAD_JSON_LD}.`;
+      warnOnce(this.log, BAD_JSON_LD, message);
     });
   }
 
@@ -348,7 +344,12 @@ export class Page<Data = PageData> {
   }
 
   get #selector(): Selector {
-    return (this.#root ??= rootSelector(this.document));
+    if (this.#root !== undefined) return this.#root;
+    this.document.onMissedRows = (query, mended) => {
+      this.count('rows-in-tbody');
+      warnOnce(this.log, query, `"${query}" finds nothing, since a table's rows are in its tbody. Write "${mended}".`);
+    };
+    return (this.#root = rootSelector(this.document));
   }
 
   #requestFor<Callback, Carried, Errback>(

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { command, parseLines } from '../support/command.js';
 import { page, send, serve } from '../support/site.js';
+import { folder } from './support.js';
 
 const fields = (...definitions: string[]) => definitions.flatMap((definition) => ['--field', definition]);
 const typed = (type: string, body: string) => send(200, { 'content-type': type }, body);
@@ -142,4 +143,21 @@ test.each([
 ])('refuses %j before the crawl', async (flags, message) => {
   const { stderr, code, site } = await crawl({}, ...flags);
   expect([code, site.log, stderr]).toEqual([2, [], expect.stringMatching(message)]);
+});
+
+test('a query that leaves out tbody gets a hint in a crawl, in parse and in the shell', async () => {
+  const { stderr, site } = await crawl({ '/': SHOP }, ...fields('size=table > tr > td', 'none=ul > tr'));
+  expect(stderr).toMatch(/Empty in every item: size, none.*\n.*write table > tbody > tr/);
+  expect(stderr.match(/finds nothing.*/g)).toEqual([expect.stringContaining('"table > tbody > tr > td"')]);
+
+  const { cwd } = folder({
+    'rows.mjs': `import { defineSpider } from 'crawlpipe';
+      export default defineSpider({ parse: (page) => page.css('table').xpath('./tr').map((row) => ({ row })) });`,
+  });
+  const [parsed, shell] = await Promise.all([
+    command(['parse', 'rows.mjs', site.url()], { cwd }),
+    command(['shell', site.url()], { input: "xpath('//table/tr[1]')\n" }),
+  ]);
+  expect(parsed.stderr).toContain('Write "./tbody/tr"');
+  expect(shell.stderr).toContain('Write "//table/tbody/tr[1]"');
 });

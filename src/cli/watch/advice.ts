@@ -34,6 +34,9 @@ export function adviceFor(outcome: Outcome): string[] {
   return [
     stats.items === 0 && stats.reason === 'finished' && !errorSaysWhy && `No items. ${whyNoItems(outcome)}`,
     empty !== '' && `Empty in every item: ${empty}. A selector has probably broken; try it in crawlpipe shell URL.`,
+    (empty !== '' || stats.items === 0) &&
+      'rows-in-tbody' in stats.counts &&
+      "A table's rows are inside its tbody, as in a browser: write table > tbody > tr, or table tr.",
     ...HINTS.map(([pattern, hint]) => reasons.some((reason) => pattern.test(reason)) && hint),
     skipped > 0 && `The seen set may have skipped about ${count(skipped, 'new page')}. --seen exact skips none.`,
     ...aboutFailures(outcome),
