@@ -70,7 +70,7 @@ console.log(`\nµs of CPU a call, the best of 7 rounds: ${Object.keys(builds).jo
 for (const [name, work, times] of CASES) {
   const rounds = range(7, () => Object.values(builds).map((build) => microseconds(() => work(build), times)));
   const best = rounds[0].map((_, index) => Math.min(...rounds.map((round) => round[index])));
-  console.log(`  ${name}: ${best.map((time) => time.toFixed(1)).join(', ')}`);
+  console.log(`  ${String(name)}: ${best.map((time) => time.toFixed(1)).join(', ')}`);
 }
 
 /** Each kind of text gives [text, value] pairs for a locale, and has a reader. */

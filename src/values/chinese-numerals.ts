@@ -36,6 +36,7 @@ function valueOf(text: string, impliedPower: number): number {
 
 /** Multiplies by a power of ten in decimal, because 1.1 * 10000 is not 11000 in binary. */
 export function shift(value: number, power: number): number {
+  if (power === 0) return value;
   const [digits, exponent] = value.toExponential().split('e');
   return Number(`${digits}e${Number(exponent) + power}`);
 }

@@ -44,7 +44,7 @@ test.each([
 test.each([
   'May 14, 2026 · 5 min read', 'May 14, 2026 by Ann | 12 Comments', 'May 14, 2026May 14, 2026', '评论(99) 2026-05-14', '5月14日 评论(3)',
   '2026年5月14日 第3期', '作者：张三 2026年5月14日 浏览 12 次', '2026-05-14 00:00 admin', '05-14 00:00 来自 iPhone 13', 'Version 1.2.3 released May 14, 2026',
-  'Posted on May 14, 2026 at 12:00 am in News',
+  'Posted on May 14, 2026 at 12:00 am in News', '2026-05-14 00:00 Leave a comment',
 ])('reads past the labels of %s', (text) => expect(read(text)).toEqual(utc('2026-05-14')));
 
 test.each([

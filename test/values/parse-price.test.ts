@@ -19,6 +19,7 @@ test.each([
 // oxfmt-ignore
 test.each([
   ['690,00', 690], ['129,00 € (-15%)', 129], ['9,99 € inkl. 19% MwSt.', 9.99], ['$5 / 100 g', 5], ['2,99 € (1 kg)', 2.99], ['2 for $5', 5],
+  ['¥500-', 500], ['USD - 5.00', 5], ['€ 5,00-', -5], ['2 € 50', 2.5],
 ])('finds the price in %s', (text, amount) => expect(parsePrice(text)?.amount).toBe(amount));
 
 // oxfmt-ignore
@@ -46,6 +47,7 @@ test('words that multiply nothing are labels', () => {
   for (const text of ['5 miles', '5 stars', '5 Kommentare', '5 отзывов', '5 t', '5个'])
     expect(parseNumber(text), text).toBe(5);
   for (const text of ['3个亿', '5백만원', '2 dozen', '1 and a half']) expect(parseNumber(text), text).toBeUndefined();
+  expect(parseNumber('$5 T shirt', { locale: 'en' })).toBeUndefined();
   expect([parseNumber('2 Billionen', { locale: 'de' }), parseNumber('2 B', { locale: 'tr' })]).toEqual([2e12, 2000]);
 });
 

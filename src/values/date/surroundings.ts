@@ -59,7 +59,7 @@ const ZONE_PART =
   /time\b|zeit\b|\bhora|\bheure|^(?:east|west|central|mountain|pacific|atlantic|local|beijing|zulu)|时[间区區]?(?![\u3400-\u9fff:])/i;
 /** Words that start a byline or the like. */
 const KNOWN_WORD =
-  /^(?:by|via|von|par|por|door|av|af|oleh|przez|admin|author|source|posted|published|updated|edited|modified|hrs)(?!\p{L})/iu;
+  /^(?:by|via|von|par|por|door|av|af|oleh|przez|admin|author|source|posted|published|updated|edited|modified|hrs|(?:no|leave a|add a) (?:comments?|reply))(?!\p{L})/iu;
 const FIELD_NAME = new RegExp(String.raw`^(?:[\p{L}\p{M}]{2,}:|${COUNTED}|${WEEKDAY_NAME}\W*$)`, 'iu');
 const PERIOD_WORD = pattern(String.raw`^ ?(?:${PERIOD}|[ap]\.? ?m\b)`);
 const LABEL_BEFORE = /(?:^|[^\p{L}\p{M}. ]|\p{sc=Han}|\b(?:at|on|by|as of|[a-z]+ed|update|time|date))[. ]*$/iu;

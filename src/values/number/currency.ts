@@ -42,8 +42,8 @@ export function moneyAround(before: string, after: string, locale: string | unde
     );
     if (sign === undefined || (count > 0 && sign.length < 2)) break;
     signs.push(sign);
-    // The minus of `$-5` stays.
-    left = text.slice(0, -sign.length) + gap.replaceAll(/[.: ]/g, '');
+    // The minus of `$-5` stays, and the dash of `USD - 5` does not.
+    left = text.slice(0, -sign.length) + gap.replaceAll(/- |[.: ]/g, '');
   }
   const isFirst = signs.length > 0;
   for (let count = 0; count < 2; count++) {

@@ -24,6 +24,8 @@ const SPELLED_OUT = new RegExp(
   `^(.*: ?|[共约第¥]|人民币)?(负?)([${NUMERALS}]+(?:点[${NUMERALS}]+)?)([元圆]整?|[个件条人次页章岁年天本篇名])?$`,
 );
 const MINUS = /(?:(?<![\p{sc=Latin}\d-])-(?:[A-Z]{0,3}\p{Sc} ?)?|负|零下|\bminus )$/iu;
+/** What follows a share, or an amount in a currency's small unit. */
+const HUNDREDTHS = /^ ?(?:[%‰¢折角毛]|(?:p|c|ct|cents?|pence)(?!\p{L}))/iu;
 const FRACTION_OR_POWER = /^ ?[¼-¾⅐-⅞⁰¹²³⁴-⁹⁻₀-₉^]/;
 
 export function readNumber(given: unknown, tag: string | undefined): number | undefined {
@@ -42,12 +44,7 @@ export function readPrice(given: unknown, tag: string | undefined): Price | unde
   // A page may hold one price twice, the second for screen readers.
   if (price?.value === undefined || prices.some((other) => other.value !== price.value)) return undefined;
   if (new Set(prices.flatMap((each) => currencyOf(each) ?? [])).size > 1) return undefined;
-  // A share, or an amount in hundredths.
-  if (
-    /^ ?(?:[%‰¢折角毛]|(?:p|c|ct|cents?|pence)(?!\p{L}))/iu.test(price.after) ||
-    (/[%¢] ?$/.test(price.before) && amounts.length === 1)
-  )
-    return undefined;
+  if (HUNDREDTHS.test(price.after) || (/[%¢] ?$/.test(price.before) && amounts.length === 1)) return undefined;
   const isPart = (other: Amount | undefined, side: typeof joinsNext): boolean =>
     other !== undefined && !prices.includes(other) && side(price, other);
   const at = amounts.indexOf(price);
@@ -80,7 +77,7 @@ function withPlainCents(text: string): string {
       joined(whole, cents.normalize('NFKC')),
     )
     .replace(
-      /^([^\d€]*)(\d[\d. ]*?) ?€ ?(\d\d)(?![\d.,]| ?[€%\p{L}])/u,
+      /^([^\d€]*)(\d[\d. ]*?)(?:€|(?<=^[\d. ]+) ?€ )(\d\d)(?![\d.,]| ?[€%\p{L}])/u,
       (_, label: string, whole: string, cents: string) => `${label}${joined(whole, cents)} €`,
     )
     .replace(/^(\p{Sc}? ?\d[\d.,]*[.,]) (\d\d ?\p{Sc}?)$/u, '$1$2');
@@ -103,14 +100,9 @@ function amountsIn(text: string, locale: string | undefined, isPrice: boolean): 
     const plain = digitsValue(digits, locale, money, { isPrice, isScaled });
     const isCut = /^[.,]\d/.test(text.slice(end));
     const whole = units === undefined || plain === undefined ? plain : readNumeral(plain + units);
-    const size =
-      whole === undefined || isCut || FRACTION_OR_POWER.test(after)
-        ? Number.NaN
-        : power === 0
-          ? whole
-          : shift(whole, power);
+    const size = whole === undefined || isCut || FRACTION_OR_POWER.test(after) ? Number.NaN : shift(whole, power);
     if (!Number.isFinite(size)) return { value: undefined, money, before, after };
-    const isNegative = size !== 0 && hasMinus(index === 0 ? before : `0${before}`, after, money);
+    const isNegative = size !== 0 && hasMinus(index === 0 ? before : `0${before}`, digits, after, money);
     return { value: isNegative ? -size : size, money, before, after };
   });
 }
@@ -132,13 +124,15 @@ function digitsValue(
   return settled === undefined ? undefined : settled === mark ? usual : other;
 }
 
-function hasMinus(before: string, after: string, money: Amount['money']): boolean {
+function hasMinus(before: string, digits: string, after: string, money: Amount['money']): boolean {
   if (MINUS.test(before)) return true;
   const bare = /[-(]/.test(before) || after.endsWith('-') ? money() : undefined;
   if (bare === undefined) return false;
-  // Accounts put a debt in brackets or a minus last, but pages put counts there too: the currency tells them apart.
-  const isDebt = ['()', '-'].includes(bare.before + bare.after);
-  return isDebt || MINUS.test(bare.before);
+  // Accounts put a debt in brackets, but pages put counts there too: the currency tells them apart.
+  const isDebt = bare.before === '(' && bare.after === ')';
+  // `€ 5,00-` is Dutch for a debt, but the dash of `¥500-` only ends the number.
+  const hasMinusLast = bare.isFirst && after === '-' && /,\d\d$/.test(digits);
+  return isDebt || hasMinusLast || MINUS.test(bare.before);
 }
 
 function spelledOutIn(text: string, locale: string | undefined): Amount[] {

@@ -9,6 +9,8 @@ export interface ScaleWord {
   readonly power: number;
   /** Swahili puts it before its number. */
   readonly isFirst: boolean;
+  /** Whether a space parts it from the digits. */
+  readonly isApart: boolean;
 }
 
 /** Between them, these take every plural form of every language. */
@@ -32,7 +34,12 @@ function learn(locale: string, multiples: readonly number[]): ScaleWord[] {
         const key = first ? `${word} #` : word;
         // A word that the data gives two sizes, or that needs a second on the other side, cannot be trusted.
         const isSure = (words.get(key)?.power ?? power) === power && !(first && last);
-        words.set(key, { word, power: isSure ? power : Number.NaN, isFirst: Boolean(first) });
+        words.set(key, {
+          word,
+          power: isSure ? power : Number.NaN,
+          isFirst: Boolean(first),
+          isApart: last!.startsWith(' '),
+        });
       }
     }
   }

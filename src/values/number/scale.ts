@@ -28,7 +28,7 @@ const WORD_UNITS: readonly (readonly [RegExp, number])[] = [
 /** These are also watts, metres, bytes and tonnes, so they multiply only money and what is counted. */
 const LETTER_UNITS = new Map(Object.entries({ w: 4, m: 6, mm: 6, cr: 7, b: 9, t: 12 }));
 /** Units of measure that some language also has for a multiplier. */
-const MEASURE = /^(?:[gmlht]|m[milg]|min|k[gmwt]|[KMGT]B|kB|in|ft|cm|oz|lbs?|ha)$/;
+const MEASURE = /^(?:[gmlhtAV]|m[milg]|min|k[gmwt]|[KMGT]B|kB|in|ft|cm|oz|lbs?|ha)$/;
 const VAGUE =
   /^ ?(?:dozen|grand|mill?|bill?|mille|and a (?:half|quarter))(?!\p{L})|^[个個]?半(?![年价價])|^[多余][十百千万亿]/iu;
 const MONEY_BEFORE = /(?:\p{Sc}|\b(?:USD|EUR|GBP|CNY|RMB|INR|Rs\.?)) ?$/u;
@@ -49,7 +49,7 @@ export function scaleOf(before: string, after: string, locale: string | undefine
 }
 
 function inLocale(before: string, after: string, locale: string): Scale | undefined {
-  for (const { word, power, isFirst } of scaleWordsOf(locale)) {
+  for (const { word, power, isFirst, isApart } of scaleWordsOf(locale)) {
     const text = isFirst ? before.trimEnd() : after.trimStart();
     const [found, rest] = isFirst
       ? [text.slice(-word.length), text.slice(0, -word.length)]
@@ -57,7 +57,8 @@ function inLocale(before: string, after: string, locale: string): Scale | undefi
     // Case tells 5 M from 5 m.
     if (found !== word && (word.length < 3 || fold(found) !== fold(word))) continue;
     if (!UNSPACED.test(word) && (isFirst ? /[\p{L}\p{M}]$/u : /^[\p{L}\p{M}²³]|^-\p{L}/u).test(rest)) continue;
-    if (PLAIN_WORD.test(text)) continue;
+    // Where `5T` is a trillion, the T of `$5 T shirt` is not.
+    if (PLAIN_WORD.test(text) || (/^[A-Z]$/i.test(word) && !isApart && !isFirst && after.startsWith(' '))) continue;
     return isFirst ? { power, before: rest, after } : { power, before, after: rest.replace(/^\./, '') };
   }
   return undefined;
