@@ -1,4 +1,5 @@
-import { defineSpider, type Item, type Page, parseDate, type Spider, usageError } from '../index.js';
+import { serialize } from 'node:v8';
+import { type CrawlOptions, defineSpider, type Item, type Page, parseDate, type Spider, usageError } from '../index.js';
 import { isObject } from './field-path.js';
 import { isMarkupQuery, type Query, readQuery, type Scope, scopeOf } from './field-queries.js';
 import { type Field, readField } from './fields.js';
@@ -8,6 +9,7 @@ import { readFlag } from './flags/values.js';
 /** The spider that the flags describe. */
 export interface NoCode {
   spider: Spider;
+  options: CrawlOptions;
   /** Why pages gave no items, if the flags are the reason. */
   whyNoItems(): string | undefined;
 }
@@ -20,7 +22,7 @@ const TITLE: Field = {
 };
 const TEXT: Field = { name: 'text', source: 'css', read: ({ element }) => element!.text() };
 
-export function noCodeSpider(flags: CrawlFlags, followsLinks: boolean): NoCode {
+export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean): NoCode {
   const { allow, deny, itemUrl, markdown, locale, timeZone } = flags;
   if (locale !== undefined) readFlag('--locale', () => parseDate('', { locale }), locale);
   if (timeZone !== undefined) readFlag('--time-zone', () => parseDate('', { timeZone }), timeZone);
@@ -69,7 +71,13 @@ export function noCodeSpider(flags: CrawlFlags, followsLinks: boolean): NoCode {
     return [];
   }
 
+  const query = serialize([flags, followsLinks]).toString('base64url');
   return {
+    options: {
+      parallel: { module: new URL(`no-code-thread.js?${query}`, import.meta.url), stateless: true },
+      // Servers label JSON as anything.
+      textOnly: !sources.has('json'),
+    },
     spider: defineSpider({
       rules: followsLinks ? [{ allow, deny, callback: 'parse', follow: true }] : [],
       sitemap: { rules: [{ allow, deny }] },

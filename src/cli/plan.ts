@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { parse } from 'node:path';
 import { checkCredentials, type CrawlOptions, readStartUrls, type Spider, usageError } from '../index.js';
-import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn } from './flags/crawl-flags.js';
+import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn, noCodeFlagsOf } from './flags/crawl-flags.js';
 import { hasScheme, httpUrl } from './flags/values.js';
 import { openInput } from './input.js';
 import { noCodeSpider } from './no-code.js';
@@ -31,11 +31,11 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
   const file = targets.includes('-') ? '-' : flags.input;
   if (file !== (flags.input ?? file)) throw usageError('Start URLs come from stdin (-) or from -i, not from both.');
 
-  const { spider, base, input, ...notes } =
+  const { spider, base, implied, input, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
   const reading = { column: flags.urlColumn, encoding: flags.inputEncoding };
   const outputs = outputsOf(flags, base, spider.name === undefined ? nameFor(name ?? input, urls[0]) : undefined);
-  const options = layer(base, { ...crawlOptionsOf(flags, base), ...outputs });
+  const options = layer(base, { ...crawlOptionsOf(flags, base), ...implied, ...outputs });
   // A pipe can be read only once.
   if (input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile()) {
     await checkCredentials(options, async function* () {
@@ -66,6 +66,8 @@ function nameFor(file: string | undefined, url: string | undefined): string | un
 
 interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {
   base: CrawlOptions;
+  /** The options that follow from where the spider comes from. */
+  implied: CrawlOptions;
   /** The file of start URLs, or `-`. */
   input: string | undefined;
 }
@@ -74,12 +76,12 @@ async function withoutSpider(urls: readonly string[], file: string | undefined, 
   if (flags.arg !== undefined) throw usageError('-a gives arguments to a spider, and this crawl has none.');
   const input = file ?? (urls.length > 0 ? undefined : pipedInput('Give a URL or a spider to crawl. See --help.'));
   const followsLinks = input === undefined || (flags.maxDepth ?? 0) > 0;
-  const noCode = noCodeSpider(flags, followsLinks);
+  const { options: implied, ...noCode } = noCodeSpider(noCodeFlagsOf(flags), followsLinks);
   const isIdle = !followsLinks && !flags.sitemap && (flags.allow ?? flags.deny) !== undefined;
   const warning = isIdle
     ? 'no link is followed from a list of URLs, so --allow and --deny need --max-depth.'
     : undefined;
-  return { ...noCode, warning, input, base: await loadConfig(flags.config) };
+  return { ...noCode, implied, warning, input, base: await loadConfig(flags.config) };
 }
 
 async function withSpider(
@@ -88,7 +90,7 @@ async function withSpider(
   file: string | undefined,
   flags: CrawlFlags,
 ): Promise<Source> {
-  const { spider, config } = await loadSpider(name, flags.config);
+  const { spider, config, url } = await loadSpider(name, flags.config);
   const misplaced = noCodeFlagIn(flags);
   if (misplaced !== undefined)
     throw usageError(`${misplaced} is for a crawl without a spider. Change ${name} instead.`);
@@ -97,7 +99,7 @@ async function withSpider(
   const canStart = urls.length > 0 || (spider.startUrls ?? spider.sitemapUrls) !== undefined || listens;
   const input =
     file ?? (canStart ? undefined : pipedInput(`${name} has no startUrls. Give URLs after it, or -i FILE.`));
-  return { spider, input, base: settingsOf(spider, config) };
+  return { spider, input, implied: flags.parallel ? { parallel: url } : {}, base: settingsOf(spider, config) };
 }
 
 function pipedInput(otherwise: string): '-' {

@@ -3,11 +3,11 @@ import { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { Scraper } from '../page/scraper.js';
 import { isSpider } from '../spider/spider.js';
-import type { Reply } from './messages.js';
+import { outlineOf, type Reply, type SpiderModule } from './messages.js';
 import { crawlAttempt } from './page-thread.js';
 
 /** Loads the spider into a page thread. What it prints goes to the main thread's console. */
-export async function loadSpider(url: string, post: (reply: Reply) => void): Promise<Scraper> {
+export async function loadSpider({ url, outline }: SpiderModule, post: (reply: Reply) => void): Promise<Scraper> {
   const streamTo = (to: 'stdout' | 'stderr'): Writable =>
     new Writable({
       decodeStrings: false,
@@ -20,11 +20,13 @@ export async function loadSpider(url: string, post: (reply: Reply) => void): Pro
 
   const spider = await defaultExportOf(url).finally(() => crawlAttempt.throwIfMade());
   if (!isSpider(spider)) throw new Error('Its default export must be the spider: export default defineSpider({ … }).');
+  if (outlineOf(spider) !== outline)
+    throw new Error('Its default export is another spider than the one that is running.');
   return new Scraper(spider);
 }
 
-/** Node's own loader cannot read TypeScript, or find crawlpipe from a file outside a project. The command's can. */
+/** The command's loader reads TypeScript too, and gives the module the copy of crawlpipe that is running. */
 async function defaultExportOf(url: string): Promise<unknown> {
-  if (!/\.[cm]?tsx?$/.test(new URL(url).pathname)) return ((await import(url)) as { default?: unknown }).default;
+  if (!url.startsWith('file:') || url.includes('?')) return ((await import(url)) as { default?: unknown }).default;
   return (await import('../cli/project/import-module.js')).importDefault(fileURLToPath(url));
 }

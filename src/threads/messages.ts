@@ -9,12 +9,25 @@ import { Response, type ResponseFields } from '../model/response.js';
 import type { Counts } from '../model/stats.js';
 import type { PageOutput } from '../page/spider-output.js';
 import type { Fetched, PageSettings } from '../page/steps.js';
+import type { Spider } from '../spider/spider.js';
+
+/** Where a thread finds the spider. */
+export interface SpiderModule {
+  readonly url: string;
+  /** See {@link outlineOf}. */
+  readonly outline: string;
+}
+
+/** Enough of a spider to notice that a module exports a different one. */
+export function outlineOf({ name, parse, callbacks = {}, rules = [] }: Spider<unknown> = {}): string {
+  return JSON.stringify([name, parse !== undefined, Object.keys(callbacks), rules.length]);
+}
 
 /** What a thread is started with. */
 export interface ThreadSetup {
   readonly settings: PageSettings;
-  /** The URL of the module whose default export is the spider, if the thread runs callbacks. */
-  readonly spiderUrl: string | undefined;
+  /** Set if the thread runs callbacks. */
+  readonly spider: SpiderModule | undefined;
   readonly callbackTimeoutMs: number;
   /** Shared memory, by {@link RUNNING} and {@link HEARTBEAT}. */
   readonly activity: Int32Array;

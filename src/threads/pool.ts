@@ -2,9 +2,10 @@ import { availableParallelism } from 'node:os';
 import { messageOf, PageError, usageError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import type { Settings } from '../spider/options.js';
+import type { Spider } from '../spider/spider.js';
 import { CALLBACK_TIMEOUT_MS, callbackTimedOut } from '../page/scraper.js';
 import type { LinkReader } from './link-channel.js';
-import type { TaskName, Tasks, ThreadSetup } from './messages.js';
+import { outlineOf, type TaskName, type Tasks, type ThreadSetup } from './messages.js';
 import { type Job, Thread } from './thread.js';
 
 /** A thread costs about as much to start and warm up as pages of this size cost to read. */
@@ -33,14 +34,19 @@ interface PoolOptions {
   onError(error: Error): void;
 }
 
-export function poolFor(settings: Settings, log: Logger, onError: (error: Error) => void): Pool {
+export function poolFor(
+  spider: Spider<unknown> | undefined,
+  settings: Settings,
+  log: Logger,
+  onError: (error: Error) => void,
+): Pool {
   const { parallel, threads, encoding, args, callbackTimeoutMs } = settings;
   const { module, stateless } = typeof parallel === 'object' && 'module' in parallel ? parallel : { module: parallel };
   return new Pool({
     size: threads,
     setup: {
       settings: { encoding, args },
-      spiderUrl: module?.toString(),
+      spider: module === undefined ? undefined : { url: String(module), outline: outlineOf(spider) },
       callbackTimeoutMs: callbackTimeoutMs ?? CALLBACK_TIMEOUT_MS,
     },
     isRequired: module !== undefined && !stateless,
@@ -68,7 +74,7 @@ export class Pool {
 
   constructor(options: PoolOptions) {
     const cores = availableParallelism();
-    const most = options.setup.spiderUrl === undefined ? MOST_PARSERS : MOST_READERS;
+    const most = options.setup.spider === undefined ? MOST_PARSERS : MOST_READERS;
     this.size = options.size ?? Math.min(most, options.isRequired ? cores : cores - 1);
     this.isRequired = options.isRequired && this.size > 0;
     this.#options = options;
@@ -140,12 +146,12 @@ export class Pool {
   }
 
   #unusable(cause: unknown): never {
-    const { spiderUrl = 'their own code' } = this.#options.setup;
-    throw usageError(`parallel: the threads cannot use ${spiderUrl.split('?', 1)[0]}. ${messageOf(cause)}`, { cause });
+    const { url = 'their own code' } = this.#options.setup.spider ?? {};
+    throw usageError(`parallel: the threads cannot use ${url.split('?', 1)[0]}. ${messageOf(cause)}`, { cause });
   }
 
   #look(): void {
-    if (this.#options.setup.spiderUrl !== undefined) {
+    if (this.#options.setup.spider !== undefined) {
       for (const thread of [...this.#threads, this.#isolated]) if (thread?.isReady) this.#endIfSpinning(thread);
     }
     const before = this.#mainThread;

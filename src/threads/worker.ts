@@ -14,13 +14,13 @@ const COLLECT_AFTER_MS = 100;
 type Finished = [id: number, result: Result];
 
 const port = parentPort!;
-const { settings, spiderUrl, callbackTimeoutMs, activity } = (workerData as { crawlpipe: ThreadSetup }).crawlpipe;
+const { settings, spider, callbackTimeoutMs, activity } = (workerData as { crawlpipe: ThreadSetup }).crawlpipe;
 const post = (reply: Reply, transfer?: ArrayBuffer[]): void => port.postMessage(reply, transfer);
 const logTo = (to: keyof Logger) => (text: string) => post({ kind: 'log', to, text: String(text) });
 
 let scraper: Scraper | undefined;
 try {
-  if (spiderUrl !== undefined) scraper = await (await import('./load-spider.js')).loadSpider(spiderUrl, post);
+  if (spider !== undefined) scraper = await (await import('./load-spider.js')).loadSpider(spider, post);
   serve();
 } catch (error) {
   post({ kind: 'unusable', message: messageOf(error) });

@@ -38,6 +38,7 @@ export interface CrawlFlags extends FetchFlags {
   delayMs?: number;
   throttle: boolean;
   threads?: number;
+  parallel?: true;
   job?: string;
   again?: true;
   retryFailed?: true;
@@ -101,7 +102,8 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--per-host <n>', 'downloads at once from one host (8)', integer(1)),
     flag('--delay-ms <n>', 'the least time between requests to a host (0)', integer(0)),
     flag('--no-throttle', 'do not slow down for a host that struggles'),
-    flag('--threads <n>', 'threads that parse (by the cores at hand)', integer(0)),
+    flag('--threads <n>', 'the most page threads (by the cores at hand)', integer(0)),
+    flag('--parallel', "run the spider's callbacks in the page threads"),
   ],
   Fetching: FETCH_FLAGS,
   Jobs: [
@@ -132,6 +134,12 @@ function columnList(text: string): ColumnList {
 /** The first of the given flags that only a crawl without a spider has. */
 export function noCodeFlagIn(flags: CrawlFlags): string | undefined {
   return NO_CODE_FLAGS.find((option) => option.attributeName() in flags)?.long;
+}
+
+/** Those of the flags that only a crawl without a spider has. */
+export function noCodeFlagsOf(flags: CrawlFlags): Partial<CrawlFlags> {
+  const names = NO_CODE_FLAGS.map((option) => option.attributeName());
+  return Object.fromEntries(Object.entries(flags).filter(([name]) => names.includes(name)));
 }
 
 /** The options that the flags set, but for sinks and item stages. `base` is what they are laid over. */

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import {
   type CrawlOptions,
   defineConfig,
@@ -17,6 +18,8 @@ import { importDefault } from './import-module.js';
 /** A spider, and the config of the project that it lies in. */
 export interface Loaded {
   spider: Spider;
+  /** That of its file. */
+  url: URL;
   config: CrawlOptions;
 }
 
@@ -40,7 +43,11 @@ export async function loadSpider(target: string, configFlag: string | false | un
   const listed: unknown[] = [spider.startUrls, spider.sitemapUrls].filter((urls) => Array.isArray(urls)).flat();
   for (const url of listed) if (typeof url === 'string') checkedIn(file, () => httpUrl(url));
   const inProject = findProject(dirname(file)).config !== undefined;
-  return { spider, config: await loadConfig(configFlag, inProject ? dirname(file) : undefined) };
+  return {
+    spider,
+    url: pathToFileURL(file),
+    config: await loadConfig(configFlag, inProject ? dirname(file) : undefined),
+  };
 }
 
 async function findByName(name: string): Promise<string> {

@@ -88,6 +88,10 @@ export default defineSpider({
     },
   },
 
-  settings: { itemStages: [tidy] },
+  settings: {
+    itemStages: [tidy],
+    // Runs the callbacks on every core, as --parallel does. Each thread then has its own copy of this module's variables.
+    // parallel: import.meta.url,
+  },
 });
 `;
