@@ -1,8 +1,7 @@
 import pLimit from 'p-limit';
-import { packedBodyOf } from '../http/packed-response.js';
+import { lengthOf } from '../http/packed-response.js';
 import { PageError } from '../model/errors.js';
 import { countLinks } from '../model/link-group.js';
-import type { Response } from '../model/response.js';
 import { Roster } from '../model/roster.js';
 import { addCount, addCounts } from '../model/stats.js';
 import type { Entry, Lease, Store } from '../model/store.js';
@@ -144,8 +143,4 @@ export function noteAnswer(visit: Visit, bytes?: number): void {
   const response = visit.response ?? visit.error?.response;
   if (response === undefined) return;
   visit.record.answer ??= { url: response.url, status: response.status, bytes: bytes ?? lengthOf(response) };
-}
-
-function lengthOf(response: Response): number {
-  return (packedBodyOf(response)?.bytes ?? response.body).length;
 }

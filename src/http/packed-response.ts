@@ -34,6 +34,11 @@ export class PackedResponse extends Response {
     });
   }
 
+  /** A guess, until it has been unpacked. */
+  get length(): number {
+    return this.#body?.length ?? likelyLength(this.packed);
+  }
+
   /** Unpacks it now. False if it is damaged, or proves larger than the memory that was set aside for it. */
   tryToUnpack(): boolean {
     const { packed } = this;
@@ -55,7 +60,7 @@ export const SMALL_BODY_BYTES = 2 ** 20;
 
 /** The length of a response's body, which is a guess if it is still packed. */
 export function lengthOf(response: Response): number {
-  return response instanceof PackedResponse ? likelyLength(response.packed) : response.body.length;
+  return response instanceof PackedResponse ? response.length : response.body.length;
 }
 
 /** A response that is surely unpacked, and so has been held to the limits. */

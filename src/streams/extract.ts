@@ -19,7 +19,7 @@ export function extract(spider: Spider<unknown>): Duplex {
     role: 'visits',
     spider,
     limit: ({ settings, pool }) => (settings.parallel && pool.isRequired ? pool.capacity : Infinity),
-    open: ({ pool }) => pool.open(),
+    open: ({ pool }) => pool.open(spider),
     endsHere: returnsToQueue,
     work(chunk, crawl, pass) {
       const working = extractVisit(chunk as Visit, scraper, crawl);

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import { FETCH_CHECKS, type FetchOptions } from '../model/fetch-options.js';
 import { checkOptions } from '../model/options.js';
 import { download } from '../engine/download-step.js';
+import { crawlAttempt } from '../threads/page-thread.js';
 import { visitStage } from './stage.js';
 
 /**
@@ -12,6 +13,7 @@ import { visitStage } from './stage.js';
  * await pipeline(frontier(blog), dedupe(), fetcher({ middleware: [signRequests] }), decode(), parse(), extract(blog), jsonl());
  */
 export function fetcher(options: FetchOptions = {}): Duplex {
+  crawlAttempt.note();
   checkOptions('fetcher()', options, FETCH_CHECKS);
   // Making the downloader checks its settings, which must happen before a sink further down empties its file.
   return visitStage({ name: 'fetcher', options, open: ({ downloader }) => downloader.open(), step: download });

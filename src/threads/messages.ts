@@ -15,11 +15,11 @@ import type { Spider } from '../spider/spider.js';
 export interface SpiderModule {
   readonly url: string;
   /** See {@link outlineOf}. */
-  readonly outline: string;
+  outline: string;
 }
 
 /** Enough of a spider to notice that a module exports a different one. */
-export function outlineOf({ name, parse, callbacks = {}, rules = [] }: Spider<unknown> = {}): string {
+export function outlineOf({ name, parse, callbacks = {}, rules = [] }: Spider<unknown>): string {
   return JSON.stringify([name, parse !== undefined, Object.keys(callbacks), rules.length]);
 }
 

@@ -34,19 +34,14 @@ interface PoolOptions {
   onError(error: Error): void;
 }
 
-export function poolFor(
-  spider: Spider<unknown> | undefined,
-  settings: Settings,
-  log: Logger,
-  onError: (error: Error) => void,
-): Pool {
+export function poolFor(settings: Settings, log: Logger, onError: (error: Error) => void): Pool {
   const { parallel, threads, encoding, args, callbackTimeoutMs } = settings;
   const { module, stateless } = typeof parallel === 'object' && 'module' in parallel ? parallel : { module: parallel };
   return new Pool({
     size: threads,
     setup: {
       settings: { encoding, args },
-      spider: module === undefined ? undefined : { url: String(module), outline: outlineOf(spider) },
+      spider: module === undefined ? undefined : { url: String(module), outline: '' },
       callbackTimeoutMs: callbackTimeoutMs ?? CALLBACK_TIMEOUT_MS,
     },
     isRequired: module !== undefined && !stateless,
@@ -86,7 +81,9 @@ export class Pool {
   }
 
   /** Resolves once a thread has loaded the spider, if callbacks must run in one. */
-  async open(): Promise<void> {
+  async open(spider: Spider<unknown>): Promise<void> {
+    const module = this.#options.setup.spider;
+    if (module !== undefined) module.outline = outlineOf(spider);
     if (this.isRequired) await this.#add().ready.catch((error) => this.#unusable(error));
   }
 

@@ -71,8 +71,11 @@ describe('--parallel', () => {
   ])('a callback that %s fails only its page', async (_, fault) => {
     const site = await serve(tree(30, 40));
     const parse = `async parse(page) { if (page.url.endsWith('/7')) { ${fault} } return { title: page.text('title') }; }`;
-    const flags = ['--parallel', '--threads', '1', '--callback-timeout-ms', '1500'];
-    const { code, rows, stats } = await crawlWith(following(site.url('/0'), parse), ...flags);
+    const flags = ['--parallel', '--threads', '1'];
+    const { code, rows, stats } = await crawlWith(
+      following(site.url('/0'), parse, 'settings: { callbackTimeoutMs: 1500 }'),
+      ...flags,
+    );
     expect([code, titlesIn(rows), stats.failures]).toEqual([1, numbers(30).toSpliced(7, 1), { 'callback-threw': 1 }]);
   });
 
