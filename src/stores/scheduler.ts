@@ -1,38 +1,11 @@
 import { LONG_PAUSE_MS, type Pace } from '../model/store.js';
-import { Heap, type HeapNode } from './heap.js';
+import { Heap } from './heap.js';
+import { ScheduledHost } from './scheduled-host.js';
 import { detach } from './storage.js';
 import { MANY_HOSTS, TURNS_IN_A_ROW } from './turns.js';
 
 /** So many hosts with nothing to do keep their pace, because more links to them are likely. */
 const IDLE_HOSTS = 1000;
-/** How much of a host's past counts after each download. */
-const MEMORY = 0.9;
-
-interface ScheduledHost extends HeapNode {
-  readonly name: string;
-  /** That of its best waiting request, if any waits. */
-  priority: number | undefined;
-  /** Its downloads, times how long one takes. Where slots are short, a slow host thus gets fewer than a fast one. */
-  load: number;
-  turn: number;
-  /** The turns that it has had since it last waited for one, and whether it has the next at once. See turns.ts. */
-  inARow: number;
-  goesFirst: boolean;
-  downloads: number;
-  /** The time for which it has held slots, up to `countedAt`, and the downloads that ended in it. Both fade. */
-  heldMs: number;
-  ended: number;
-  countedAt: number;
-  hasPace: boolean;
-  limit: number;
-  delayMs: number;
-  lastStart: number;
-  pausedUntil: number;
-  longPauseEnd: number;
-  readyAt: number;
-  /** None while it waits for a download to end. */
-  heap: Heap<ScheduledHost> | undefined;
-}
 
 /** Decides which host is asked next. It knows nothing of requests but each host's best priority. */
 export class Scheduler {
@@ -86,7 +59,7 @@ export class Scheduler {
     host.priority = priority;
     host.turn = this.#turns++;
     host.inARow = host.goesFirst ? host.inARow + 1 : 1;
-    countDownloads(host, 1, now);
+    host.countDownloads(1, now);
     host.lastStart = now;
     this.#file(host, now);
     return !host.hasPace;
@@ -95,7 +68,7 @@ export class Scheduler {
   pace(name: string, pace: Pace, now: number): void {
     const host = this.#host(name);
     // A probe's download starts only now: until its pace was known, it waited for robots.txt.
-    if (!host.hasPace && host.downloads > 0) host.lastStart = now;
+    if (!host.hasPace && host.inUse > 0) host.lastStart = now;
     this.#setPace(host, pace, now);
     this.#file(host, now);
   }
@@ -116,17 +89,15 @@ export class Scheduler {
 
   release(name: string, pace: Pace | undefined, now: number): void {
     const host = this.#host(name);
-    countDownloads(host, -1, now);
+    host.countDownloads(-1, now);
     if (pace !== undefined) this.#setPace(host, pace, now);
     this.#file(host, now);
   }
 
   #setPace(host: ScheduledHost, pace: Pace, now: number): void {
     host.hasPace = true;
-    host.limit = Math.max(1, pace.limit);
-    host.delayMs = pace.delayMs;
+    host.setPace(pace, now);
     if (pace.pauseMs <= 0) return;
-    host.pausedUntil = Math.max(host.pausedUntil, now + pace.pauseMs);
     if (pace.pauseMs > LONG_PAUSE_MS) host.longPauseEnd = host.pausedUntil;
     else if (host.longPauseEnd <= now) this.#newPauses.set(host.name, host.pausedUntil);
   }
@@ -134,7 +105,7 @@ export class Scheduler {
   #host(name: string): ScheduledHost {
     let host = this.#hosts.get(name);
     if (host === undefined) {
-      host = newHost(detach(name));
+      host = new ScheduledHost(detach(name));
       this.#hosts.set(host.name, host);
     }
     return host;
@@ -143,10 +114,10 @@ export class Scheduler {
   /** Moves a host that has changed to the heap where it now belongs. */
   #file(host: ScheduledHost, now: number): void {
     host.heap?.remove(host);
-    host.goesFirst = host.downloads === 0 && host.inARow < TURNS_IN_A_ROW && this.#ready.size > MANY_HOSTS;
-    host.readyAt = Math.max(host.lastStart + host.delayMs, host.pausedUntil);
-    if (host.priority === undefined) host.heap = host.downloads === 0 ? this.#idle : undefined;
-    else if (host.downloads >= host.limit) host.heap = undefined;
+    host.goesFirst = host.inUse === 0 && host.inARow < TURNS_IN_A_ROW && this.#ready.size > MANY_HOSTS;
+    host.readyAt = host.nextStart;
+    if (host.priority === undefined) host.heap = host.inUse === 0 ? this.#idle : undefined;
+    else if (!host.hasFreeSlot) host.heap = undefined;
     else if (host.longPauseEnd > now) host.heap = this.#longPaused;
     else host.heap = host.readyAt <= now ? this.#ready : this.#resting;
     host.heap?.add(host);
@@ -162,39 +133,4 @@ function isBefore(a: ScheduledHost, b: ScheduledHost): boolean {
   if (a.priority !== b.priority) return a.priority! > b.priority!;
   if (a.goesFirst !== b.goesFirst) return a.goesFirst;
   return a.load === b.load ? a.turn < b.turn : a.load < b.load;
-}
-
-function countDownloads(host: ScheduledHost, change: 1 | -1, now: number): void {
-  host.heldMs += host.downloads * Math.max(0, now - host.countedAt);
-  host.countedAt = now;
-  host.downloads += change;
-  if (change < 0) {
-    host.heldMs *= MEMORY;
-    host.ended = (host.ended + 1) * MEMORY;
-  }
-  host.load = host.downloads * Math.max(1, host.heldMs / Math.max(1, host.ended));
-}
-
-function newHost(name: string): ScheduledHost {
-  return {
-    name,
-    priority: undefined,
-    load: 0,
-    turn: 0,
-    inARow: TURNS_IN_A_ROW,
-    goesFirst: false,
-    downloads: 0,
-    heldMs: 0,
-    ended: 0,
-    countedAt: 0,
-    hasPace: false,
-    limit: 1,
-    delayMs: 0,
-    lastStart: -Infinity,
-    pausedUntil: 0,
-    longPauseEnd: 0,
-    readyAt: 0,
-    heap: undefined,
-    heapIndex: 0,
-  };
 }

@@ -13,9 +13,9 @@ import { crawlWith, NOTE, PAGES } from './format-1/site.mjs';
 const load = (name) =>
   JSON.parse(gunzipSync(fs.readFileSync(new URL(`format-1/${name}.json.gz`, import.meta.url))).toString());
 
-function oldFolder() {
+function oldFolder(fixture = 'disk') {
   const path = scratch();
-  const { names, files } = load('disk');
+  const { names, files } = load(fixture);
   for (const [name, content] of files) fs.writeFileSync(path(name), content, 'base64');
   return { path, names };
 }
@@ -40,6 +40,15 @@ test('a folder of format 1 resumes whole, and becomes one of format 2', async ()
   await expectToResumeWhole(path(), names);
   expect(JSON.parse(fs.readFileSync(path('crawlpipe.json'), 'utf8'))).toEqual({ format: 2 });
   expect(fs.readdirSync(path())).toEqual(['crawlpipe.json', 'job.db', 'job.leases', 'job.lock']);
+});
+
+test('a page that format 1 cut at maxItems gives the rest of its items, and no more', async () => {
+  const { path, names } = oldFolder('cut');
+  const { spider, options } = crawlWith(crawlpipe, false);
+  const { items, stats } = await crawled(spider, { ...options, job: path() });
+  expect(names).toEqual(['before the fault']);
+  expect(inOrder(items.map(({ name }) => name))).toEqual(inOrder(['broken', 'later', 'large', ...numbers(PAGES)]));
+  expect(stats.pages).toBe(PAGES + 4);
 });
 
 test('an upgrade that was cut short is done again', async () => {

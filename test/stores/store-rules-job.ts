@@ -238,6 +238,8 @@ export function resuming(newJob, kinds) {
     const first = await open();
     await first.store.remember('k', 'first');
     first.store.pace('a.test', { ...FREE, pauseMs: LONG_PAUSE_MS + 1 });
+    await first.lease(0);
+    first.store.pace('a.test', { ...FREE, pauseMs: LONG_PAUSE_MS - 1 });
     first.store.pace('b.test', { ...FREE, pauseMs: 60_000 });
     await first.add(['a/0', 'b/0']);
     await first.store.close();

@@ -9,20 +9,20 @@ import { gzipSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { crawlWith } from './site.mjs';
 
-const [build, server, job] = process.argv.slice(2);
+const [build, server, job, maxItems] = process.argv.slice(2);
 
-async function crawlUntilKilled() {
+async function crawlUntilKilledOrCut() {
   // Times in a job on disk then lie in the past, whatever the clock of the machine that runs the tests says.
   Object.defineProperty(performance, 'timeOrigin', { value: Date.UTC(2020, 0) });
   (await import(`${build}/dist/src/frontier/stores/redis/session.js`)).timing.leaseMs = 1000;
   const crawlpipe = await import(`${build}/dist/src/index.js`);
-  const { spider, options } = crawlWith(crawlpipe, true);
+  const { spider, options } = crawlWith(crawlpipe, maxItems === undefined);
   const names = new Writable({ objectMode: true, write: ({ name }, _, done) => fs.write(1, `${name}\n`, done) });
-  await crawlpipe.run(spider, { ...options, job, sinks: [names] });
+  await crawlpipe.run(spider, { ...options, job, maxItems: Number(maxItems ?? Infinity), sinks: [names] });
 }
 
-function namesFrom(target) {
-  const { stdout } = spawnSync(process.execPath, [import.meta.filename, build, server, target], { encoding: 'utf8' });
+function namesFrom(...args) {
+  const { stdout } = spawnSync(process.execPath, [import.meta.filename, build, server, ...args], { encoding: 'utf8' });
   return stdout.trim().split('\n');
 }
 
@@ -30,11 +30,11 @@ function save(name, fixture) {
   fs.writeFileSync(join(import.meta.dirname, `${name}.json.gz`), gzipSync(JSON.stringify(fixture)));
 }
 
-function writeDisk() {
+function writeDisk(fixture, ...args) {
   const dir = fs.mkdtempSync(join(tmpdir(), 'crawlpipe-'));
-  const names = namesFrom(dir);
+  const names = namesFrom(dir, ...args);
   const files = fs.readdirSync(dir).map((name) => [name, fs.readFileSync(join(dir, name), 'base64')]);
-  save('disk', { names, files });
+  save(fixture, { names, files });
   fs.rmSync(dir, { recursive: true });
 }
 
@@ -77,7 +77,8 @@ async function writeRedis() {
 }
 
 if (job === undefined) {
-  writeDisk();
+  writeDisk('disk');
+  writeDisk('cut', '1');
   await writeStaged();
   await writeRedis();
-} else await crawlUntilKilled();
+} else await crawlUntilKilledOrCut();

@@ -7,7 +7,7 @@ import { hasMongo, mongoDatabase } from '../../support/mongo.js';
 import { canStartRedis, hasRedis, redisJobs, relayTo, startRedis } from '../../support/redis.js';
 import { scratch } from '../../support/scratch.js';
 import { freePort } from '../../support/servers.js';
-import { after, inTurn, page, send, serve, tree } from '../../support/site.js';
+import { after, inTurn, page, redirect, send, serve, tree } from '../../support/site.js';
 import { until, USUAL_LEASE_MS } from './kit.js';
 
 const SESSION = new URL('../../../dist/src/stores/redis/session.js', import.meta.url);
@@ -50,6 +50,37 @@ async function expectSuccess(...workers) {
 
 describe.runIf(hasRedis())('worker processes', () => {
   const newJob = redisJobs();
+
+  test.each([
+    ['redirect to', (url) => redirect(url), () => []],
+    ['link files on', (url) => page('', url), (dir) => ['--field', 'file_urls[]=a::attr(href)', '--files-store', dir]],
+  ])('keep to perHost together on a host that others %s', async (_how, replyFor, flagsFor) => {
+    const [job, at] = [await newJob(), scratch()];
+    const target = await serve({ '*': after(20, page('target')) }, '127.0.0.2');
+    const allJoined = working(job, 3);
+    const starts = [];
+    for (const number of numbers(6)) {
+      const reply = ({ url }) => allJoined.then(() => replyFor(target.url(`/${number}${url}`)));
+      const site = await serve({ '*': reply }, `127.0.0.${number + 3}`);
+      starts.push(...numbers(8).map((path) => site.url(`/${path}`)));
+    }
+    const args = [
+      ...starts,
+      '--job',
+      job,
+      '--per-host',
+      '2',
+      '--concurrency',
+      '4',
+      '--max-depth',
+      '0',
+      '--allow-private',
+    ];
+    const start = (name) => startWorker([...args, '--user-agent', name, ...flagsFor(at(name))]);
+    await expectSuccess(...['a', 'b', 'c'].map(start));
+    expect(new Set(target.log.map(({ headers }) => headers['user-agent'])).size).toBeGreaterThan(1);
+    expect([target.targets().length, target.mostAtOnce]).toEqual([48, 2]);
+  });
 
   test('share a crawl, keep to perHost together, and all end with it', async () => {
     const [job, site, at] = [await newJob(), await treeSite(200, 15), scratch()];
@@ -169,6 +200,18 @@ describe.runIf(canStartRedis())('a crawl', () => {
 
     expect([...new Set(titlesOf(rowsIn(at('rows.jsonl'))))]).toEqual(numbers(100));
     expect(await jobStatus(job)).toMatchObject({ finished: true, counts: { pages: 100 } });
+  });
+
+  test('ends on one SIGTERM while Redis is away', async () => {
+    const [redis, site] = [await startRedis(), await treeSite(5000, 5)];
+    const worker = startWorker([site.url('/0'), '--job', redis.job()]);
+    await until(() => site.log.length > 5);
+    await redis.kill();
+    await until(() => worker.output.stderr.includes('Redis is away'));
+    worker.child.kill('SIGTERM');
+    const { code, stderr } = await worker.ended;
+    expect(stderr).toMatch(/stopped while Redis was away/);
+    expect(code).toBeGreaterThan(0);
   });
 
   test('fails if Redis restarts empty, and never prints the password', async () => {

@@ -41,7 +41,8 @@ local function endLongPauses()
 end
 
 local function pause(name, host, pauseMs)
-  if pauseMs > ${LONG_PAUSE_MS} then
+  -- What is left of a long pause is reported again and again, and must not come to pass for a short one.
+  if pauseMs > ${LONG_PAUSE_MS} or isLongPaused(host) then
     host.longPauseEnd = math.max(host.longPauseEnd or 0, now + pauseMs)
     redis.call('SADD', key.paused, name)
   elseif pauseMs > 0 then
