@@ -48,7 +48,7 @@ const FEATURES = {
   // nginx answers a proxy's requests as it does direct ones, so this is the cost on our side alone.
   Proxy: () => ({ settings: { proxy: plain.url } }),
   'Cache, filling': () => ({ settings: { cache } }),
-  'Cache, replaying': () => ({ settings: { cache }, warms: true }),
+  'Cache, replaying': () => ({ settings: { cache }, warms: { cache } }),
   Sitemap: (prefixes) => ({ feature: 'sitemap', sitemapUrl: writeSitemap(plain.url, prefixes) }),
   Schema: () => ({ feature: 'schema' }),
   'JSON Lines, gzipped': file('jsonl.gz'),
@@ -63,6 +63,11 @@ const FEATURES = {
   ...server('MySQL', 'MYSQL_URI', (name) => `.${name}`),
   ...server('OpenSearch', 'OPENSEARCH_URI', (name) => `/${name}`),
   ...server('S3', 'S3_URI', (name) => `/${name}.jsonl.gz`),
+  WARC: () => ({ settings: { warc: inScratch('site.warc.gz') } }),
+  'From a WARC': () => ({
+    settings: { fromWarc: inScratch('site.warc.gz') },
+    warms: { warc: inScratch('site.warc.gz') },
+  }),
   Job: () => ({ settings: { job: inScratch('job') } }),
   Redis: () => ({ settings: { job: `redis://127.0.0.1:${redisPort}/${randomUUID()}` } }),
   'Images, two thumbnails': () => ({ feature: 'images', store: inScratch('images'), share: 0.1 }),
@@ -79,13 +84,13 @@ async function pagesPerSecond(name, way, prefixes) {
   mkdirSync(scratch);
   const { url = plain.url, share = 1, warms, ...given } = FEATURES[name](prefixes);
   const pages = prefixes * PAGES * share;
-  const once = (target) => {
+  const once = (target, own = given.settings) => {
     const startUrls = Array.from({ length: prefixes }, (_, index) => `${url}/m${index}/0.html`);
-    const settings = { minItems: pages, ...(share < 1 && { maxPages: pages }), ...given.settings };
+    const settings = { minItems: pages, ...(share < 1 && { maxPages: pages }), ...own };
     const job = JSON.stringify({ startUrls, target: inScratch(target), ...given, settings });
     return measure(['env', `BENCH_FEATURE=${job}`, process.execPath, ...INTERFACES[way]]);
   };
-  if (warms) await once('warming.jsonl');
+  if (warms) await once('warming.jsonl', warms);
   return pages / (await once('posts.jsonl')).seconds;
 }
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { defineSink, is, type Sink, usageError } from '../src/index.js';
+import { defineSink, fillName, is, type Sink, usageError } from '../src/index.js';
 import { existingChecks, existingOf, type ExistingOptions } from './existing.js';
 import type { MakeFormat } from './exports/format.js';
+import { inspectText } from './exports/inspect.js';
 import { cannotWrite } from './failures.js';
-import { inspectText } from './lazy.js';
-import { checkName, fillName, hasParts } from './names.js';
+import { checkName, hasParts } from './names.js';
 import { type Inspect, onDemand } from './on-demand.js';
 import { waitChecks, type WaitOptions } from './patience.js';
 import type { MakeSpoolFormat } from './spool/format.js';

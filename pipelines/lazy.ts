@@ -22,10 +22,6 @@ export const sqlite: typeof import('./sqlite/sink.js').sqlite = lazy('./sqlite/s
 export const uniqueBy: typeof import('./unique-by.js').uniqueBy = lazy('./unique-by.js', 'uniqueBy');
 export const xlsx: typeof import('./xlsx/sink.js').xlsx = lazy('./xlsx/sink.js', 'xlsx');
 
-export const inspectText: typeof import('./exports/inspect.js').inspectText = lazy(
-  './exports/inspect.js',
-  'inspectText',
-);
 export const serverOutput: typeof import('./server-output.js').serverOutput = lazy(
   './server-output.js',
   'serverOutput',

@@ -1,4 +1,4 @@
-import { type SinkContext, usageError } from '../src/index.js';
+import { usageError } from '../src/index.js';
 
 const PART = '{part}';
 const PART_DIGITS = 5;
@@ -11,20 +11,6 @@ export function checkName(name: string): void {
   if (unknown !== undefined) throw usageError(`${name}: ${unknown} is unknown. Use {spider}, {time} or {part}.`);
   if (/\{part\}.*(?:[/\\]|\{part\})/s.test(name))
     throw usageError(`${name}: {part} goes once, in the file's own name.`);
-}
-
-/** Puts in `{spider}` and `{time}`, which stay the same when a job is resumed. */
-export function fillName(name: string, { spider, startedAt, log }: SinkContext): string {
-  const filled = name
-    .replaceAll('{time}', () => `${startedAt.toISOString().slice(0, 19).replaceAll(':', '-')}Z`)
-    .replaceAll('{spider}', () => safeName(spider.name ?? 'crawl'));
-  if (filled !== name) log.info(`Writing to ${filled}.`);
-  return filled;
-}
-
-/** A name that every file system takes, and that leads to no other folder. */
-function safeName(name: string): string {
-  return name.replaceAll(/^\.|[^\p{L}\p{M}\p{N}._-]/gu, '_');
 }
 
 export function nameOfPart(name: string, part: number): string {

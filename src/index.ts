@@ -47,7 +47,9 @@ export { parse } from './streams/parse.js';
 export { toJsonLines } from './streams/to-json-lines.js';
 
 // For middleware, item stages and sinks of your own
+export { syncToDisk } from './files/disk-sync.js';
 export { checkSameFile, lockFile } from './files/lock.js';
+export { fillName } from './files/names.js';
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
 export type { FetchOptions } from './model/fetch-options.js';
 export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';
@@ -63,3 +65,4 @@ export type { JobStatus } from './model/store.js';
 export { toJson } from './model/to-json.js';
 export { createSeenSet } from './seen/create.js';
 export type { SeenSet } from './seen/seen-set.js';
+export { writableDriver } from './streams/writable-driver.js';

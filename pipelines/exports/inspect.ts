@@ -15,7 +15,7 @@ export async function inspectText(
   makeFormat: MakeFormat,
   context: SinkContext,
 ): Promise<Opener> {
-  const { durable, signal } = context;
+  const { durable } = context;
   const stats = name === undefined ? fstatSync(1) : checkWritable(resolve(name));
 
   if (name === undefined || stats?.isFile() === false) {
@@ -23,7 +23,7 @@ export async function inspectText(
     const startsFile = stats?.isFile() === true && stats.size === 0;
     const watched = name === undefined && process.stdout.isTTY;
     const format = await makeFormat({ streamed: true, startsFile, mayHold: !durable && !watched, watched });
-    return () => StreamWriter.open(name, format, isGzip(name ?? ''), signal);
+    return () => StreamWriter.open(name, format, isGzip(name ?? ''), context);
   }
 
   const content = new Content(name, resolve(name));

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkOptions, checkSameFile, defineSink, is, type Sink, usageError } from '../../src/index.js';
+import { checkOptions, checkSameFile, defineSink, fillName, is, type Sink, usageError } from '../../src/index.js';
 import { existingChecks, existingOf, type ExistingOptions } from '../existing.js';
 import { cannotWrite } from '../failures.js';
 import { fieldsOfKey, type Key, keyCheck } from '../key.js';
 import { locked } from '../locked.js';
-import { checkName, fillName, hasParts } from '../names.js';
+import { checkName, hasParts } from '../names.js';
 import { type Inspect, onDemand, type Writer } from '../on-demand.js';
 import { isBucket } from '../storage/address.js';
 

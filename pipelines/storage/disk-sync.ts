@@ -1,17 +1,5 @@
-import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { promisify } from 'node:util';
-
-/** What a system says that cannot sync folders at all, or to a user who may not read this one. */
-const CANNOT_SYNC_FOLDER = new Set(['EACCES', 'EBADF', 'EINVAL', 'EISDIR', 'ENOTSUP', 'EPERM']);
-/** Windows syncs only what is open for writing. Elsewhere that would refuse a store's read-only files. */
-const MODE = process.platform === 'win32' ? 'r+' : 'r';
-
-/** Resolves once a file's bytes, or a folder's entries, would survive a power cut. */
-export async function syncToDisk(path: string): Promise<void> {
-  const fd = fs.openSync(path, MODE);
-  await promisify(fs.fsync)(fd).finally(() => fs.closeSync(fd));
-}
+import { syncToDisk } from '../../src/index.js';
 
 /** Syncs the folder entries of files. All that are asked for while one round runs share the next round. */
 export class EntrySync {
@@ -34,7 +22,7 @@ export class EntrySync {
   }
 
   #startRound(): Promise<unknown> {
-    const round = Promise.all([...this.#waiting].map(syncFolder));
+    const round = Promise.all([...this.#waiting].map(syncToDisk));
     this.#waiting.clear();
     this.#next = undefined;
     this.#running = round.catch(() => {});
@@ -43,10 +31,4 @@ export class EntrySync {
 }
 
 /** Makes the name of a new, renamed or removed file outlive a power cut. */
-export const syncFolderOf = (file: string): Promise<void> => syncFolder(dirname(file));
-
-async function syncFolder(path: string): Promise<void> {
-  await syncToDisk(path).catch((error: NodeJS.ErrnoException) => {
-    if (!CANNOT_SYNC_FOLDER.has(error.code ?? '')) throw error;
-  });
-}
+export const syncFolderOf = (file: string): Promise<void> => syncToDisk(dirname(file));

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, renameSync, type Stats, statSync } from 'node:fs';
 import { open, opendir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { syncToDisk } from '../../src/index.js';
 import { checkWritable, nearestExisting } from '../existing.js';
-import { EntrySync, syncToDisk } from './disk-sync.js';
+import { EntrySync } from './disk-sync.js';
 import type { Storage, Stored } from './storage.js';
 
 const READ_BYTES = 256 * 1024;

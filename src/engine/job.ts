@@ -10,6 +10,7 @@ import type { Crawl } from './crawl.js';
 import { Expectations } from './expectations.js';
 import { fetchAccepted } from './fetching.js';
 import { Frontier } from './frontier.js';
+import { outputContext, STARTED_AT } from './output-context.js';
 import { RequestFilter } from './request-filter.js';
 import { VisitTracker } from './visit-tracker.js';
 import type { Visit } from './visit.js';
@@ -64,11 +65,15 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   if (state.finished) job.state = { ...state, counts: {} };
   else notes.load(state.notes);
   crawl.resumed = !state.finished && (state.queued > 0 || Object.keys(state.counts).length > 0);
+  if (store.durable && notes.get(STARTED_AT) === undefined) notes.set(STARTED_AT, crawl.startedAt.toISOString());
   source.check(crawl.resumed);
+  // An archive is checked before the sinks are opened, and touched only after they have been.
+  const archive = settings.warc === undefined ? undefined : await crawl.downloader.checkArchive(outputContext(crawl));
   await openStages();
   if (state.finished) job.state = await store.restart(randomBytes(8).toString('hex'));
   signal.throwIfAborted();
 
+  await archive?.start((error) => void crawl.abort(error));
   job.frontier.open(job.state);
   crawl.hosts.shareSlots(store.slots);
   await job.visits.flush();
@@ -114,7 +119,8 @@ function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, on
 
 async function runSetup(crawl: Crawl): Promise<void> {
   const { spider, settings, signal } = crawl;
-  if (spider?.setup === undefined) return;
+  // An archive has no login, and needs none.
+  if (spider?.setup === undefined || settings.fromWarc !== undefined) return;
   try {
     await unlessAborted(spider.setup({ fetch: (target) => fetchAccepted(crawl, target), args: settings.args }), signal);
   } catch (error) {

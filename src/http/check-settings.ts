@@ -14,16 +14,9 @@ import { HEADER_NAME } from './header-text.js';
 const RESOURCE_TYPES = ['image', 'font', 'media', 'stylesheet', 'script', 'xhr', 'fetch', 'websocket', 'other'];
 
 /** Checks the options that are nested in others, which the crawl's own check only knows to be objects. */
-export function checkSettings({
-  cache,
-  browser,
-  render,
-  builtIns,
-  headers = {},
-  userAgent,
-  ca,
-  clientCertificate,
-}: FetchSettings): void {
+export function checkSettings(settings: FetchSettings): void {
+  const { cache, browser, render, builtIns, headers = {}, userAgent, ca, clientCertificate } = settings;
+  if (settings.warc !== undefined) checkWarc(settings.warc, settings);
   if (typeof cache === 'object') {
     checkOptions<CacheOptions>('cache', cache, { dir: is.string, policy: is.oneOf('replay', 'offline', 'revalidate') });
     if (cache.dir === undefined) throw usageError('cache needs "dir", the folder to keep responses in.');
@@ -84,4 +77,10 @@ function checkHeader(name: string, value: unknown): void {
   if (!HEADER_NAME.test(name)) throw usageError(`headers: ${JSON.stringify(name)} is not a header name.`);
   if (typeof value !== 'string' || /[\0-\x08\n-\x1f\x7f]/.test(value))
     throw usageError(`headers: "${name}" must be a string on one line.`);
+}
+
+function checkWarc(name: string, { cache, fromWarc }: FetchSettings): void {
+  if (/:\/\/|\{part\}|^-$/.test(name)) throw usageError('warc (--warc) names one file on disk, such as site.warc.gz.');
+  if (cache !== undefined || fromWarc !== undefined)
+    throw usageError('warc (--warc) archives what is downloaded, so it cannot go with a cache or with --from-warc.');
 }

@@ -6,6 +6,7 @@ import type { Middleware, Next } from '../model/middleware.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import type { Pace } from '../model/store.js';
+import type { SinkContext } from '../model/sink.js';
 import { hostOf } from '../url/parts.js';
 import { chain, checked, onFirstUse } from './chain.js';
 import { checkSettings } from './check-settings.js';
@@ -31,11 +32,14 @@ import { unpacked } from './packed-response.js';
 import { RobotsFiles } from './hosts/robots-files.js';
 import { findChromium } from './render/find-browser.js';
 import type { Renderer, RendererParts } from './render/renderer.js';
+import type { Recorder } from './warc/recorder.js';
+import type { Replay } from './warc/replay.js';
 
 /** Turns requests into responses for a whole crawl: the middleware, in their order, around the client. */
 export class Downloader {
   /** Whether some middleware may look into bodies, so that nothing is gained by leaving them packed. */
   readonly readsBodies: boolean;
+  readonly #settings: FetchSettings;
   readonly #context: FetchContext;
   readonly #client: Client;
   readonly #robots: RobotsFiles | undefined;
@@ -44,6 +48,7 @@ export class Downloader {
   readonly #closing = new AbortController();
   readonly #onDownloaded = new WeakMap<Request, () => void>();
   #renderer: Promise<Renderer> | undefined;
+  #replay: Promise<Replay> | undefined;
 
   constructor(settings: FetchSettings, context: FetchContext) {
     checkSettings(settings);
@@ -62,13 +67,17 @@ export class Downloader {
     if (hasCredentials(settings)) scope.guardCredentials([settings.credentialsFor ?? []].flat());
     const users = middleware.map(checked);
     const dialer = new Dialer(settings, scope);
-    const cache = typeof settings.cache === 'string' ? { dir: settings.cache } : settings.cache;
+    const isOffline = settings.fromWarc !== undefined;
+    const cache = isOffline ? undefined : typeof settings.cache === 'string' ? { dir: settings.cache } : settings.cache;
+    this.#settings = settings;
     this.#context = context;
     this.#client = new Client(settings, context, dialer);
     if (settings.obeyRobots && builtIns.robots === undefined)
       this.#robots = new RobotsFiles(own['user-agent']!, (request) => fetchPlain(request), hosts, log);
 
-    const send: Next = (request) => this.#client.send(request);
+    const send: Next = isOffline
+      ? async (request) => (await this.#loadReplay()).send(request)
+      : (request) => this.#client.send(request);
     const throughProxy = builtIn('proxy', () => proxy(settings, context));
     const { watch, hold } = outages(settings, context, chain([throughProxy], send));
     const fetchHop = chain(
@@ -99,7 +108,8 @@ export class Downloader {
       },
       context,
     );
-    const retrying = builtIn('retries', () => retries(settings.retries));
+    // An archive would give another try the same answer.
+    const retrying = builtIn('retries', () => retries(isOffline ? 0 : settings.retries));
     this.#fetch = chain([retrying, render], fetchPlain);
     this.#finish = (request, packed) =>
       chain([retrying, ...following], (hop) => (hop === request ? unpacked(packed, context) : fetchHop(hop)))(request);
@@ -107,7 +117,16 @@ export class Downloader {
   }
 
   /** Called before the first request of a crawl. */
-  async open(): Promise<void> {}
+  async open(): Promise<void> {
+    if (this.#settings.fromWarc !== undefined) await this.#loadReplay();
+  }
+
+  /** Checks the file of the `warc` option. Once the recorder is started, it is given every exchange. */
+  async checkArchive(output: Omit<SinkContext, 'position'>): Promise<Recorder> {
+    const { Recorder } = await import('./warc/recorder.js');
+    const recorder = await Recorder.check(this.#settings.warc!, { ...output, notes: this.#context.notes });
+    return (this.#client.recorder = recorder);
+  }
 
   /**
    * One try, whatever its status. It rejects only with a PageError, whose `retryInMs` asks for another try.
@@ -153,6 +172,13 @@ export class Downloader {
     this.#context.hosts.close();
     this.#client.close();
     await (await this.#renderer)?.close();
+    (await this.#replay?.catch(() => undefined))?.close();
+    await this.#client.recorder?.close();
+  }
+
+  #loadReplay(): Promise<Replay> {
+    const { fromWarc, maxBodyBytes } = this.#settings;
+    return (this.#replay ??= import('./warc/replay.js').then(({ Replay }) => Replay.open(fromWarc!, maxBodyBytes)));
   }
 
   #loadRenderer(parts: RendererParts): Promise<Renderer> {

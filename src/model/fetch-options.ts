@@ -69,6 +69,10 @@ export interface FetchOptions {
   credentialsFor?: string | readonly string[];
   proxy?: ProxySetting;
   cache?: string | CacheOptions;
+  /** Archive every request and response in this `.warc.gz` file, without your credentials. */
+  warc?: string;
+  /** Answer every request from this WARC file, and send nothing. */
+  fromWarc?: string;
   /** Certificates in PEM form, trusted besides the usual ones. */
   ca?: string;
   /** Shown to the servers that ask for one, if they may have the crawl's credentials. */
@@ -121,6 +125,8 @@ export const FETCH_CHECKS: Checks<FetchOptions> = {
   credentialsFor: is.oneOrMany(is.string),
   proxy: is.either(is.oneOrMany(is.string), is.function, is.oneOf(false)),
   cache: is.either(is.string, is.object),
+  warc: is.string,
+  fromWarc: is.string,
   ca: is.string,
   clientCertificate: is.object,
   insecure: is.boolean,

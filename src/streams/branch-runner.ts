@@ -1,17 +1,15 @@
 import { hostname } from 'node:os';
-import { resolve } from 'node:path';
 import { CrawlError, messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Receipt, Row, SinkContext, SinkDriver } from '../model/sink.js';
 import type { Crawl } from '../engine/crawl.js';
+import { outputContext } from '../engine/output-context.js';
 import { StageContext } from '../engine/item-context.js';
 import type { PageItems, Placed, SinkIdentity } from '../engine/page-items.js';
 import { addCount } from '../model/stats.js';
 import { MOST_ROWS } from './batcher.js';
 import { copyItem } from './copy-item.js';
 import { openStep, type Step } from './steps.js';
-
-const STARTED_AT = 'started-at';
 
 export interface BranchParts {
   readonly steps: readonly Step[];
@@ -63,7 +61,7 @@ export class BranchRunner {
   /** Finds out whether the sink can be used, and changes nothing. */
   async check(): Promise<void> {
     const { driver } = this.#parts;
-    const { job, notes, startedAt } = this.#crawl;
+    const { job, notes } = this.#crawl;
     const { store } = job;
     if (driver === undefined) return;
     // Each worker of a shared job has files of its own, and the same path means another file on another machine.
@@ -71,7 +69,6 @@ export class BranchRunner {
     if (driver.path !== undefined) await store.own(place);
     if (driver.path !== undefined && !store.shared) this.#aliases = [`sink-at/${place}`, `sink-at/${driver.name}`];
     this.#noteKey = this.#aliases.map((alias) => notes.get(alias)).find(Boolean) ?? `sink/${place}`;
-    if (notes.get(STARTED_AT) === undefined) notes.set(STARTED_AT, startedAt.toISOString());
     if (job.state.counts[`stored/${driver.name}`]) job.expectations.noteTaken(driver.name);
     await this.#ask(() => driver.check?.(this.#context()));
   }
@@ -145,15 +142,8 @@ export class BranchRunner {
   }
 
   #context(): SinkContext {
-    const { notes, settings, log, signal } = this.#crawl;
-    const { store } = this.#crawl.job;
-    const saved = notes.get(this.#noteKey);
-    const position = saved === undefined ? undefined : (JSON.parse(saved) as Json);
-    const { job, existing } = settings;
-    const spider = { name: this.#crawl.spider?.name, schema: this.#crawl.spider?.schema };
-    const jobFolder = job === undefined || store.shared ? undefined : resolve(job);
-    const startedAt = new Date(notes.get(STARTED_AT) ?? this.#crawl.startedAt);
-    return { position, durable: store.durable, existing, spider, startedAt, jobFolder, log, signal };
+    const saved = this.#crawl.notes.get(this.#noteKey);
+    return { ...outputContext(this.#crawl), position: saved === undefined ? undefined : (JSON.parse(saved) as Json) };
   }
 
   async #writeRows(driver: SinkDriver<unknown>, rows: readonly PageRow[]): Promise<void> {

@@ -7,7 +7,13 @@ import { unlessAborted } from '../engine/abort.js';
 
 type Refused = { row: Row<unknown>; message: string }[];
 
-/** Makes a sink of any Writable. One that is not in object mode is given JSON Lines. */
+/**
+ * The driver that writes to any Writable. One that is not in object mode gets text and bytes as they are, and other
+ * items as JSON Lines.
+ *
+ * @example
+ * const socketSink = defineSink({ ...writableDriver(socket), name: 'collector' });
+ */
 export function writableDriver(stream: Writable): SinkDriver<unknown> {
   const isStandard = stream === process.stdout || stream === process.stderr;
   let signal: AbortSignal;

@@ -48,6 +48,7 @@ export async function crawlItems(url: string, yielded: object[], itemStages, opt
     sinks: [new Writable({ objectMode: true, write: (item, _, done) => done(void seen.items.push(item)) })],
     on: { failure: (failure) => void seen.failures.push(failure) },
     logger: { debug() {}, info() {}, warn: (message) => void seen.warnings.push(message) },
+    expect: { failedShare: 1 },
     ...options,
   });
   return {

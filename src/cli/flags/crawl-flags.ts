@@ -27,6 +27,7 @@ export interface CrawlFlags extends FetchFlags {
   imagesStore?: string;
   thumb?: [string, [number, number]][];
   filesStore?: string;
+  warc?: string;
   domain?: string[];
   maxDepth?: number;
   maxPages?: number;
@@ -85,6 +86,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--columns <list>', 'the fields of a table, as url,price:number', columnList),
     flag('--rotate-rows <n>', 'start a new {part} after this many rows', integer(1)),
     flag('--no-escape-formulas', "in CSV, put no ' before text such as +86"),
+    flag('--warc <file>', 'archive requests and responses in this .warc.gz file'),
     flag('--images-store <dir>', 'download image_urls here (IMAGES_STORE)'),
     repeated('--thumb <name=WxH>', 'a thumbnail of each image', thumb),
     flag('--files-store <dir>', 'download file_urls here (FILES_STORE)'),
@@ -163,6 +165,7 @@ export function crawlOptionsOf(flags: CrawlFlags, base: CrawlOptions): CrawlOpti
     job,
     again,
     retryFailed,
+    warc: flags.warc,
     allowedDomains: flags.domain,
     stripParams: flags.stripParam,
     throttle: flags.throttle ? undefined : false,

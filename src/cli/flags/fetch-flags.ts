@@ -17,6 +17,7 @@ export interface FetchFlags {
   proxy?: string[] | false;
   cache?: string;
   cachePolicy?: 'replay' | 'offline' | 'revalidate';
+  fromWarc?: string;
   ca?: string;
   clientCert?: string;
   clientKey?: string;
@@ -48,6 +49,7 @@ export const FETCH_FLAGS: readonly Option[] = [
     'replay (the default), offline or revalidate',
     oneOf('replay', 'offline', 'revalidate'),
   ),
+  flag('--from-warc <file>', 'answer from this archive, and send nothing'),
   flag('--ca <file>', 'also trust the certificates in this PEM file', certificates),
   flag('--client-cert <file>', 'a client certificate, in PEM form', certificates),
   flag('--client-key <file>', 'its key, if that is in another file', fileText),
@@ -91,6 +93,7 @@ export function fetchOptionsOf(flags: FetchFlags, base: CrawlOptions): CrawlOpti
     credentialsFor: flags.credentialsFor,
     clientCertificate: clientCertificateOf(flags),
     cache: cacheOf(flags, base),
+    fromWarc: flags.fromWarc,
     render: renderOf(flags, base),
     browser: flags.browser === undefined ? undefined : { ...base.browser, executablePath: flags.browser },
     args: flags.arg && Object.fromEntries(flags.arg),

@@ -10,6 +10,7 @@ import { pageLoadOf } from '../page-load.js';
 import type { Host } from '../hosts/host.js';
 import { type PackedBody, PackedResponse, unpackHere, unpackPage } from '../packed-response.js';
 import { codingsOf } from '../unpack.js';
+import type { Recorder } from '../warc/recorder.js';
 import { Connections } from './connections.js';
 import { Deadlines } from './deadlines.js';
 import type { Dialer } from './dialer.js';
@@ -22,6 +23,7 @@ const MIN_IDLE_CONNECTIONS = 64;
 
 /** The end of the middleware: sends one request as it stands, at its host's pace, and reads one whole answer. */
 export class Client {
+  recorder: Recorder | undefined;
   readonly #settings: FetchSettings;
   readonly #context: FetchContext;
   readonly #connections: Connections;
@@ -73,6 +75,7 @@ export class Client {
     const { status, headers, failure, file } = exchange;
     const elapsedMs = performance.now() - exchange.startedAt - exchange.pausedMs;
     const codings = codingsOf(headers);
+    if (failure === undefined && this.recorder !== undefined) await this.recorder.record(request, exchange);
     if (file !== undefined) {
       const { discardFile, finishFile, isGzipFile } = await import('./saved-body.js');
       await (failure ? discardFile(file) : finishFile(file, codings, maxBytes, isGzipFile(request.url, headers)));
@@ -106,7 +109,12 @@ export class Client {
     const connection = this.#connections.take(request, pass.mends, pass.isFresh);
     const { timeoutMs, textOnly } = this.#settings;
     const allowance = isPage(request) || request.source === 'sitemap' ? this.#context.allowance : undefined;
-    const limits = { timeoutMs, maxBytes: pass.maxBytes, allowance, textOnly: textOnly === true && isPage(request) };
+    const limits = {
+      timeoutMs,
+      maxBytes: pass.maxBytes,
+      allowance,
+      textOnly: textOnly === true && !this.recorder && isPage(request),
+    };
     // Delays count from when a request is written, so that time spent connecting does not shorten the next one.
     const onSent = pass.isSpaced ? (at: number): void => void (host.slots.lastStart = at) : undefined;
     const exchange = new Exchange(request, connection, limits, onSent);

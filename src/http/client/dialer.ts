@@ -41,6 +41,9 @@ export class Dialer {
   }
 
   async dial(call: Call): Promise<Socket> {
+    // Only a page's WebSocket gets here then.
+    if (this.#settings.fromWarc !== undefined)
+      throw new PageError('not-archived', 'a crawl of an archive sends nothing');
     const { target, proxy } = call;
     const mayBePrivate = this.#settings.allowPrivate || this.#scope.isNamed(target.hostname);
     if (proxy === undefined) return this.#secure(await this.#connect(target, mayBePrivate, call), call);

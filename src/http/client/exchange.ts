@@ -38,6 +38,8 @@ export class Exchange implements Download {
   atMostMs = 0;
   atLeastMs = 0;
   status = 0;
+  statusText = '';
+  rawHeaders: readonly Buffer[] = [];
   headers = NO_HEADERS;
   failure: PageError | undefined;
   /** Whether the connection can carry another request. */
@@ -93,11 +95,13 @@ export class Exchange implements Download {
     if (this.#request.firstByteMs !== undefined) this.deadline = this.startedAt + this.#limits.timeoutMs;
   }
 
-  onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
+  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string): boolean {
     if (status < 200 || this.#isOver) return true;
     this.atMostMs = performance.now() - this.sentAt;
     this.atLeastMs = nodeTiming.idleTime - this.#idleAtSend;
     this.status = status;
+    this.statusText = statusText;
+    this.rawHeaders = raw;
     this.#resume = resume;
     this.headers = readHeaders(raw);
     const { saveTo, method } = this.#request;
@@ -221,7 +225,7 @@ export function unsaved(cause: Error): PageError {
   return new PageError('disk', `the body could not be saved: ${cause.message}`, { cause });
 }
 
-function readHeaders(raw: readonly Buffer[]): ResponseHeaders {
+export function readHeaders(raw: readonly Buffer[]): ResponseHeaders {
   const headers: Record<string, string | string[]> = {};
   for (let index = 0; index < raw.length; index += 2) {
     const name = raw[index]!.toString('latin1').toLowerCase();

@@ -185,7 +185,8 @@ export class HostTable {
   }
 
   get #isReplaying(): boolean {
-    const { cache } = this.#settings;
+    const { cache, fromWarc } = this.#settings;
+    if (fromWarc !== undefined) return true;
     return cache !== undefined && (typeof cache === 'string' || cache.policy !== 'revalidate');
   }
 
