@@ -14,6 +14,7 @@ import { unpackAnywhere } from '../threads/calls.js';
 import { type Pool, poolFor } from '../threads/pool.js';
 import { Scope } from '../url/scope.js';
 import { abortError } from './abort.js';
+import type { Accounts } from './accounts/accounts.js';
 import { Counters } from './counters.js';
 import { Events } from './events.js';
 import type { Job } from './job.js';
@@ -63,6 +64,8 @@ export class Crawl implements CrawlHandle {
   /** Start-up, which a teardown lets reach the end of its current step. */
   starting: Promise<unknown> = Promise.resolve();
   readonly startedAt = new Date();
+  /** For a spider with `accounts` or `blocked`. */
+  accounts: Accounts | undefined;
   resumed = false;
   reason: EndReason | undefined;
   readonly #controller = new AbortController();
@@ -138,7 +141,11 @@ export class Crawl implements CrawlHandle {
         refreshTarget,
         allowance: (): Allowance => this.budget.allowance(),
         unpack: (body) => unpackAnywhere(this.pool, body),
-        takesPacked: () => !this.layout.showsVisits && !this.downloader.readsBodies && !this.events.wants('response'),
+        takesPacked: () =>
+          this.accounts === undefined &&
+          !this.layout.showsVisits &&
+          !this.downloader.readsBodies &&
+          !this.events.wants('response'),
       }),
     ));
   }

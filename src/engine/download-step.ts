@@ -12,12 +12,12 @@ import type { Visit } from './visit.js';
 
 export type DownloadParts = Pick<
   Crawl,
-  'downloader' | 'hosts' | 'job' | 'budget' | 'events' | 'scope' | 'settings' | 'abort'
+  'downloader' | 'hosts' | 'job' | 'budget' | 'events' | 'scope' | 'settings' | 'abort' | 'accounts' | 'spider'
 >;
 
 /** Makes one try at a visit's request, and gives the visit its response or its error. */
 export async function download(visit: Visit, parts: DownloadParts): Promise<void> {
-  const { downloader, hosts, job, events } = parts;
+  const { downloader, hosts, job, events, accounts } = parts;
   const { request } = visit;
   const { lease } = visit.record;
   if (lease.probing) {
@@ -32,7 +32,8 @@ export async function download(visit: Visit, parts: DownloadParts): Promise<void
   };
   let answer: Response | PageError;
   try {
-    answer = await downloader.fetch(request, release);
+    answer = await (accounts?.fetch(request, (sent) => downloader.fetch(sent, release)) ??
+      downloader.fetch(request, release));
     events.emit('response', answer);
   } catch (error) {
     answer = error as PageError;
@@ -54,6 +55,7 @@ function receive(visit: Visit, answer: Response | PageError, parts: DownloadPart
   const { request, record } = visit;
   if (!(answer instanceof PageError)) {
     visit.response = answer;
+    if (parts.spider?.accounts !== undefined) record.account = { jar: answer.request.jar, proxy: answer.request.proxy };
     parts.budget.measured(record.charge, 'body', lengthOf(answer));
   }
   const error = (visit.error = answer instanceof PageError ? answer : statusError(request, answer));

@@ -1,12 +1,14 @@
 import { STATUS_CODES } from 'node:http';
 import { contentOf } from '../document/content.js';
 import { retryAfterMs } from '../http/hosts/retry-after.js';
-import { PageError, toPageError } from '../model/errors.js';
+import { CrawlError, messageOf, PageError, toPageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import { LONG_PAUSE_MS } from '../model/store.js';
 import { Page } from '../spider/page.js';
 import { toRequest } from '../spider/request.js';
+import type { Setup } from '../spider/spider.js';
+import { unlessAborted } from './abort.js';
 import type { Crawl } from './crawl.js';
 
 /** The error for a response that `request` does not accept: any but 2xx, unless it says more. */
@@ -23,7 +25,11 @@ export function statusError(request: Request, response: Response): PageError | u
 export async function fetchNow(crawl: Crawl, target: unknown): Promise<Page> {
   const request = toRequest(target).with({ source: 'setup' });
   if (request.referrer === undefined) crawl.scope.addNamed(request.url);
-  const response = await crawl.downloader.download(request);
+  return pageOfResponse(crawl, request, await crawl.downloader.download(request));
+}
+
+/** A page that is looked at outside the pipeline's steps. */
+export function pageOfResponse(crawl: Crawl, request: Request, response: Response): Page {
   return new Page({
     request,
     response,
@@ -44,5 +50,22 @@ export async function fetchAccepted(crawl: Crawl, target: unknown): Promise<Page
   } catch (error) {
     const { code, message, response } = toPageError(error, 'error');
     throw new PageError(code, `${request.url}: ${message}`, { cause: error, response });
+  }
+}
+
+/** Runs the spider's `setup`, for the account with this index if it has accounts. */
+export async function runSetup(
+  crawl: Crawl,
+  index?: number,
+  fetch: Setup['fetch'] = (target) => fetchAccepted(crawl, target),
+): Promise<void> {
+  const { spider, settings, signal } = crawl;
+  if (spider?.setup === undefined) return;
+  const account = index === undefined ? undefined : spider.accounts![index];
+  try {
+    await unlessAborted(spider.setup({ fetch, args: settings.args, account }), signal);
+  } catch (error) {
+    const whose = index === undefined ? '' : ` for account ${index + 1}`;
+    throw new CrawlError('setup-failed', `the spider's setup failed${whose}: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -46,7 +46,7 @@ export class StageContext implements ItemContext {
     const page = this.url === undefined ? undefined : URL.parse(this.url)?.href;
     const referrer = page !== undefined && isHttp(page) ? page : undefined;
     const referrerPolicy = policyFor(this.#visit?.record.base?.policies, target);
-    const { jar, proxy } = this.#visit?.request ?? {};
+    const { jar, proxy } = this.#visit?.record.account ?? this.#visit?.request ?? {};
     const request = new Request({ ...options, url: target, source: 'media', referrer, referrerPolicy, jar, proxy });
     const response = await stageDownloads.download(request);
     const error = statusError(request, response);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { CrawlError, hideCredentials, messageOf, usageError } from '../model/errors.js';
+import { hideCredentials, usageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
 import type { EndReason } from '../model/stats.js';
 import type { JobState, Store } from '../model/store.js';
@@ -8,7 +8,7 @@ import { crawlAttempt } from '../threads/page-thread.js';
 import { unlessAborted } from './abort.js';
 import type { Crawl } from './crawl.js';
 import { Expectations } from './expectations.js';
-import { fetchAccepted } from './fetching.js';
+import { runSetup } from './fetching.js';
 import { Frontier } from './frontier.js';
 import { outputContext, STARTED_AT } from './output-context.js';
 import { RequestFilter } from './request-filter.js';
@@ -77,7 +77,10 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   job.frontier.open(job.state);
   crawl.hosts.shareSlots(store.slots);
   await job.visits.flush();
-  await runSetup(crawl);
+  if (crawl.spider?.accounts ?? crawl.spider?.blocked) {
+    const { Accounts } = await import('./accounts/accounts.js');
+    await (crawl.accounts = new Accounts(crawl)).logIn();
+  } else await runSetup(crawl);
   await unlessAborted(crawl.events.announce('start', crawl), signal);
   job.frontier.start();
 }
@@ -115,15 +118,4 @@ function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, on
   const parts = { store, frontier, filter, expectations };
   const visits = new VisitTracker({ ...parts, owner: crawl, hosts, budget, events, counters });
   return { ...parts, visits, state };
-}
-
-async function runSetup(crawl: Crawl): Promise<void> {
-  const { spider, settings, signal } = crawl;
-  // An archive has no login, and needs none.
-  if (spider?.setup === undefined || settings.fromWarc !== undefined) return;
-  try {
-    await unlessAborted(spider.setup({ fetch: (target) => fetchAccepted(crawl, target), args: settings.args }), signal);
-  } catch (error) {
-    throw new CrawlError('setup-failed', `the spider's setup failed: ${messageOf(error)}`, { cause: error });
-  }
 }

@@ -1,5 +1,6 @@
 import type { Failure } from '../model/errors.js';
 import type { Counts } from '../model/stats.js';
+import type { Request } from '../model/request.js';
 import type { Entry, Lease } from '../model/store.js';
 import type { LinkBase } from '../page/spider-output.js';
 import type { Earlier } from './earlier.js';
@@ -22,6 +23,8 @@ export class PageRecord {
 
   /** What is left of the response once its body has been let go. */
   answer: { readonly url: string; readonly status: number; readonly bytes: number } | undefined = undefined;
+  /** With accounts: what the page was fetched with, for the downloads of its items. */
+  account: Pick<Request, 'jar' | 'proxy'> | undefined = undefined;
   /** Whether it counts as a page: it was accepted and is no sitemap. */
   isPage = false;
   madeBy: 'callback' | 'errback' | undefined = undefined;

@@ -317,6 +317,8 @@ export class Page<Data = PageData> {
     });
     const sent = {
       body,
+      // A form's tokens belong to the session that fetched it.
+      jar: this.response.request.jar,
       ...options,
       method: options.method ?? method,
       headers: { ...headers, ...headersOf(options) },

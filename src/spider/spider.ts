@@ -18,10 +18,12 @@ type Many<T> = Iterable<T> | AsyncIterable<T>;
 export type StartUrls<Start = Request> = Many<string | URL | Start>;
 
 /** What the `setup` hook works with. */
-export interface Setup {
+export interface Setup<Account = unknown> {
   /** Fetches at once, with the crawl's cookies and middleware. Rejects unless the status is accepted. */
   fetch(this: void, target: string | URL | Request): Promise<Page>;
   readonly args: SpiderArgs;
+  /** The one of the spider's `accounts` to log in. */
+  readonly account: Account;
 }
 
 /**
@@ -34,14 +36,18 @@ export interface Setup {
  */
 export type SpiderMiddleware = (page: Page, next: (page: Page) => AsyncIterable<object>) => unknown;
 
-interface Basics<T = Item> {
+interface Basics<T = Item, Account = unknown> {
   name?: string;
   /** The domains, with their subdomains, that rules and `follow` stay on. */
   allowedDomains?: readonly string[];
   /** Sitemaps, sitemap indexes or robots.txt files to start from. */
   sitemapUrls?: readonly string[];
-  /** Runs before each start and resume, for logging in. Its requests are never stored. */
-  setup?(setup: Setup): unknown;
+  /** Runs before each start and resume, and after a refusal, for logging in. Its requests are never stored. */
+  setup?(setup: Setup<NoInfer<Account>>): unknown;
+  /** Your accounts at a site, as JSON values. Each has its own cookies and proxy, and `setup` runs for each. */
+  accounts?: readonly Account[];
+  /** True for a refusal that came as a normal page. It reaches no callback, and its request is tried again later. */
+  blocked?(page: Page): boolean | Promise<boolean>;
   middleware?: readonly SpiderMiddleware[];
   on?: Listeners<T>;
   /** Any crawl option. The caller's options and the command's flags win. */
@@ -68,8 +74,9 @@ type Name<Names> = NoInfer<Names | 'parse'>;
  * Its own stages and listeners get the schema's items, or else the type `Own` that they declare. The callbacks' items
  * are inferred too late to type them. `Names` is inferred apart, because a missing `Callbacks` seems to have every name.
  */
-interface Definition<Parse, Callbacks, Names extends string, Schema, Own, Start, Taken> extends Basics<
-  Schema extends StandardSchemaV1 ? NoInfer<StandardSchemaV1.InferOutput<Schema>> : Own
+interface Definition<Parse, Callbacks, Names extends string, Schema, Own, Start, Taken, Account> extends Basics<
+  Schema extends StandardSchemaV1 ? NoInfer<StandardSchemaV1.InferOutput<Schema>> : Own,
+  Account
 > {
   /** A function is given the spider's arguments. */
   startUrls?: StartUrls<Start> | ((args: SpiderArgs) => StartUrls<Start> | Promise<StartUrls<Start>>);
@@ -105,6 +112,8 @@ const CHECKS: Checks<Omit<Spider, 'item'>> = {
   },
   schema: { wanted: 'a Standard Schema', accepts: (value) => '~standard' in Object(value) },
   setup: is.function,
+  accounts: { wanted: 'a list of at least one account', accepts: (value) => Array.isArray(value) && value.length > 0 },
+  blocked: is.function,
   middleware: is.listOf(is.function),
   on: is.object,
   settings: is.object,
@@ -128,6 +137,7 @@ export function defineSpider<
   const Taken extends readonly unknown[] = readonly unknown[],
   Names extends string = never,
   Own = Item,
+  Account = undefined,
 >(
   // Checked through `this`, because on the definition itself the check would feed back into its callbacks' types.
   this: Refuse<
@@ -136,7 +146,7 @@ export function defineSpider<
     | StageProblems<ItemsOf<Parse | Callbacks[keyof Callbacks]>, Schema, Own>
     | RuleProblems<Taken[number], Callbacks>
   >,
-  definition: Definition<Parse, Callbacks, Names, Schema, Own, Start, Taken>,
+  definition: Definition<Parse, Callbacks, Names, Schema, Own, Start, Taken, Account>,
 ): Spider<Produced<Parse | Callbacks[keyof Callbacks], Schema>> {
   checkSpider(definition as Spider);
   return definition as Spider<never>;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { pageOf, Request } from 'crawlpipe';
+import { defineSpider, pageOf, request, Request } from 'crawlpipe';
 import { refererOf } from '#src/url/referrer';
 import { crawled, titles } from '../support/crawling.js';
 import { scratch } from '../support/scratch.js';
@@ -85,4 +85,15 @@ test('a queued request keeps its policy through a job', async () => {
   expect(site.targets()).toEqual(['/p']);
   await crawled(titles(site.url('/p')), { job });
   expect([refererAt(site, '/plain'), refererAt(site, '/quiet')]).toEqual([site.url(), undefined]);
+});
+
+test("a request() and an item's download follow the policy of their page", async () => {
+  const site = await serve({ '/': html('<meta name=referrer content=no-referrer>'), '*': page('') });
+  const spider = defineSpider({
+    startUrls: [site.url()],
+    parse: () => [request(site.url('/next'), { callback: 'none' }), {}],
+    callbacks: { none() {} },
+  });
+  await crawled(spider, { itemStages: [(_item, context) => context.download(site.url('/file')).then(() => true)] });
+  expect([refererAt(site, '/next'), refererAt(site, '/file')]).toEqual([undefined, undefined]);
 });

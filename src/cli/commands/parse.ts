@@ -41,7 +41,8 @@ export async function parseCommand(
   const { session, options } = sessionFor(flags, settingsOf(spider, config), terminal);
   const { args = {} } = options;
   try {
-    if (hasScheme(target)) await spider.setup?.({ fetch: (wanted) => fetchAccepted(session, wanted), args });
+    if (hasScheme(target))
+      await spider.setup?.({ fetch: (wanted) => fetchAccepted(session, wanted), args, account: spider.accounts?.[0] });
     const page = await getPage(session);
     if (page.status >= 300)
       terminal.warn(`${page.url} answered ${page.status}. A crawl would not give it to a callback.`);

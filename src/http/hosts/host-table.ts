@@ -8,6 +8,7 @@ import { Roster } from '../../model/roster.js';
 import type { PausedHost } from '../../model/stats.js';
 import { LONG_PAUSE_MS, type Pace, type SharedSlots, type Slot } from '../../model/store.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
+import { hostOf } from '../../url/parts.js';
 import { closed } from '../failures.js';
 import { Host } from './host.js';
 import { retryAfterMs } from './retry-after.js';
@@ -163,6 +164,15 @@ export class HostTable {
       if (throttle.round !== before) this.#noteSlowed(host);
     }
     host.updatePace(pauseMs);
+  }
+
+  /** Slows a host as a 429 does, for a refusal that came as a normal page. */
+  noteRefusal(url: string, round: number): void {
+    const host = this.host(hostOf(url));
+    const before = host.throttle.round;
+    if (this.#settings.throttle) host.throttle.noteTrouble('refused', url, round);
+    if (host.throttle.round !== before) this.#noteSlowed(host);
+    host.updatePace();
   }
 
   leave(turn: Turn): void {
