@@ -20,10 +20,10 @@ export function sizeOf(value: unknown, depth = MAX_DEPTH): number {
   return 32 + bytes;
 }
 
-/** What this thread's heap and buffers take, garbage included, and the most that its heap may take. */
-export function heapUse(): { usedBytes: number; limitBytes: number } {
+/** What this thread's heap and its buffers take, garbage included, and the most that its heap may take. */
+export function heapUse(): { heapBytes: number; bufferBytes: number; limitBytes: number } {
   const heap = (require('node:v8') as typeof import('node:v8')).getHeapStatistics();
-  return { usedBytes: heap.used_heap_size + heap.external_memory, limitBytes: heap.heap_size_limit };
+  return { heapBytes: heap.used_heap_size, bufferBytes: heap.external_memory, limitBytes: heap.heap_size_limit };
 }
 
 /** Frees this thread's garbage now. It takes milliseconds, so it is for after rare, large work. */

@@ -20,11 +20,13 @@ export class TooMuchOutput extends RangeError {
 /** Throws if a page's output, of about `bytes`, must not grow any further. */
 export function checkOutputSize(values: number, bytes: number): void {
   if (values > MOST_VALUES) throw new TooMuchOutput(`${MOST_VALUES.toLocaleString('en')} items and requests`);
-  const { usedBytes, limitBytes } = heapUse();
-  const mostBytes = Math.min(MOST_BYTES, LIVE_SHARE * limitBytes);
+  const mostBytes = Math.min(MOST_BYTES, LIVE_SHARE * heapUse().limitBytes);
+  const fullness = (): number => {
+    const { heapBytes, bufferBytes } = heapUse();
+    return Math.max(heapBytes / mostBytes, (heapBytes + bufferBytes) / MOST_BYTES);
+  };
   // The estimate counts a shared string once for each use, so it only says whom to blame. The heap says whether.
-  if (bytes < mostBytes / 4 || usedBytes < 1.1 * mostBytes) return;
+  if (bytes < mostBytes / 4 || fullness() < 1.1) return;
   collectGarbage();
-  if (heapUse().usedBytes > mostBytes)
-    throw new TooMuchOutput(`${Math.round(mostBytes / 1e6)} MB of items and requests`);
+  if (fullness() > 1) throw new TooMuchOutput(`${Math.round(mostBytes / 1e6)} MB of items and requests`);
 }
