@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { CrawlError } from './model/errors.js';
 import type { Item } from './model/sink.js';
 import type { Stats } from './model/stats.js';
+import { layerOptions } from './spider/layers.js';
 import { type Branch, checkCrawlOptions, type CrawlOptions } from './spider/options.js';
 import { branch, partsOf } from './streams/branch.js';
 import { decode } from './streams/decode.js';
@@ -59,7 +60,8 @@ interface Composition {
 function compose(owner: string, source: Source, options: CrawlOptions): Composition {
   checkCrawlOptions(options, owner);
   const spider = spiderOf(source);
-  const { itemStages = spider.settings?.itemStages ?? [], sinks = spider.settings?.sinks ?? [], ...rest } = options;
+  const { itemStages: _stages, sinks: _sinks, ...rest } = options;
+  const { itemStages = [], sinks = [] } = layerOptions(spider.settings, options);
   const steps = itemStages.map((stage) => eachItem(stage as ItemStage));
   return {
     head: frontier(spider, rest),

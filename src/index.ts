@@ -16,6 +16,7 @@ export { type Selector, selector, type SelectorList, type SelectorOptions } from
 export type { XPathOptions } from './document/xpath/parse.js';
 export { checkCredentials } from './http/check-credentials.js';
 export { readStartUrls, type StartUrlOptions } from './input/start-urls.js';
+export { type LayeredOptions, layerOptions } from './spider/layers.js';
 export { linkExtractor, type LinkOptions } from './spider/link-extractor.js';
 export type { Branch, CrawlHandle, CrawlOptions, Expect, ItemStep, Listeners } from './spider/options.js';
 export type { Page, PageData, SpiderArgs } from './spider/page.js';

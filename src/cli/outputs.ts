@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ImagesOptions, MediaStage } from '../../pipelines/index.js';
-import { type Branch, type CrawlOptions, type ItemStep, type Listeners, type Logger, usageError } from '../index.js';
+import { type Branch, type ItemStep, type LayeredOptions, type Listeners, type Logger, usageError } from '../index.js';
 import type { CrawlFlags } from './flags/crawl-flags.js';
 import { pipelines } from './on-demand.js';
 
@@ -14,7 +14,7 @@ const VARIABLES = { images: 'IMAGES_STORE', files: 'FILES_STORE' } as const;
 const FIELDS = { images: 'image_urls', files: 'file_urls' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
-export function outputsOf(flags: CrawlFlags, base: CrawlOptions, spiderName = '{spider}'): Outputs {
+export function outputsOf(flags: CrawlFlags, base: LayeredOptions, spiderName = '{spider}'): Outputs {
   const { output: targets, key, rotateRows, columns, escapeFormulas } = flags;
   for (const [flag, isGiven, fits, what] of [
     ['--key', key !== undefined, /^(?!s3:)[\w+]+:\/\/|[.:](?:sqlite3?|db)$/i, 'a database or an index'],

@@ -1,19 +1,26 @@
 import { statSync } from 'node:fs';
 import { parse } from 'node:path';
-import { checkCredentials, type CrawlOptions, readStartUrls, type Spider, usageError } from '../index.js';
+import {
+  checkCredentials,
+  type CrawlOptions,
+  type LayeredOptions,
+  layerOptions,
+  readStartUrls,
+  type Spider,
+  usageError,
+} from '../index.js';
 import { type CrawlFlags, crawlOptionsOf, noCodeFlagIn, noCodeFlagsOf } from './flags/crawl-flags.js';
 import { hasScheme, httpUrl } from './flags/values.js';
 import { openInput } from './input.js';
 import { noCodeSpider } from './no-code.js';
 import { feedsPipe, imagesStoreOf, outputsOf } from './outputs.js';
-import { loadConfig, loadSpider } from './project/load.js';
-import { layer, settingsOf } from './settings.js';
+import { loadConfig, loadSpider, settingsOf } from './project/load.js';
 
 /** A checked crawl. Making one fetches nothing and writes nothing. */
 export interface Plan {
   spider: Spider;
   /** The flags, over the spider's settings, over the config. */
-  options: CrawlOptions;
+  options: LayeredOptions;
   /** What is being crawled, for a heading. */
   title: string;
   imagesStore: string | undefined;
@@ -35,7 +42,7 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
   const reading = { column: flags.urlColumn, encoding: flags.inputEncoding };
   const outputs = outputsOf(flags, base, spider.name === undefined ? nameFor(name ?? input, urls[0]) : undefined);
-  const options = layer(base, { ...crawlOptionsOf(flags, base), ...implied, ...outputs });
+  const options = layerOptions({ ...base, ...outputs }, crawlOptionsOf(flags, base), implied);
   // A pipe can be read only once.
   if (input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile()) {
     await checkCredentials(options, async function* () {
@@ -49,7 +56,7 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
   const sitemap = flags.sitemap ? { ...spider.sitemap, discover: true } : spider.sitemap;
   return {
     spider: { ...spider, ...starts, sitemap, settings: undefined },
-    options: layer(options, { on: opened?.listeners }),
+    options: layerOptions(options, { on: opened?.listeners }),
     title: spider.name ?? name ?? urls[0] ?? (input === '-' ? 'stdin' : input!),
     imagesStore: imagesStoreOf(outputs),
     feedsPipe: feedsPipe(flags, outputs),
@@ -65,7 +72,7 @@ function nameFor(file: string | undefined, url: string | undefined): string | un
 }
 
 interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {
-  base: CrawlOptions;
+  base: LayeredOptions;
   /** The options that follow from where the spider comes from. */
   implied: CrawlOptions;
   /** The file of start URLs, or `-`. */
@@ -81,7 +88,7 @@ async function withoutSpider(urls: readonly string[], file: string | undefined, 
   const warning = isIdle
     ? 'no link is followed from a list of URLs, so --allow and --deny need --max-depth.'
     : undefined;
-  return { ...noCode, implied, warning, input, base: await loadConfig(flags.config) };
+  return { ...noCode, implied, warning, input, base: layerOptions(await loadConfig(flags.config)) };
 }
 
 async function withSpider(

@@ -3,6 +3,7 @@ import { basename, extname } from 'node:path';
 import {
   type CrawlOptions,
   type Json,
+  layerOptions,
   openSession,
   type Page,
   pageOf,
@@ -13,7 +14,6 @@ import {
 import { type FetchFlags, fetchOptionsOf } from './flags/fetch-flags.js';
 import { hasScheme, httpUrl } from './flags/values.js';
 import { isFile } from './project/find.js';
-import { layer } from './settings.js';
 import type { Terminal } from './terminal.js';
 
 export interface PageFlags extends FetchFlags {
@@ -34,7 +34,7 @@ export function sessionFor(
   base: CrawlOptions,
   terminal: Terminal,
 ): { session: Session; options: CrawlOptions } {
-  const options = { ...layer(base, fetchOptionsOf(flags, base)), on: undefined, threads: 0, logger: terminal };
+  const options = { ...layerOptions(base, fetchOptionsOf(flags, base)), on: undefined, threads: 0, logger: terminal };
   return { session: openSession(options), options };
 }
 

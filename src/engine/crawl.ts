@@ -161,8 +161,7 @@ export class Crawl implements CrawlHandle {
 
   /** Takes in the options that a stage was made with. Its middleware goes inside the crawl's. */
   override(options: CrawlOptions): void {
-    const middleware = [...(this.settings.middleware ?? []), ...(options.middleware ?? [])];
-    this.settings = mergeOptions(this.settings, options, { middleware });
+    this.settings = mergeOptions(this.settings, options);
     this.#isConcurrencySet ||= options.concurrency !== undefined;
   }
 

@@ -4,6 +4,7 @@ import type { Failure } from '../model/errors.js';
 import { FETCH_CHECKS, FETCH_DEFAULTS, type FetchOptions } from '../model/fetch-options.js';
 import type { ItemFunction, ItemProcessor } from '../model/item-stage.js';
 import type { Logger } from '../model/logger.js';
+import type { Middleware } from '../model/middleware.js';
 import { type Check, type Checks, checkOptions, is } from '../model/options.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
@@ -11,6 +12,7 @@ import type { Item } from '../model/sink.js';
 import type { Stats } from '../model/stats.js';
 import type { SeenKind, SeenOptions } from '../model/store.js';
 import { SEEN_KIND } from '../seen/create.js';
+import { type Layered, type LayeredOptions, layerOptions, type SharedStage } from './layers.js';
 import type { SpiderArgs } from './page.js';
 
 /** A running crawl, as its listeners see it. */
@@ -66,7 +68,7 @@ export interface Expect {
 }
 
 /** What `run()` and `crawl()` take, and what a spider's `settings` and the config hold. */
-export interface CrawlOptions<T = Item> extends FetchOptions {
+export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'> {
   /** Breadth first (the default) or depth first. `priority` comes first in both. */
   order?: 'bfs' | 'dfs';
   /** Start pages have depth 0. */
@@ -102,7 +104,10 @@ export interface CrawlOptions<T = Item> extends FetchOptions {
   encoding?: string;
   /** What a file sink does with a file that has content. Default `refuse`. */
   existing?: 'refuse' | 'append' | 'overwrite';
-  itemStages?: readonly ItemStep<T>[];
+  /** They come after those of the config. A function is given those, and returns the whole list. */
+  itemStages?: Layered<ItemStep<T>, SharedStage>;
+  /** Around each download, the first outermost. It adds up as `itemStages` does. */
+  middleware?: Layered<Middleware>;
   sinks?: readonly Branch<T>[];
   /** The spider's arguments: `page.args`, and what its `startUrls` function gets. */
   args?: SpiderArgs;
@@ -125,7 +130,7 @@ const DEFAULTS = {
 } satisfies CrawlOptions;
 
 /** Crawl options with their defaults filled in. */
-export type Settings = CrawlOptions & Required<Pick<CrawlOptions, keyof typeof DEFAULTS>>;
+export type Settings = LayeredOptions & Required<Pick<LayeredOptions, keyof typeof DEFAULTS>>;
 
 const streamOrStep: Check = is.either(is.object, is.function);
 const hasMethods = (...names: string[]): Check => ({
@@ -173,7 +178,8 @@ const CHECKS: Checks<CrawlOptions> = {
   maxMemoryBytes: is.integer(1),
   encoding: is.string,
   existing: is.oneOf('refuse', 'append', 'overwrite'),
-  itemStages: is.listOf(streamOrStep),
+  itemStages: is.either(is.listOf(streamOrStep), is.function),
+  middleware: is.either(is.listOf(is.function), is.function),
   sinks: is.listOf(is.either(is.object, is.listOf(streamOrStep))),
   args: is.object,
   on: is.object,
@@ -199,14 +205,7 @@ export function checkCrawlOptions(options: CrawlOptions, owner: string): void {
   checkOptions(`${owner}: "on"`, options.on ?? {}, LISTENER_CHECKS);
 }
 
-/** Later layers win, `undefined` counting as not given. Headers and arguments merge name by name. */
+/** The layers, as `layerOptions` joins them, over the defaults. */
 export function mergeOptions(...layers: readonly (CrawlOptions | undefined)[]): Settings {
-  const settings: Settings = { ...DEFAULTS };
-  for (const { headers, args, ...rest } of layers.filter((layer) => layer !== undefined)) {
-    Object.assign(settings, Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined)));
-    const named = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
-    settings.headers = { ...settings.headers, ...Object.fromEntries(named) };
-    settings.args = { ...settings.args, ...args };
-  }
-  return settings;
+  return layerOptions(DEFAULTS, ...layers) as Settings;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { command, parseLines } from '../support/command.js';
 import { page, serve } from '../support/site.js';
@@ -53,6 +53,24 @@ test('flags beat the spider, which beats the config; a spider is found by its na
   expect(parseLines(stdout)).toEqual([{ a: 'config', b: 'spider', c: 'flag=1' }]);
   expect(site.log).toMatchObject([{ headers: { 'user-agent': 'spider', a: 'config', b: 'spider', c: 'flag' } }]);
   expect(stderr).toContain('config listened');
+});
+
+test.each([
+  ['[stage("spider")]', '[sign("spider")]', 'config spider', 'config spider'],
+  ['(shared) => [stage("spider"), ...shared]', '() => []', 'spider config', undefined],
+])("the config's stages and middleware, with a spider's %s and %s", async (itemStages, middleware, staged, signed) => {
+  const site = await serve({ '/': page('home') });
+  const parts = `const add = (text, name) => (text ? text + ' ' + name : name);
+    const stage = (name) => (item) => ({ by: add(item.by, name) });
+    const sign = (name) => (request, next) => next(request.withHeader('by', add(request.headers.by, name)));`;
+  const { cwd, path } = folder({
+    'crawlpipe.config.ts': `${parts}\nexport default { itemStages: [stage('config')], middleware: [sign('config')] };`,
+    'spider.ts':
+      parts + spiderFile(`parse: () => ({}), settings: { itemStages: ${itemStages}, middleware: ${middleware} }`),
+  });
+  const { stdout } = await command(['crawl', 'spider.ts', site.url()], { cwd, env: { XDG_CACHE_HOME: path('cache') } });
+  expect([parseLines(stdout), site.hits('/')[0]!.headers.by]).toEqual([[{ by: staged }], signed]);
+  expect(statSync(path('cache/crawlpipe/compiled')).mode & 0o777).toBe(0o700);
 });
 
 test("-o replaces the spider's sinks and keeps its item stages; -i rows become page.data", async () => {

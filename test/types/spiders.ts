@@ -182,3 +182,13 @@ defineSpider({
   parse: (page) => ({ cover: page.url }),
   settings: { itemStages: [images(), (item) => item.images !== undefined] },
 });
+defineSpider({
+  parse: (page) => ({ cover: page.url }),
+  settings: {
+    itemStages: (shared) => [(item: Cover) => item, ...shared],
+    middleware: (shared) => [...shared, (request, next) => next(request.withHeader('a', 'b'))],
+  },
+});
+await run(blog, { itemStages: (shared) => [...shared, (item) => item.tags.length > 0] });
+// @ts-expect-error: the function must give a list
+await run(blog, { middleware: (shared) => shared[0] });

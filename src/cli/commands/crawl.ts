@@ -1,5 +1,13 @@
 import { existsSync } from 'node:fs';
-import { CrawlError, type CrawlHandle, hideCredentials, run, type Stats } from '../../index.js';
+import {
+  CrawlError,
+  type CrawlHandle,
+  hideCredentials,
+  layerOptions,
+  type Listeners,
+  run,
+  type Stats,
+} from '../../index.js';
 import { describeError, placeOf } from '../describe-error.js';
 import { closeStdioAtExit, EXIT } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
@@ -8,7 +16,6 @@ import { mediaWarnings } from '../outputs.js';
 import { type Plan, planCrawl } from '../plan.js';
 import { checkPaths, failureLog, writeRecord } from '../records.js';
 import type { Recorder } from '../report/recorder.js';
-import { allOf } from '../settings.js';
 import { leaveEvenIfBusy } from '../spin-watch.js';
 import type { Terminal } from '../terminal.js';
 import type { Outcome } from '../watch/advice.js';
@@ -103,7 +110,7 @@ class WatchedCrawl {
   async #crawl(): Promise<unknown> {
     const { spider, options } = this.#plan;
     const { failures } = this.#flags;
-    const on = allOf(
+    const listeners: (Listeners | undefined)[] = [
       { start: (handle) => this.#onStart(handle), end: (stats) => (this.#final = stats) },
       eventLog(this.#terminal, this.#seen),
       this.#seen.listeners,
@@ -111,7 +118,8 @@ class WatchedCrawl {
       this.#recorder?.listeners,
       failures === undefined ? undefined : failureLog(failures),
       options.on,
-    );
+    ];
+    const { on } = layerOptions(...listeners.map((set) => ({ on: set })));
     const own = this.#teardown.signal;
     const signal = options.signal === undefined ? own : AbortSignal.any([own, options.signal]);
     process.on('uncaughtException', (error) => this.#onStrayError(error));

@@ -12,8 +12,7 @@ import {
 import { describeError } from '../describe-error.js';
 import { EXIT } from '../exit.js';
 import { hasScheme } from '../flags/values.js';
-import { loadSpider } from '../project/load.js';
-import { settingsOf } from '../settings.js';
+import { loadSpider, settingsOf } from '../project/load.js';
 import { type PageFlags, pageSource, sessionFor } from '../single-page.js';
 import type { Terminal } from '../terminal.js';
 import { count, oneLine, printableJson } from '../text.js';

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { chmodSync, mkdirSync, realpathSync } from 'node:fs';
 import module from 'node:module';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -35,9 +35,20 @@ function createLoader(): Jiti {
         return pipelines();
       },
     },
-    // jiti's default is the temporary folder, where another user could replace the compiled code.
-    fsCache: join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'crawlpipe', 'compiled'),
+    fsCache: cacheFolder(),
   });
+}
+
+/** jiti's default is the temporary folder, where another user could replace the code, or read a password in it. */
+function cacheFolder(): string | false {
+  try {
+    const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'crawlpipe', 'compiled');
+    mkdirSync(folder, { recursive: true });
+    chmodSync(folder, 0o700);
+    return folder;
+  } catch {
+    return false;
+  }
 }
 
 /** jiti leaves plain ES modules to Node, and steps in only if Node fails: so a copy that Node finds needs the hook. */

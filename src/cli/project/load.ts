@@ -6,6 +6,8 @@ import {
   defineSpider,
   is,
   isSpider,
+  type LayeredOptions,
+  layerOptions,
   messageOf,
   type Spider,
   usageError,
@@ -31,6 +33,11 @@ export async function loadConfig(flag: string | false | undefined, start?: strin
   if (!is.object.accepts(config))
     throw usageError(`${shortPath(file)} must end with export default defineConfig({ … }).`);
   return checkedIn(file, () => defineConfig({ ...(config as CrawlOptions) }));
+}
+
+/** A spider's settings, over those of the config. */
+export function settingsOf(spider: Spider, config: CrawlOptions): LayeredOptions {
+  return layerOptions(config, { allowedDomains: spider.allowedDomains }, spider.settings);
 }
 
 /** Loads the spider that `target` stands for: a file, or a name in the project's spiders folder. */
