@@ -10,6 +10,7 @@ const ROWS = [
   ['src/document'],
   ['src/content'],
   ['src/http', 'src/input', 'src/stores'],
+  ['src/traps'],
   ['src/spider'],
   ['src/page'],
   ['src/threads'],

@@ -1,7 +1,4 @@
-import { constants } from 'node:buffer';
-import { gunzipSync } from 'node:zlib';
-import { messageOf, PageError } from '../model/errors.js';
-import { asBuffer } from '../model/response.js';
+import { PageError } from '../model/errors.js';
 import { isHttp } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { withoutAnchor } from '../url/route.js';
@@ -32,13 +29,11 @@ const ROOT_END = /<\/(?:[\w.-]{1,50}:)?(?:urlset|sitemapindex|rss|feed|RDF)\s*>/
 const DATES = ['lastmod', 'updated', 'modified', 'pubdate', 'published', 'date'];
 
 /**
- * Reads a sitemap, a sitemap index, an RSS or Atom feed, a list of URLs or the `Sitemap:` lines of a robots.txt, any
- * of them gzipped. The bytes say which it is. Entries that are no HTTP URLs are left out; their number has no limit.
- * Throws a PageError for anything else, and for a gzip file that unpacks to more than `maxBytes`.
+ * Reads a sitemap, a sitemap index, an RSS or Atom feed, a list of URLs or the `Sitemap:` lines of a robots.txt.
+ * The bytes say which it is. Entries that are no HTTP URLs are left out; their number has no limit.
+ * Throws a PageError for anything else.
  */
-export function readSitemap(body: Uint8Array, url: string, { maxBytes }: { maxBytes: number }): Sitemap {
-  // Some servers gzip a .gz file again without saying so.
-  const bytes = unpacked(unpacked(asBuffer(body), maxBytes), maxBytes);
+export function readSitemap(bytes: Buffer, url: string): Sitemap {
   const text = decodeText(bytes, encodingOfBom(bytes) ?? encodingInXml(bytes) ?? 'utf-8');
   const lines = /^\s*</.test(text) ? [] : text.split(/[\r\n]+/).map((line) => line.trim());
   const entriesIn = (addresses: string[]): SitemapEntry[] =>
@@ -59,25 +54,6 @@ export function readSitemap(body: Uint8Array, url: string, { maxBytes }: { maxBy
   const found =
     text.trim() === '' ? 'is empty' : /<html|<!doctype html/i.test(text) ? 'is an HTML page' : 'lists no URLs';
   throw new PageError('bad-sitemap', `this is no sitemap or feed: it ${found}`);
-}
-
-function unpacked(bytes: Buffer, maxBytes: number): Buffer {
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
-  const maxOutputLength = Math.min(maxBytes, constants.MAX_STRING_LENGTH);
-  try {
-    return gunzipSync(bytes, { maxOutputLength });
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') {
-      throw new PageError(
-        'body-too-large',
-        `the sitemap unpacks to over ${maxOutputLength} bytes: raise maxBodyBytes`,
-        {
-          cause,
-        },
-      );
-    }
-    throw new PageError('bad-sitemap', `the sitemap's gzip data is broken: ${messageOf(cause)}`, { cause });
-  }
 }
 
 function readXml(xml: string, url: string): Sitemap {

@@ -1,13 +1,15 @@
 import { lengthOf } from '../http/packed-response.js';
 import { PageError } from '../model/errors.js';
+import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
-import { LONG_PAUSE_MS } from '../model/store.js';
+import { type Fingerprint, LONG_PAUSE_MS } from '../model/store.js';
 import { fingerprint } from '../url/fingerprint.js';
 import { hostOf } from '../url/parts.js';
 import { splitRoute } from '../url/route.js';
 import { stripParams } from '../url/strip-params.js';
 import type { Crawl } from './crawl.js';
 import { statusError } from './fetching.js';
+import { dropIfRead } from './trap-steps.js';
 import type { Visit } from './visit.js';
 
 export type DownloadParts = Pick<
@@ -20,6 +22,9 @@ export async function download(visit: Visit, parts: DownloadParts): Promise<void
   const { downloader, hosts, job, events, accounts } = parts;
   const { request } = visit;
   const { lease } = visit.record;
+  const checking = dropIfRead(visit, job);
+  if (checking !== undefined) await checking;
+  if (visit.error !== undefined) return job.visits.release(visit);
   if (lease.probing) {
     if (request.referrer !== undefined && hostOf(request.referrer) === lease.host)
       hosts.host(lease.host).health.noteHasWorked();
@@ -84,8 +89,11 @@ async function land(visit: Visit, response: Response, { scope, settings, job }: 
   const { url, route } = splitRoute(response.url);
   const { render } = response.request;
   const landed = request.with({ url: names === undefined ? url : stripParams(url, names), route, render });
-  const final = fingerprint(landed);
-  if (final.id === fingerprint(request).id) return;
+  const printOf = (one: Request): Fingerprint =>
+    fingerprint(request.source === 'follow' ? one : one.with({ url: job.traps.keyOf(one.url) }));
+  const final = printOf(landed);
+  if (final.id === printOf(request).id) return;
+  job.traps.noteRedirect(request.url, url);
   const isFirst = await job.store.claim(record.lease, 'pages', final);
   job.filter.noteLanding(landed, isFirst, record.counts);
   if (isFirst) return;

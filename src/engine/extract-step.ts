@@ -12,6 +12,7 @@ import type { Crawl } from './crawl.js';
 import { finishDownload } from './download-step.js';
 import { placesAfter } from './earlier.js';
 import { bytesWhenParsed, type ParseParts } from './parse-step.js';
+import { isTwin, withoutTraps } from './trap-steps.js';
 import { noteAnswer } from './visit-tracker.js';
 import type { Visit } from './visit.js';
 
@@ -87,22 +88,18 @@ function runSpider(
   return parsed?.tree === undefined ? readPage(fetched, scope) : extract(fetched, parsed, scope);
 }
 
-/** Moves a page's output to its visit. False if the callback asked for another try instead. */
+/** Moves a page's output to its visit. False if the visit has ended otherwise instead. */
 function keep(output: PageOutput, visit: Visit, parts: ExtractParts): boolean {
-  const { directive, thrown, items } = output;
+  const { directive, thrown, items, blocked, evidence } = output;
   const { record } = visit;
-  if (directive?.kind === 'retry' && visit.error === undefined) {
-    const { attempt, retries = parts.settings.retries } = visit.request;
-    const retryInMs = attempt < retries ? RETRY_DELAY_MS * 2 ** Math.min(attempt, 6) : undefined;
-    const message = `the callback still asked for another try: ${directive.reason}`;
-    visit.error = new PageError('retries-used-up', message, { retryInMs });
-    record.isPage = false;
-    return false;
-  }
+  if (blocked !== undefined) return tryAgain(visit, 'blocked', blocked, parts);
+  if (directive?.kind === 'retry' && visit.error === undefined)
+    return tryAgain(visit, 'retries-used-up', `the callback still asked for another try: ${directive.reason}`, parts);
+  if (isTwin(visit, evidence, parts.job.traps)) return false;
   if (output.links.length > 0 && !parts.layout.hasFrontier) throw noFrontier(`The callback for ${visit.url}`);
   record.madeBy = visit.error === undefined ? 'callback' : 'errback';
   visit.items = items;
-  visit.links = output.links;
+  visit.links = withoutTraps(output, visit, parts);
   record.base = output.base;
   place(output, visit, parts.job.store.durable);
   noteValidity(output, visit, parts);
@@ -111,6 +108,14 @@ function keep(output: PageOutput, visit: Visit, parts: ExtractParts): boolean {
     visit.error = new PageError('callback-threw', messageOf(thrown.error), { cause: thrown.error });
   letGo(visit, output.bytes, parts);
   return true;
+}
+
+function tryAgain(visit: Visit, code: string, message: string, { settings }: ExtractParts): false {
+  const { attempt, retries = settings.retries } = visit.request;
+  const retryInMs = attempt < retries ? RETRY_DELAY_MS * 2 ** Math.min(attempt, 6) : undefined;
+  visit.error = new PageError(code, message, { retryInMs });
+  visit.record.isPage = false;
+  return false;
 }
 
 /** Gives the items their places, by which a later visit of the same request knows them. */
@@ -139,10 +144,15 @@ function letGo(visit: Visit, outputBytes: number, { budget, layout }: ExtractPar
 }
 
 async function readSitemap(visit: Visit, { spider, sitemaps }: Scraper, parts: ExtractParts): Promise<void> {
+  const { scope } = parts;
   const { maxBodyBytes, maxPages, maxItems } = parts.settings;
   try {
     const fallback = callbackOf(spider, 'parse') && 'parse';
-    const { requests, cut } = await sitemaps.requestsFrom(visit.request, visit.response!, maxBodyBytes, fallback);
+    const { requests, cut } = await sitemaps.requestsFrom(visit.request, visit.response!, {
+      maxBodyBytes,
+      fallback,
+      scope,
+    });
     // A crawl with a limit may never need a further sitemap, so it reads one only when it has run out of pages.
     const isLimited = Math.min(maxPages, maxItems) < Infinity;
     visit.links = groupsOf(requests).map(({ template, urls }) => ({

@@ -5,6 +5,7 @@ import type { EndReason } from '../model/stats.js';
 import type { JobState, Store } from '../model/store.js';
 import { openStore } from '../stores/open.js';
 import { crawlAttempt } from '../threads/page-thread.js';
+import { TrapGuards } from '../traps/guards.js';
 import { unlessAborted } from './abort.js';
 import type { Crawl } from './crawl.js';
 import { Expectations } from './expectations.js';
@@ -20,6 +21,7 @@ export interface Job {
   readonly store: Store;
   readonly frontier: Frontier;
   readonly filter: RequestFilter;
+  readonly traps: TrapGuards;
   readonly visits: VisitTracker;
   readonly expectations: Expectations;
   /** As it was when this run began. */
@@ -88,11 +90,13 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
 function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, onEnd: (reason: EndReason) => void): Job {
   const { settings, scope, log, notes, events, hosts, budget, counters } = crawl;
   const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, render } = settings;
+  const traps = new TrapGuards(settings.allowTraps, notes, log);
   const filter = new RequestFilter({
     maxDepth,
     stripParams,
     renders: Boolean(render),
     scope,
+    traps,
     log,
     onDrop: (url, reason) => events.dropped('request', url, reason),
   });
@@ -117,5 +121,5 @@ function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, on
   const expectations = new Expectations(settings, () => frontier.stop('error'));
   const parts = { store, frontier, filter, expectations };
   const visits = new VisitTracker({ ...parts, owner: crawl, hosts, budget, events, counters });
-  return { ...parts, visits, state };
+  return { ...parts, traps, visits, state };
 }

@@ -5,12 +5,15 @@ import type { Request } from '../model/request.js';
 import { withoutCredentials } from '../model/response.js';
 import { addCount, type Counts } from '../model/stats.js';
 import type { Entry } from '../model/store.js';
+import type { TrapGuards } from '../traps/guards.js';
 import { fingerprint, idOf } from '../url/fingerprint.js';
 import { urlWithRoute, withRouteCounted } from '../url/route.js';
 import type { Scope } from '../url/scope.js';
 import { stripParams } from '../url/strip-params.js';
-import { trapIn } from '../url/traps.js';
 import { RecentRequests, REMEMBERED, type SeenRequest } from './recent-requests.js';
+
+/** Most servers refuse a longer request line. */
+const MAX_URL_LENGTH = 8192;
 
 export interface RequestFilterOptions {
   maxDepth: number;
@@ -18,6 +21,7 @@ export interface RequestFilterOptions {
   /** Whether the crawl renders pages unless they say otherwise. */
   renders: boolean;
   scope: Scope;
+  traps: TrapGuards;
   log: Logger;
   onDrop(url: string, reason: string): void;
 }
@@ -39,7 +43,7 @@ export class RequestFilter {
    * are made again (a page's id, a place in the start list), so that even one with `dedupe: false` is queued once.
    */
   *entriesOf(links: readonly LinkGroup[], origin: string, counts: Counts): Generator<Entry> {
-    const { stripParams: stripped, renders } = this.#options;
+    const { stripParams: stripped, renders, traps } = this.#options;
     let index = -1;
     let duplicates = 0;
     for (const { template: given, urls } of links) {
@@ -47,17 +51,21 @@ export class RequestFilter {
       const { template } = group;
       const isPlain = template.method === 'GET' && template.body === undefined && template.route === undefined;
       const purpose = purposeOf(template);
+      const spellingOf = (url: string): string => (isPlain ? url : fingerprint(requestIn(group, url)).key);
       for (const written of urls) {
         index++;
         const url = stripped === undefined ? written : stripParams(written, stripped);
-        const spelling = isPlain ? url : fingerprint(requestIn(group, url)).key;
-        const first = template.dedupe ? this.recent.repeat(spelling) : undefined;
+        let first = template.dedupe ? this.recent.repeat(spellingOf(url)) : undefined;
+        // Most links are plain repeats, so only the others are searched for session ids.
+        const key = first === undefined && template.source === 'rule' && template.dedupe ? traps.keyOf(url) : url;
+        if (key !== url) first = this.recent.repeat(spellingOf(key));
         if (first === undefined) {
-          const entry = this.#entryFor(requestIn(group, url), `${origin}.${index}`, counts);
+          const entry = this.#entryFor(requestIn(group, url), key, `${origin}.${index}`, counts);
           if (entry === undefined) continue;
-          if (template.dedupe) this.recent.add(spelling, withoutCredentials(url), purpose);
+          if (template.dedupe) this.recent.add(spellingOf(key), withoutCredentials(url), purpose);
           yield entry;
-        } else {
+        } else if (key !== url && first.url !== url) this.#drop(url, 'session-id', counts);
+        else {
           duplicates++;
           if (first.purpose !== purpose) this.#noteDiffering(first, template, counts);
         }
@@ -74,14 +82,14 @@ export class RequestFilter {
     if (first !== undefined && first.purpose !== purposeOf(request)) this.#noteDiffering(first, request, counts);
   }
 
-  #entryFor(request: Request, place: string, counts: Counts): Entry | undefined {
+  /** `keyUrl` is what its URL is compared by. */
+  #entryFor(request: Request, keyUrl: string, place: string, counts: Counts): Entry | undefined {
     const refusal = this.#refusal(request);
     if (refusal !== undefined) {
-      addCount(counts, `dropped/${refusal}`);
-      this.#options.onDrop(request.url, refusal);
+      this.#drop(request.url, refusal, counts);
       return undefined;
     }
-    const { id, key } = fingerprint(request);
+    const { id, key } = fingerprint(keyUrl === request.url ? request : request.with({ url: keyUrl }));
     if (request.dedupe) return { id, key, request };
     const once = `${key} ${place}`;
     return { id: idOf(once), key: request.source === 'start' ? once : undefined, request };
@@ -89,7 +97,14 @@ export class RequestFilter {
 
   #refusal(request: Request): string | undefined {
     if (!this.#options.scope.allows(request.source, request.url)) return 'scope';
-    return request.depth > this.#options.maxDepth ? 'max-depth' : trapIn(request.url);
+    if (request.depth > this.#options.maxDepth) return 'max-depth';
+    if (request.url.length > MAX_URL_LENGTH) return 'url-too-long';
+    return request.source === 'rule' ? this.#options.traps.trapIn(request.url) : undefined;
+  }
+
+  #drop(url: string, reason: string, counts: Counts): void {
+    addCount(counts, `dropped/${reason}`);
+    this.#options.onDrop(url, reason);
   }
 
   #noteDiffering(first: SeenRequest, duplicate: Request, counts: Counts): void {
@@ -99,13 +114,13 @@ export class RequestFilter {
     if (this.#warned) return;
     this.#warned = true;
     this.#options.log.warn(
-      `${first.url} was requested again with another callback or other data, and the second request was dropped ` +
+      `${first.url} was requested again with another callback, data or cookie jar, and the second request was dropped ` +
         'as a duplicate. Give it dedupe: false if both are needed. Further cases are counted, not shown.',
     );
   }
 }
 
-function purposeOf({ callback, source, data }: Request): string {
+function purposeOf({ callback, source, data, jar }: Request): string {
   const name = callback ?? (source === 'rule' ? '' : 'parse');
-  return data === undefined ? name : `${name} ${idOf(JSON.stringify(data))}`;
+  return (data ?? jar) === undefined ? name : `${name} ${idOf(JSON.stringify([data, jar]))}`;
 }

@@ -4,6 +4,7 @@ import type { Page } from '../spider/page.js';
 import type { Rules } from '../spider/rules.js';
 import type { Sitemaps } from '../spider/sitemaps.js';
 import { callbackOf, checkSpider, type Spider } from '../spider/spider.js';
+import { challengeIn } from '../traps/challenge.js';
 import { isAsync, throughMiddleware, valuesOf, withReturned } from './callback-values.js';
 import { type PageOutput, SpiderOutput } from './spider-output.js';
 
@@ -40,6 +41,8 @@ export class Scraper {
    */
   scrape(page: Page, controls: ScrapeControls = {}): PageOutput | Promise<PageOutput> {
     const output = new SpiderOutput(this.spider, page);
+    output.blocked = refusalIn(page);
+    if (output.blocked !== undefined) return output;
     let result: unknown;
     try {
       result = this.#start(page, output);
@@ -78,12 +81,20 @@ export class Scraper {
   #finish(page: Page, output: SpiderOutput): PageOutput | Promise<PageOutput> {
     const { schema } = this.spider;
     if (output.items.length > 0) output.noteBase();
+    output.noteEvidence();
+    const sitemap = page.error === undefined ? this.sitemaps.afterStart(page.request, page.url) : undefined;
+    if (sitemap !== undefined) output.take(sitemap);
     if (schema === undefined) return output;
     return output
       .validate(schema)
       .catch((error: unknown) => output.fail(error))
       .then(() => output);
   }
+}
+
+function refusalIn(page: Page): string | undefined {
+  const check = page.error === undefined && page.isHtml ? challengeIn(page.document, page.headers) : undefined;
+  return check && `the answer is ${check}'s bot check, and not the page`;
 }
 
 /** Reads an async callback's values into `output`, until it ends, throws or runs out of time. */

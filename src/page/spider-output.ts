@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { policyFor, type ReferrerPolicies } from '../document/referrer-policies.js';
+import { hasCredentials } from '../http/credentials.js';
 import type { Failure } from '../model/errors.js';
 import { describeKind, isPlainObject } from '../model/json.js';
 import { addLink, type LinkGroup } from '../model/link-group.js';
@@ -8,6 +9,7 @@ import { Request } from '../model/request.js';
 import { Directive } from '../spider/directive.js';
 import type { Page } from '../spider/page.js';
 import { checkNames, type Spider } from '../spider/spider.js';
+import { type Evidence, evidenceOf } from '../traps/evidence.js';
 import { isItemInstance, isList } from './callback-values.js';
 import { checkOutputSize, TooMuchOutput } from './output-limit.js';
 
@@ -34,6 +36,10 @@ export interface PageOutput {
   readonly directive: Pick<Directive, 'kind' | 'reason'> | undefined;
   readonly thrown: { readonly error: unknown } | undefined;
   readonly base: LinkBase | undefined;
+  /** What it shows of traps, if it is HTML. */
+  readonly evidence: Evidence | undefined;
+  /** Why it is a refusal that came as a normal page, if it is. It has then reached no callback. */
+  readonly blocked: string | undefined;
   /** An estimate of the memory that the items and links take. */
   readonly bytes: number;
 }
@@ -47,6 +53,8 @@ export class SpiderOutput implements PageOutput {
   directive: Directive | undefined;
   thrown: PageOutput['thrown'];
   base: LinkBase | undefined;
+  evidence: Evidence | undefined;
+  blocked: string | undefined;
   bytes = 0;
   readonly #spider: Spider<unknown>;
   readonly #page: Page;
@@ -95,6 +103,15 @@ export class SpiderOutput implements PageOutput {
     const page = this.#page;
     if (page.error !== undefined || (!page.isHtml && !page.isXml)) return;
     this.base = { url: page.document.baseUrl, encoding: page.encoding, policies: page.referrerPolicies };
+  }
+
+  /** To be called once it has all the page's links. */
+  noteEvidence(): void {
+    const page = this.#page;
+    if (page.error !== undefined || !page.isHtml) return;
+    const lists = this.links.filter(({ template }) => template.source === 'rule').map(({ urls }) => urls);
+    const facts = { isStart: page.depth === 0, hasSession: hasCredentials(page.response.request) };
+    this.evidence = evidenceOf(page.document, lists.length === 1 ? lists[0]! : lists.flat(), facts);
   }
 
   /** Replaces each item by the schema's output for it, or turns it into a failure. */

@@ -13,6 +13,7 @@ import type { Stats } from '../model/stats.js';
 import type { SeenKind, SeenOptions } from '../model/store.js';
 import { SEEN_KIND } from '../seen/create.js';
 import { type Layered, type LayeredOptions, layerOptions, type SharedStage } from './layers.js';
+import { type Trap, TRAPS } from '../traps/guards.js';
 import type { SpiderArgs } from './page.js';
 
 /** A running crawl, as its listeners see it. */
@@ -82,6 +83,8 @@ export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'>
   allowedDomains?: readonly string[];
   /** Query parameters to take out of every URL, such as `utm_*` or `sessionid`. */
   stripParams?: readonly string[];
+  /** Turns off the guards against these traps, or with `true` all. */
+  allowTraps?: boolean | readonly Trap[];
   /** A folder, or `redis://host:port/name`, that keeps the crawl's state so that it can be resumed. */
   job?: string;
   /** Start a finished job anew. */
@@ -165,6 +168,7 @@ const CHECKS: Checks<CrawlOptions> = {
   expect: is.object,
   allowedDomains: is.listOf(is.string),
   stripParams: is.listOf(is.string),
+  allowTraps: is.either(is.boolean, is.listOf(is.oneOf(...TRAPS))),
   job: is.string,
   again: is.boolean,
   retryFailed: is.boolean,

@@ -168,7 +168,10 @@ export function checkSpider(spider: Spider<unknown>): { rules: Rules; sitemaps: 
   checkCrawlOptions(spider.settings ?? {}, "The spider's settings");
   checkCrawlOptions({ on: spider.on }, 'The spider');
   for (const rule of [...(spider.rules ?? []), ...(spider.sitemap?.rules ?? [])]) checkNames(spider, rule);
-  return { rules: new Rules(spider.rules ?? []), sitemaps: new Sitemaps(spider.sitemap ?? {}, spider.rules ?? []) };
+  return {
+    rules: new Rules(spider.rules ?? []),
+    sitemaps: new Sitemaps(spider.sitemap ?? {}, spider.rules ?? [], spider.sitemapUrls ?? []),
+  };
 }
 
 export function callbackOf(spider: Spider<unknown>, name: string): Callback | undefined {

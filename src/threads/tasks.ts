@@ -61,7 +61,7 @@ function outputMessage(output: PageOutput, links: LinkWriter, counts: Counts, bo
   } catch (error) {
     [items, thrown] = [[], { error }];
   }
-  const { places, failures, directive, base, bytes } = output;
+  const { places, failures, directive, base, evidence, blocked, bytes } = output;
   return {
     items,
     places,
@@ -70,6 +70,8 @@ function outputMessage(output: PageOutput, links: LinkWriter, counts: Counts, bo
     directive: directive && { kind: directive.kind, reason: directive.reason },
     thrown: thrown && { error: plainError(thrown.error) },
     base,
+    evidence,
+    blocked,
     bytes,
     counts,
     bodyLength,

@@ -1,9 +1,7 @@
-import { gzipSync } from 'node:zlib';
 import { readSitemap } from '#src/document/sitemap';
 import { expect, test } from 'vitest';
 
-const read = (body: string | Buffer, path = '/map', maxBytes = 2 ** 26) =>
-  readSitemap(Buffer.from(body), `http://a.test${path}`, { maxBytes });
+const read = (body: string | Buffer, path = '/map') => readSitemap(Buffer.from(body), `http://a.test${path}`);
 
 const URLSET =
   '<urlset><url><loc>http://a.test/书?x=1&amp;y=2</loc></url><url><loc>http://a.test/b</loc></url></urlset>';
@@ -12,8 +10,6 @@ const [A, B] = ['http://a.test/%E4%B9%A6?x=1&y=2', 'http://a.test/b'];
 test.each(
   Object.entries({
     plain: URLSET,
-    gzipped: gzipSync(URLSET),
-    'gzipped twice': gzipSync(gzipSync(URLSET)),
     'UTF-16': Buffer.from(`\ufeff${URLSET}`, 'utf16le'),
     GBK: Buffer.from(`<?xml version="1.0" encoding="GBK"?>${URLSET.replace('书', '\xca\xe9')}`, 'latin1'),
     "a script's warning first": `\ufeff\n<br><b>Warning</b>: oops<?xml version="1.0"?>${URLSET}`,
@@ -67,8 +63,6 @@ test('says what is wrong with anything else', () => {
   expect(() => read('<!doctype html>\nhttp://a.test/')).toThrow('is an HTML page');
   expect(() => read('')).toThrow('is empty');
   expect(() => read('{"urls":[]}')).toThrow('lists no URLs');
-  expect(() => read(gzipSync(URLSET).subarray(0, 30))).toThrow('gzip data is broken');
-  expect(() => read(gzipSync(Buffer.alloc(1e6)), '/map', 1000)).toThrow('over 1000 bytes');
 });
 
 test('reads 50,000 entries', () => {

@@ -1,16 +1,13 @@
-import { pathStart } from './parts.js';
+import { pathStart } from '../url/parts.js';
 
-/** Most servers refuse a longer request line. */
-const MAX_URL_LENGTH = 8192;
 /** A relative link that is broken on every page makes `/a/b/a/b/a/b/…` for ever. */
 const MAX_SEGMENT_REPEATS = 5;
 
-/** Why `url` looks like one of an endless series, if it does. */
-export function trapIn(url: string): 'url-too-long' | 'repeating-path' | undefined {
-  if (url.length > MAX_URL_LENGTH) return 'url-too-long';
+/** Whether a URL has one segment more often than a real site's would. */
+export function repeatsSegment(url: string): boolean {
   let slashes = 0;
   for (let at = pathStart(url); at > 0; at = url.indexOf('/', at + 1)) slashes++;
-  return slashes > MAX_SEGMENT_REPEATS && repeatsTooOften(url) ? 'repeating-path' : undefined;
+  return slashes > MAX_SEGMENT_REPEATS && repeatsTooOften(url);
 }
 
 function repeatsTooOften(url: string): boolean {

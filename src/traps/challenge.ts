@@ -1,0 +1,60 @@
+import type { Document } from '../document/document.js';
+import { typeSet } from '../document/tree/names.js';
+import type { ResponseHeaders } from '../model/response.js';
+import { hasLittleText } from './content.js';
+
+/** The longest of these pages explain themselves in about 1,000 characters. */
+const MOST_TEXT = 1500;
+const MOST_NODES = 400;
+const isActive = typeSet('script iframe form');
+const mayHoldMark = typeSet('script iframe form div meta');
+const ATTRIBUTES = ['src', 'action', 'id', 'name'];
+
+/**
+ * What only each service's own interstitial page has, in its scripts and attributes. Several of them add another
+ * script to every page that they let through, and a captcha in a form is no refusal, so those marks are not here.
+ */
+const MARKS: Readonly<Record<string, RegExp>> = {
+  Cloudflare:
+    /\/challenge-platform\/\S*orchestrate\/|window\._cf_chl_opt|__cf_chl_(?:f_tk|jschl_tk__|captcha_tk__)=|^cf-browser-verification$/,
+  Imperva: /_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|distil_r_captcha/,
+  DataDome: /\.captcha-delivery\.com/,
+  PerimeterX: /^px-captcha$/,
+  'AWS WAF': /window\.gokuProps/,
+  Akamai: /^sec-if-cpt-container$|["'?&]bm-verify["'=]/,
+  Sucuri: /sucuri_cloudproxy_js/,
+  'DDoS-Guard': /\/ddos-guard\/js-challenge\/|check\.ddos-guard\.net/,
+  Anubis: /^anubis_challenge$/,
+  Vercel: /\/\.well-known\/vercel\/security\//,
+  Amazon: /\/errors\/validateCaptcha/,
+  'Alibaba Cloud': /acw_sc__v2|^aliyun_waf_aa$|_____tmd_____\/punish|\bvar arg1='[\dA-F]{40}'/,
+  Jiasule: /__jsl_clearance/,
+  SafeLine: /\/\.safeline\/(?:challenge|static)\//,
+  Baidu: /\/static\/touch\/js\/mkdjump/,
+  WeChat: /secitptpage\/verify/,
+};
+
+/** The name of the well-known bot check that this page is, if it is one. */
+export function challengeIn(document: Document, headers: ResponseHeaders): string | undefined {
+  if (headers['cf-mitigated'] === 'challenge') return 'Cloudflare';
+  if (headers['x-amzn-waf-action'] !== undefined) return 'AWS WAF';
+  if (document.size > MOST_NODES) return undefined;
+  if (!hasActiveElement(document) || !hasLittleText(document, MOST_TEXT)) return undefined;
+  const code = codeIn(document);
+  return Object.keys(MARKS).find((name) => code.some((text) => MARKS[name]!.test(text)));
+}
+
+function hasActiveElement(document: Document): boolean {
+  for (let node = 1; node < document.size; node++) if (isActive(document.type(node))) return true;
+  return false;
+}
+
+function codeIn(document: Document): string[] {
+  const code: string[] = [];
+  for (let node = 1; node < document.size; node++) {
+    if (!mayHoldMark(document.type(node))) continue;
+    code.push(...ATTRIBUTES.flatMap((name) => document.attribute(node, name) ?? []));
+    if (document.name(node) === 'script') code.push(document.text(node));
+  }
+  return code;
+}

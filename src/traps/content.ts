@@ -1,0 +1,58 @@
+// What a page shows, in a form in which two pages can be compared.
+import type { Document } from '../document/document.js';
+import { typeSet } from '../document/tree/names.js';
+
+const isScript = typeSet('script');
+const isStyle = typeSet('style');
+const WORD = /\p{L}+|\d+/gu;
+/** What changes from one view to the next: the server's clock, and how long it took. */
+const NOISE = /\d\d?:\d\d:\d\d(?:[.,]\d+)?|\d+[.,]\d+ ?(?:m?s|sec(?:ond)?s?|毫?秒)(?![a-z])|\d+ ?ms\b/g;
+const NONCE = /\b(?=[a-z]*\d)[a-z\d]{10,}\b/gi;
+const DOWNLOAD = /\.(?:pdf|docx?|xlsx?|csv|txt|zip|gz|jpe?g|png|gif|webp|mp[34])(?:$|[?#])/i;
+
+/** Two pages that differ in any of this are not the same, so it holds all that a spider may be after. */
+export interface Content {
+  /** In lower case, with the data in scripts. */
+  readonly text: string;
+  /** The addresses of images and other files: the pages of a comic differ in nothing else. */
+  readonly files: string;
+}
+
+export function contentIn(document: Document): Content {
+  const texts: string[] = [];
+  const files: string[] = [];
+  for (let node = 1; node < document.size; node++) {
+    if (document.isText(node)) {
+      const parent = document.type(document.parent(node));
+      if (!isStyle(parent))
+        texts.push(isScript(parent) ? document.text(node).replaceAll(NONCE, '') : document.text(node));
+    } else if (document.isElement(node) && !isScript(document.type(node))) {
+      const href = document.attribute(node, 'href');
+      const source = document.attribute(node, 'data-src') ?? document.attribute(node, 'src');
+      if (source !== undefined || DOWNLOAD.test(href ?? '')) files.push(source ?? href!);
+    }
+  }
+  return { text: texts.join(' ').toLowerCase().replaceAll(NOISE, ''), files: files.join(' ') };
+}
+
+/** Runs of letters and runs of digits. */
+export function wordsIn(text: string): string[] {
+  return text.match(WORD) ?? [];
+}
+
+/** Whether a page has less text than `most` characters. It reads no further than it must. */
+export function hasLittleText(document: Document, most: number): boolean {
+  let length = 0;
+  for (let node = 1; node < document.size && length < most; node++) {
+    const type = document.type(node);
+    if (isScript(type) || isStyle(type)) node = document.end(node) - 1;
+    else if (document.isText(node)) length += document.text(node).trim().length;
+  }
+  return length < most;
+}
+
+/** The text of the first element of a type. */
+export function firstText(document: Document, type: number, before = document.size): string {
+  for (let node = 1; node < before; node++) if (document.type(node) === type) return document.text(node).trim();
+  return '';
+}

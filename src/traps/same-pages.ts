@@ -1,0 +1,65 @@
+// Many links that give one page. They are reported and kept: the site may mean it.
+import type { Logger } from '../model/logger.js';
+import { Recent } from '../model/recent.js';
+import { hostOf, targetOf } from '../url/parts.js';
+
+const MANY_LINKS = 10;
+const MOST_REMEMBERED = 5000;
+const MOST_WARNINGS = 5;
+const NOT_FOUND =
+  /^\W*(?:error )?404\b(?! \p{Ll})|^\P{L}*not found|\b(?:page|file|product|article|item) (?:was |could |can)?not (?:be )?found\s*(?:$|[-|–—:!.])|(?:页面|网页|文章|内容|商品|頁面)(?:不存在|未找到|没有找到|找不到)|找不到(?:该|此)?(?:页面|网页|頁面)|seite nicht gefunden|page introuvable|página no encontrada|страница не найдена|ページが見つかりません/iu;
+
+/** Whether a title or a heading says that there is no such page. */
+export function saysNotFound(heading: string): boolean {
+  return heading.length < 100 && NOT_FOUND.test(heading);
+}
+
+interface Group {
+  readonly url: string;
+  names?: Set<string>;
+}
+
+/** Counts the links that lead to each page, and warns once where they are many. */
+export class SamePages {
+  readonly #groups = new Recent<Group>(MOST_REMEMBERED);
+  readonly #log: Logger;
+  #warnings = 0;
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  /** Notes that `url` gave the body with this checksum. Returns the first URL that did, if that was another. */
+  noteBody(url: string, checksum: string): string | undefined {
+    return this.#note(checksum, url, `give the same page with a 2xx status, as a soft 404 or an empty shell does`);
+  }
+
+  noteNotFound(url: string): void {
+    this.#note(`not-found ${hostOf(url)}`, url, 'give a "not found" page with a 2xx status (a soft 404)');
+  }
+
+  noteRedirect(url: string, landing: string): void {
+    const path = landing.split('?', 1)[0]!;
+    // Such a page is told in its query what was asked for.
+    const page = /error|40[34]|not.?found|log.?in|sign.?in/i.test(path) ? path : landing;
+    if (nameOf(path) !== nameOf(url.split('?', 1)[0]!))
+      this.#note(`redirect ${page}`, url, `redirect to the same page, ${page}, which may be an error page or a login`);
+  }
+
+  #note(key: string, url: string, what: string): string | undefined {
+    const group = this.#groups.get(key);
+    if (group === undefined) {
+      this.#groups.set(key, { url });
+      return undefined;
+    }
+    const names = (group.names ??= new Set([nameOf(group.url)]));
+    if (names.size < MANY_LINKS && names.add(nameOf(url)).size === MANY_LINKS && this.#warnings++ < MOST_WARNINGS)
+      this.#log.warn(`${MANY_LINKS} or more links ${what}. Two of them are ${group.url} and ${url}.`);
+    return group.url;
+  }
+}
+
+/** The last part of a URL. A page has the same one in each mirror of a site. */
+function nameOf(url: string): string {
+  return /[^/?]+\/?(?:\?.*)?$/.exec(targetOf(url).slice(-200))?.[0].replace(/\/$/, '') ?? hostOf(url);
+}
