@@ -49,8 +49,10 @@ test('no import goes against the layers, and the sinks and the command use the p
 });
 
 test('no module leads back to itself, not even through one that loads on first use', () => {
-  // The compiled code has no imports of types, which cannot make a cycle.
-  const loadedBy = (file: string) => namedIn(file, readFileSync(join('dist', file.replace(/ts$/, 'js')), 'utf8'));
+  // Types cannot make a cycle.
+  const withoutTypes = (text: string) =>
+    text.replaceAll(/^(?:import|export) type [^;]*;|(?:typeof |<)import\('[^']*'\)/gm, '');
+  const loadedBy = (file: string) => namedIn(file, withoutTypes(readFileSync(file, 'utf8')));
   const cycles: string[] = [];
   const done = new Set<string>();
   function visit(file: string, path: string[]) {
