@@ -236,7 +236,7 @@ export class Frontier {
   #handOut({ leases, notes, progress, rewound }: Leased): void {
     if (rewound) this.#options.filter.recent.forget();
     if (notes !== undefined) this.#options.notes.load(notes);
-    this.progress = progress ?? this.progress;
+    this.progress = progress ?? { ...this.progress, queued: Math.max(0, this.progress.queued - leases.length) };
     if (leases.length > 0) this.#wasIdle = false;
     this.#unsettled += leases.length;
     this.#downloading += leases.length;

@@ -23,7 +23,14 @@ export function sizeOf(value: unknown, depth = MAX_DEPTH): number {
 /** What this thread's heap and its buffers take, garbage included, and the most that its heap may take. */
 export function heapUse(): { heapBytes: number; bufferBytes: number; limitBytes: number } {
   const heap = (require('node:v8') as typeof import('node:v8')).getHeapStatistics();
-  return { heapBytes: heap.used_heap_size, bufferBytes: heap.external_memory, limitBytes: heap.heap_size_limit };
+  // V8's own figure includes the young generation, which is large beside a limit that was set by hand.
+  const limitBytes = Math.min(heap.heap_size_limit, oldSpaceFlagMb() * 2 ** 20);
+  return { heapBytes: heap.used_heap_size, bufferBytes: heap.external_memory, limitBytes };
+}
+
+function oldSpaceFlagMb(): number {
+  const flags = `${process.env.NODE_OPTIONS} ${process.execArgv.join(' ')}`;
+  return Number(/.*max.old.space.size[= ](\d+)/.exec(flags)?.[1] ?? Infinity);
 }
 
 /** Frees this thread's garbage now. It takes milliseconds, so it is for after rare, large work. */

@@ -5,7 +5,7 @@ import { collectGarbage, heapUse } from '../model/memory.js';
 const MOST_VALUES = 2_000_000;
 const MOST_BYTES = 2 ** 30;
 /** The share of the heap's limit that may be alive. The rest is for delivering the page. */
-const LIVE_SHARE = 0.66;
+const LIVE_SHARE = 0.75;
 
 /** Thrown for a callback that gives more than one page can hold. */
 export class TooMuchOutput extends RangeError {

@@ -101,7 +101,7 @@ export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'>
   parallel?: string | URL | { module: string | URL; stateless?: boolean };
   /** A callback that takes longer fails its page. Default 5 minutes, and 30 s for one that blocks its page thread. */
   callbackTimeoutMs?: number;
-  /** The budget for the pages in flight: their bodies, trees, items and links. Default 48 MiB. */
+  /** The budget for the pages in flight: their bodies, trees, items and links. Default 32 MiB. */
   maxMemoryBytes?: number;
   /** Overrides the charset that pages declare. */
   encoding?: string;
@@ -127,7 +127,7 @@ const DEFAULTS = {
   maxPages: Infinity,
   maxItems: Infinity,
   minItems: 0,
-  maxMemoryBytes: 48 * 2 ** 20,
+  maxMemoryBytes: 32 * 2 ** 20,
   existing: 'refuse' as 'refuse' | 'append' | 'overwrite',
   args: {} as SpiderArgs,
 } satisfies CrawlOptions;
