@@ -11,6 +11,7 @@ export interface FetchFlags {
   ignoreRobots?: true;
   allowPrivate?: true;
   retries?: number;
+  outageMs?: number;
   timeoutMs?: number;
   maxBodyBytes?: number;
   maxRedirects?: number;
@@ -38,6 +39,7 @@ export const FETCH_FLAGS: readonly Option[] = [
   flag('--ignore-robots', 'fetch what robots.txt forbids'),
   flag('--allow-private', 'reach private addresses for hosts you did not name'),
   flag('--retries <n>', 'further tries after a passing failure (2)', integer(0)),
+  flag('--outage-ms <n>', 'how long to wait for a host that is away (300000)', integer(0)),
   flag('--timeout-ms <n>', 'the time for a whole download (60000)', integer(1)),
   flag('--max-body-bytes <n>', 'the largest body, decompressed (64 MiB)', integer(1)),
   flag('--max-redirects <n>', 'the longest chain of redirects (20)', integer(0)),
@@ -81,6 +83,7 @@ export function fetchOptionsOf(flags: FetchFlags, base: CrawlOptions): CrawlOpti
     userAgent,
     allowPrivate,
     retries,
+    outageMs: flags.outageMs,
     timeoutMs,
     maxBodyBytes,
     maxRedirects,

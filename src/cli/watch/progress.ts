@@ -43,8 +43,8 @@ export class Progress {
     if (this.#isLive) this.#terminal.redraw(liveLine(stats, rate, this.#limits, process.stderr.columns || 80));
     else if (stats.elapsedMs >= this.#nextLineMs) {
       this.#nextLineMs = stats.elapsedMs + Math.min(stats.elapsedMs, 6 * PLAIN_LINE_MS);
-      const { pages, items, queued, inFlight, failed, elapsedMs } = stats;
-      const fields = { event: 'progress', pages, items, queued, inFlight, failed, elapsedMs, rate };
+      const { pages, items, queued, inFlight, failed, elapsedMs, pausedHosts } = stats;
+      const fields = { event: 'progress', pages, items, queued, inFlight, failed, elapsedMs, rate, pausedHosts };
       this.#terminal.info(countsLine(stats, rate), fields);
     }
   }
@@ -80,10 +80,16 @@ export function describeHolder(stages: ReturnType<CrawlHandle['stages']>): strin
     : `the stage "${holder.name}" holds ${count(holder.pages, 'page')}`;
 }
 
-function countsLine({ pages, items, queued, failed, elapsedMs }: Stats, rate: number): string {
+function aboutPauses([first, ...others]: Stats['pausedHosts'] = []): string[] {
+  if (first === undefined) return [];
+  return [`waiting for ${first.host}${others.length > 0 ? ' and others' : ` (${first.reason})`}`];
+}
+
+function countsLine({ pages, items, queued, failed, elapsedMs, pausedHosts }: Stats, rate: number): string {
   const parts = [count(pages, 'page'), count(items, 'item'), `${number(queued)} queued`];
   return [
     ...parts,
+    ...aboutPauses(pausedHosts),
     `${rate < 10 ? rate.toFixed(1) : number(rate)}/s`,
     `${number(failed)} failed`,
     duration(elapsedMs),

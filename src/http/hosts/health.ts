@@ -13,14 +13,14 @@ const UNPROVEN_PATIENCE_MS = 60_000;
 const PROBE_WAIT_MS = { least: 250, most: 15_000 };
 const POLL_MS = { least: 50, most: 2000 };
 
-/** Sends a request, and says whether the host answered it with anything but a server error. It never rejects. */
+/** Sends a request, and says whether the host answered it with anything but a server error or a 429. It never rejects. */
 export type Probe = (request: Request) => Promise<boolean>;
 
 export interface FailedTry {
   readonly request: Request;
   /** The failure's code. */
   readonly reason: string;
-  /** Whether the host answered, with a server error. */
+  /** Whether the host answered, with a server error or a 429. */
   readonly wasAnswered: boolean;
   readonly isLastTry: boolean;
   readonly startedAt: number;

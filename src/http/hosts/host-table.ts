@@ -173,6 +173,7 @@ export class HostTable {
     if (this.#settings.throttle) host.throttle.noteTrouble('refused', url, round);
     if (host.throttle.round !== before) this.#noteSlowed(host);
     host.updatePace();
+    this.notePaused(host);
   }
 
   leave(turn: Turn): void {

@@ -26,6 +26,8 @@ const HOST_FAILURES = new Set([
 /** A probe needs only the status. */
 const PROBE_BODY_BYTES = 64 * 2 ** 10;
 const PROBE_FIRST_BYTE_MS = 20_000;
+/** A longer `Retry-After` spaces a request's tries well by itself, and a probe would have to sit it out. */
+const SHORT_PAUSE_MS = 10_000;
 /** A shorter outage is counted, and not worth a warning. */
 const REPORT_AFTER_MS = 2000;
 
@@ -41,7 +43,7 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
   const firstByteMs = Math.min(settings.timeoutMs, PROBE_FIRST_BYTE_MS);
   const probe: Probe = (request) =>
     send(request.with({ saveTo: undefined, maxBodyBytes: PROBE_BODY_BYTES, firstByteMs })).then(
-      ({ status }) => status < 500,
+      ({ status }) => !isTurnedAway(status),
       (error: PageError) => error.code === 'body-too-large',
     );
   const triesOf = (request: Request): number => request.retries ?? settings.retries;
@@ -62,7 +64,8 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
       probe,
     );
     if (wasUp && host.health.isAway) hosts.notePaused(host);
-    const maySendAgain = isRepeatable(request.method) || request.retries !== undefined || (isError && outcome.unsent);
+    const hadNoEffect = isError ? outcome.unsent : outcome.status === 429;
+    const maySendAgain = isRepeatable(request.method) || request.retries !== undefined || hadNoEffect;
     if (isOutage && maySendAgain) throw away(host);
     if (isError) throw outcome;
     return outcome;
@@ -76,7 +79,8 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
       (response) => {
         // An answer from the cache took no time on the wire.
         if (response.elapsedMs === 0) return response;
-        if (isServerError(request, response)) return judge(host, request, response, startedAt);
+        if (isTurnedAway(response.status) && !request.acceptStatus?.includes(response.status))
+          return retryAfterMs(response) > SHORT_PAUSE_MS ? response : judge(host, request, response, startedAt);
         host.health.noteAnswer(request, canProve(request, response));
         if (host.health.wasReported && !host.health.isAway) log.info(`${host.name} answers again.`);
         host.health.wasReported &&= host.health.isAway;
@@ -107,9 +111,9 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
   return { watch, hold };
 }
 
-/** A 503 that says when to come back has its own rule. */
-function isServerError(request: Request, response: Response): boolean {
-  return response.status >= 500 && !request.acceptStatus?.includes(response.status) && retryAfterMs(response) === 0;
+/** A rate limit that lasts would use up each request's tries just as an outage does. */
+function isTurnedAway(status: number): boolean {
+  return status >= 500 || status === 429;
 }
 
 /** Asking again must do no harm, as it might for a step of a login. */
