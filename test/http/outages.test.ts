@@ -61,6 +61,15 @@ test.each([
   expect((await crawled(titles(site.url('/0')), FEW_TRIES)).titles).toEqual(numbers(8));
 });
 
+test('a page that meets a rate limit on each of its tries gets some more', async () => {
+  const site = await serve({
+    '/': page('home', '/a', '/b'),
+    '/a': inTurn(send(429), send(429), page('a')),
+    '/b': inTurn(send(429), page('b')),
+  });
+  expect(inOrder((await crawled(titles(site.url()), FEW_TRIES)).titles)).toEqual(['a', 'b', 'home']);
+});
+
 test('nothing is lost while robots.txt cannot be read', async () => {
   const site = await serve({ ...tree(20), '/robots.txt': awayFor(OUTAGE_MS, 0, send(503), send(404)).reply });
   expect(inOrder((await crawled(titles(site.url('/0')), FEW_TRIES)).titles)).toEqual(numbers(20));

@@ -7,6 +7,7 @@ import { hostOf } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
 import type { Probe } from '../hosts/health.js';
 import type { Host } from '../hosts/host.js';
+import { RateLimits } from '../hosts/rate-limits.js';
 import { retryAfterMs } from '../hosts/retry-after.js';
 import { isRepeatable } from '../methods.js';
 import { pageLoadOf } from '../page-load.js';
@@ -46,6 +47,7 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
       ({ status }) => !isTurnedAway(status),
       (error: PageError) => error.code === 'body-too-large',
     );
+  const rateLimits = new RateLimits();
   const triesOf = (request: Request): number => request.retries ?? settings.retries;
   const isExempt = (request: Request): boolean => pageLoadOf(request) !== undefined;
 
@@ -68,7 +70,9 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
     const maySendAgain = isRepeatable(request.method) || request.retries !== undefined || hadNoEffect;
     if (isOutage && maySendAgain) throw away(host);
     if (isError) throw outcome;
-    return outcome;
+    const retryInMs = outcome.status === 429 ? rateLimits.note(request.url, isLastTry) : undefined;
+    if (retryInMs === undefined) return outcome;
+    throw new PageError(reason, 'the server answered 429', { retryInMs, postponed: true });
   }
 
   const watch: Middleware = (request, next) => {
