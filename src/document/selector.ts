@@ -8,6 +8,7 @@ import { Document } from './document.js';
 import { addressOf, baseAt } from './element-url.js';
 import { onFirstUse } from './libraries.js';
 import { throughTbody } from './missed-rows.js';
+import { QueryCache } from './query-cache.js';
 import { collapseSpace, readableText } from './readable-text.js';
 import { globalRegex, matchesOf } from './regex.js';
 import { serialize } from './serialize.js';
@@ -237,6 +238,22 @@ export class SelectorList extends Array<Selector> {
   }
 }
 
+const listOf = (results: readonly Selector[]): SelectorList => SelectorList.from(results) as SelectorList;
+
+/** The selector of a whole document, which remembers the results of queries that a loop repeats. */
+class RootSelector extends Selector {
+  readonly #queries = new QueryCache<Selector>();
+
+  override css(query: string): SelectorList {
+    return this.#queries.get(`css ${query}`, () => super.css(query), listOf);
+  }
+
+  override xpath(query: string, options?: XPathOptions): SelectorList {
+    if (options !== undefined) return super.xpath(query, options);
+    return this.#queries.get(`xpath ${query}`, () => super.xpath(query), listOf);
+  }
+}
+
 /** The options of `selector()`. */
 export interface SelectorOptions {
   /** What `urls()` resolves against. */
@@ -265,5 +282,5 @@ export function selector(markup: string, options: SelectorOptions = {}): Selecto
 
 /** As in Scrapy, queries on a page start from its outermost element. */
 export function rootSelector(document: Document): Selector {
-  return new Selector(document, document.root);
+  return new RootSelector(document, document.root);
 }

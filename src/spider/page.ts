@@ -23,7 +23,6 @@ import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
 import { splitRoute, withoutAnchor } from '../url/route.js';
 import * as lazy from './lazy-modules.js';
-import { QueryCache } from './query-cache.js';
 import { fieldsOf, headersOf, type Made, type RequestOptions } from './request.js';
 import { Directive } from './directive.js';
 import { warnOnce } from './warn-once.js';
@@ -80,7 +79,6 @@ export class Page<Data = PageData> {
   #root: Selector | undefined;
   /** `null` until they have been read. */
   #policies: ReferrerPolicies | undefined | null = null;
-  readonly #queries = new QueryCache();
 
   /** @internal */
   constructor({ request, response, content, document, error, args, log = stderrLogger, counts = {} }: PageParts) {
@@ -182,12 +180,11 @@ export class Page<Data = PageData> {
   }
 
   css(query: string): SelectorList {
-    return this.#queries.get('css', query, () => this.#selector.css(query));
+    return this.#selector.css(query);
   }
 
   xpath(query: string, options?: XPathOptions): SelectorList {
-    const run = (): SelectorList => this.#selector.xpath(query, options);
-    return options === undefined ? this.#queries.get('xpath', query, run) : run();
+    return this.#selector.xpath(query, options);
   }
 
   /** The things that the page describes in JSON-LD, lists and graphs flattened. */
