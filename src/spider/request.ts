@@ -7,6 +7,7 @@ import { type RenderSetting, Request, type RequestFields } from '../model/reques
 import { isHttp } from '../url/parts.js';
 import { splitRoute } from '../url/route.js';
 import { forms } from './lazy-modules.js';
+import type { JsonProblems, Refuse } from './types.js';
 
 /** What `request()`, `follow()`, `followAll()` and `submit()` take. */
 export interface RequestOptions<Name = string | undefined, Data = unknown, Errback = string | undefined> {
@@ -15,7 +16,7 @@ export interface RequestOptions<Name = string | undefined, Data = unknown, Errba
   /** The name of the callback that gets the page if it fails for good. */
   errback?: Errback;
   /** JSON that the callback finds in `page.data`. */
-  data?: Data;
+  data?: Data & NoInfer<Refuse<JsonProblems<Data>>>;
   /** The default is GET, or POST when there is a body. */
   method?: string;
   headers?: Readonly<Record<string, string>>;

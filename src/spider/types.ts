@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Json } from '../model/json.js';
 import type { Request } from '../model/request.js';
 import type { Item } from '../model/sink.js';
 import type { Page, PageData } from './page.js';
@@ -52,8 +53,23 @@ export type RequestProblems<Value, Callbacks> =
     : never;
 
 export type RuleProblems<Rule, Callbacks> = Rule extends { callback: infer Name }
-  ? DataProblem<Name, Rule extends { data: infer Data } ? Data : undefined, Callbacks>
+  ? Rule extends { data: infer Data }
+    ? DataProblem<Name, Data, Callbacks> | JsonProblems<Data>
+    : DataProblem<Name, undefined, Callbacks>
   : never;
+
+/** An interface is never a `Json`, so objects are judged field by field, and only so deep since they may be recursive. */
+export type JsonProblems<Value, Depth extends unknown[] = []> = Value extends Json | undefined
+  ? never
+  : Depth['length'] extends 5
+    ? never
+    : Value extends CallableFunction | bigint | symbol
+      ? 'data must be JSON, so a Date, URL, Map or the like must be given as text or a plain object'
+      : Value extends readonly (infer Part)[]
+        ? JsonProblems<Part, [...Depth, Part]>
+        : Value extends object
+          ? JsonProblems<Value[keyof Value], [...Depth, Value]>
+          : never;
 
 /** The `'post'` in `yield { kind: 'post' }` is inferred as a string, so which string it is must wait for run time. */
 type Widened<T> = unknown extends T
@@ -89,5 +105,11 @@ export type StageProblems<Items, Schema, Own> = Schema extends StandardSchemaV1
       ? never
       : "an item does not fit the spider's own stages";
 
-/** `unknown` if there are no problems; else a type that nothing fits, and that spells them out in the error. */
-export type Refuse<Problems> = [Problems] extends [never] ? unknown : { problem: Problems };
+/**
+ * `unknown` if there are no problems; else a type that nothing fits, and that spells them out in the error.
+ * In a generic function the problems are not known yet. A conditional type would then refuse everything, while this
+ * lookup is made with the widest key that it could have, `string`, and so leaves the checks to run time.
+ */
+export type Refuse<Problems> = { [none: string]: unknown; some: { problem: Problems } }[[Problems] extends [never]
+  ? string
+  : 'some'];

@@ -192,3 +192,45 @@ defineSpider({
 await run(blog, { itemStages: (shared) => [...shared, (item) => item.tags.length > 0] });
 // @ts-expect-error: the function must give a list
 await run(blog, { middleware: (shared) => shared[0] });
+
+// Base spiders: a function that is generic in its items, its data or its schema.
+const reader = <I extends object>(read: (url: string) => I) => defineSpider({ parse: (page) => read(page.url) });
+expectTypeOf(reader((url) => ({ url, size: 1 })).item).toEqualTypeOf<{ url: string; size: number } | undefined>();
+
+const listing = <I extends object, Data>(data: Data, read: (page: Page) => I) =>
+  defineSpider({
+    startUrls,
+    *parse(page) {
+      yield* page.followAll('a', { callback: 'detail', data });
+    },
+    callbacks: {
+      *detail(page) {
+        yield read(page);
+      },
+    },
+  });
+expectTypeOf(listing({ shop: 1 }, (page) => ({ url: page.url })).item).toEqualTypeOf<{ url: string } | undefined>();
+
+const checked = <Schema extends z.ZodType<object>>(schema: Schema, read: (page: Page) => z.input<Schema>) =>
+  defineSpider({ startUrls, schema, parse: read });
+expectTypeOf(checked(z.object({ a: z.string() }), () => ({ a: '' })).item).toEqualTypeOf<{ a: string } | undefined>();
+
+// Data is JSON, whether its type is an interface, a recursive one or unknown.
+interface Category {
+  name: string;
+  parent?: Category;
+  children: Category[];
+}
+export const carrying = (page: Page, category: Category, anything: unknown) => [
+  page.follow('/a', { data: { category, anything, all: page.data } }),
+  // @ts-expect-error: a Date.
+  page.follow('/a', { data: { seen: new Date() } }),
+  // @ts-expect-error: a Date, further in.
+  page.followAll('a', { data: { visits: [{ at: page.fetchedAt }] } }),
+  // @ts-expect-error: a Set.
+  request('https://blog.example/', { data: { tags: new Set<string>() } }),
+  // @ts-expect-error: a selector, where its text was meant.
+  page.submit('form', {}, { data: { title: page.css('h1')[0] } }),
+];
+// @ts-expect-error: a Date in a rule's data.
+defineSpider({ rules: [{ callback: 'post', data: { since: new Date() } }], callbacks: { post: () => ({}) } });
