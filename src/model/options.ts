@@ -1,5 +1,8 @@
 import { usageError } from './errors.js';
 import { describeKind } from './json.js';
+import { lazyLoader } from './lazy.js';
+
+const levenshtein = lazyLoader(import.meta.url)<typeof import('fastest-levenshtein')>('fastest-levenshtein');
 
 /** What one option accepts: `wanted` completes the sentence "… must be …". */
 export interface Check {
@@ -72,19 +75,8 @@ export function checkOptions<T extends object>(owner: string, options: T, checks
 export function suggest(word: string, choices: readonly string[]): string {
   const typed = word.toLowerCase();
   const near = choices
-    .map((choice) => ({ choice, edits: editDistance(typed, choice.toLowerCase()) }))
+    .map((choice) => ({ choice, edits: levenshtein().distance(typed, choice.toLowerCase()) }))
     .filter(({ choice, edits }) => edits <= Math.max(2, word.length / 3) || choice.toLowerCase().startsWith(typed))
     .toSorted((a, b) => a.edits - b.edits);
   return near[0] === undefined ? '' : ` Did you mean "${near[0].choice}"?`;
-}
-
-function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const row = [i + 1];
-    for (let j = 0; j < b.length; j++)
-      row.push(Math.min(row[j]! + 1, above[j + 1]! + 1, above[j]! + Number(a[i] !== b[j])));
-    above = row;
-  }
-  return above[b.length]!;
 }

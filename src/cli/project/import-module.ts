@@ -1,7 +1,7 @@
-import { chmodSync, mkdirSync, realpathSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import module from 'node:module';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import type { Jiti } from 'jiti';
 import * as crawlpipe from '../../index.js';
 import { describeError, placeOf, shortPath } from '../describe-error.js';
@@ -10,6 +10,9 @@ import { OWN_ROOT } from '../own-package.js';
 
 let loader: Jiti | undefined;
 let isHooked = false;
+const imported = new Set<string>();
+/** Files that were imported before the last `forgetModules()`, and not since. */
+const forgotten = new Set<string>();
 
 /**
  * The default export of a user's module, in TypeScript or JavaScript. Wherever the file lies, its imports of crawlpipe
@@ -17,14 +20,36 @@ let isHooked = false;
  */
 export async function importDefault(file: string): Promise<unknown> {
   if (!isHooked && findsAnotherCopy(file)) {
-    module.register('./resolve-hook.js', import.meta.url);
     isHooked = true;
+    await hookResolving();
   }
   try {
-    return await (loader ??= createLoader()).import(file, { default: true });
+    loader ??= createLoader();
+    imported.add(file);
+    if (!forgotten.delete(file)) return await loader.import(file, { default: true });
+    // Node never forgets an ES module, so this time jiti must run it, even if it is plain JavaScript.
+    const options = { filename: file, async: true, forceTranspile: true };
+    const exports = (await loader.evalModule(readFileSync(file, 'utf8'), options)) as { default?: unknown };
+    return exports.default ?? exports;
   } catch (error) {
     throw crawlpipe.usageError(explain(error, file), { cause: error });
   }
+}
+
+/** Has the user's modules run again when they are next imported, since a sink or a stage serves only one crawl. */
+export function forgetModules(): void {
+  const cache = loader?.cache ?? {};
+  const isUsers = (path: string): boolean =>
+    !path.includes(`${sep}node_modules${sep}`) && !path.startsWith(join(OWN_ROOT, 'dist'));
+  for (const path of Object.keys(cache)) if (isUsers(path)) delete cache[path];
+  for (const file of imported) forgotten.add(file);
+}
+
+/** `register` is deprecated from Node 26, and `registerHooks` came with 22.15. */
+async function hookResolving(): Promise<void> {
+  const { registerHooks } = module as { registerHooks?(this: void, hooks: object): unknown };
+  if (registerHooks === undefined) module.register('./resolve-hook.js', import.meta.url);
+  else registerHooks({ resolve: (await import('./resolve-hook.js')).resolve });
 }
 
 function createLoader(): Jiti {

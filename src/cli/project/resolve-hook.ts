@@ -1,5 +1,10 @@
-import type { ResolveHook } from 'node:module';
+type Context = { parentURL?: string | undefined };
 
 /** Resolves the package's name as if this file had asked, which finds the copy that is running. */
-export const resolve: ResolveHook = (specifier, context, next) =>
-  next(specifier, /^crawlpipe(?:\/|$)/.test(specifier) ? { ...context, parentURL: import.meta.url } : context);
+export function resolve<Result>(
+  specifier: string,
+  context: Context,
+  next: (specifier: string, context: Context) => Result,
+): Result {
+  return next(specifier, /^crawlpipe(?:\/|$)/.test(specifier) ? { ...context, parentURL: import.meta.url } : context);
+}
