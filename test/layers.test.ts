@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 const ROWS = [
   ['src/model'],
   ['src/url', 'src/files', 'src/values'],
-  ['src/seen'],
+  ['src/seen', 'src/metrics'],
   ['src/document'],
   ['src/content'],
   ['src/http', 'src/input', 'src/stores'],

@@ -1,9 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { refreshTarget } from '../document/refresh.js';
+import { fillSpider } from '../files/names.js';
 import type { Allowance } from '../http/context.js';
 import { Downloader } from '../http/downloader.js';
 import { HostTable } from '../http/hosts/host-table.js';
-import { CrawlError, type Failure, messageOf, usageError } from '../model/errors.js';
+import type { ServedMetrics } from '../metrics/server.js';
+import { CrawlError, type Failure, hideCredentials, messageOf, usageError } from '../model/errors.js';
 import { type Logger, stderrLogger } from '../model/logger.js';
 import { Notebook } from '../model/notebook.js';
 import type { Request } from '../model/request.js';
@@ -23,6 +25,8 @@ import { countFailure, countLoss } from './outcome.js';
 import { StageDownloads } from './stage-downloads.js';
 import { startRequest } from './starts.js';
 import { sortCounts } from './stats.js';
+
+const URLS_A_STAGE = 3;
 
 /** A stream that takes part in a crawl. */
 export interface Member {
@@ -66,6 +70,8 @@ export class Crawl implements CrawlHandle {
   readonly startedAt = new Date();
   /** For a spider with `accounts` or `blocked`. */
   accounts: Accounts | undefined;
+  /** For a crawl with the `metrics` option. */
+  metrics: ServedMetrics | undefined;
   resumed = false;
   reason: EndReason | undefined;
   readonly #controller = new AbortController();
@@ -88,6 +94,7 @@ export class Crawl implements CrawlHandle {
   constructor(spider: Spider<unknown> | undefined, ...options: readonly (CrawlOptions | undefined)[]) {
     this.spider = spider;
     this.settings = mergeOptions({ allowedDomains: spider?.allowedDomains }, spider?.settings, ...options);
+    this.settings.job &&= fillSpider(this.settings.job, spider?.name);
     this.#isConcurrencySet = [spider?.settings, ...options].some((layer) => layer?.concurrency !== undefined);
     this.log = this.settings.logger ?? stderrLogger;
     this.scope = new Scope(this.settings.allowedDomains, this.notes);
@@ -179,10 +186,13 @@ export class Crawl implements CrawlHandle {
     };
   }
 
-  stages(): { name: string; pages: number }[] {
+  stages(): ReturnType<CrawlHandle['stages']> {
     const visits = [...(this.#job?.visits.open ?? [])];
     const names = new Set([...this.members].map(({ name }) => name));
-    return [...names].map((name) => ({ name, pages: visits.filter(({ record }) => record.stage === name).length }));
+    return [...names].map((name) => {
+      const held = visits.filter(({ record }) => record.stage === name);
+      return { name, pages: held.length, urls: held.slice(0, URLS_A_STAGE).map(({ url }) => hideCredentials(url)) };
+    });
   }
 
   stop(reason: string): void {

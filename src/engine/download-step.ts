@@ -14,7 +14,17 @@ import type { Visit } from './visit.js';
 
 export type DownloadParts = Pick<
   Crawl,
-  'downloader' | 'hosts' | 'job' | 'budget' | 'events' | 'scope' | 'settings' | 'abort' | 'accounts' | 'spider'
+  | 'downloader'
+  | 'hosts'
+  | 'job'
+  | 'budget'
+  | 'events'
+  | 'scope'
+  | 'settings'
+  | 'abort'
+  | 'accounts'
+  | 'spider'
+  | 'metrics'
 >;
 
 /** Makes one try at a visit's request, and gives the visit its response or its error. */
@@ -39,6 +49,7 @@ export async function download(visit: Visit, parts: DownloadParts): Promise<void
   try {
     answer = await (accounts?.fetch(request, (sent) => downloader.fetch(sent, release)) ??
       downloader.fetch(request, release));
+    parts.metrics?.noteLatency(answer.elapsedMs);
     events.emit('response', answer);
   } catch (error) {
     answer = error as PageError;

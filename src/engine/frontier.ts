@@ -1,5 +1,6 @@
 import type { Notebook } from '../model/notebook.js';
 import { groupsOf } from '../model/link-group.js';
+import { ProgressNote } from '../model/progress-note.js';
 import type { Request } from '../model/request.js';
 import type { Counts, EndReason } from '../model/stats.js';
 import type { Committed, Entry, Lease, Leased, Pace, Progress, Settlement, Store } from '../model/store.js';
@@ -46,6 +47,7 @@ export class Frontier {
   readonly #committer: Committer;
   readonly #starts: StartReader;
   readonly #depthBarrier: DepthBarrier | undefined;
+  #progressNote: ProgressNote | undefined;
   #window: number;
   /** Leases whose commit has not finished, and those of them that take no place in the window. */
   #unsettled = 0;
@@ -93,6 +95,8 @@ export class Frontier {
   open(progress: Progress): void {
     this.progress = progress;
     this.#isOpen = true;
+    const { store, notes } = this.#options;
+    if (store.durable) this.#progressNote = new ProgressNote(notes, progress.counts.pages ?? 0);
   }
 
   /** Lets so many pages be unsettled at once. */
@@ -150,6 +154,7 @@ export class Frontier {
   /** Commits the end of a released lease, with the requests that its page made. */
   settle(settlement: Settlement, afterCommit: () => void): void {
     this.#afterCommit.push(afterCommit);
+    if (settlement.outcome.kind !== 'again') this.#progressNote?.update(this.progress.counts.pages ?? 0);
     void this.#send(settlement);
   }
 

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import type { Reading } from '../metrics/crawl-metrics.js';
 import { hideCredentials, usageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
 import type { EndReason } from '../model/stats.js';
 import type { JobState, Store } from '../model/store.js';
+import { MAX_TIMER_MS } from '../model/timers.js';
 import { openStore } from '../stores/open.js';
 import { crawlAttempt } from '../threads/page-thread.js';
 import { TrapGuards } from '../traps/guards.js';
@@ -69,6 +71,7 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   crawl.resumed = !state.finished && (state.queued > 0 || Object.keys(state.counts).length > 0);
   if (store.durable && notes.get(STARTED_AT) === undefined) notes.set(STARTED_AT, crawl.startedAt.toISOString());
   source.check(crawl.resumed);
+  if (settings.metrics !== undefined) await startMetrics(crawl, settings.metrics);
   // An archive is checked before the sinks are opened, and touched only after they have been.
   const archive = settings.warc === undefined ? undefined : await crawl.downloader.checkArchive(outputContext(crawl));
   await openStages();
@@ -84,7 +87,26 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
     await (crawl.accounts = new Accounts(crawl)).logIn();
   } else await runSetup(crawl);
   await unlessAborted(crawl.events.announce('start', crawl), signal);
+  if (settings.maxTimeMs !== undefined) stopAfter(crawl, settings.maxTimeMs);
   job.frontier.start();
+}
+
+async function startMetrics(crawl: Crawl, address: number | string): Promise<void> {
+  const { serveMetrics } = await import('../metrics/server.js');
+  const read = (): Reading => ({ stats: crawl.stats(), pausedHosts: crawl.hosts.pausedHosts().length });
+  crawl.metrics = crawl.closeAtEnd(await serveMetrics(address, crawl.spider?.name, read, crawl.log));
+}
+
+/** The time counts from when the crawl was made, so it includes logging in and opening the outputs. */
+function stopAfter(crawl: Crawl, maxTimeMs: number): void {
+  let timer: NodeJS.Timeout | undefined;
+  const check = (): void => {
+    const leftMs = maxTimeMs - crawl.stats().elapsedMs;
+    if (leftMs > 0) timer = setTimeout(check, Math.min(leftMs, MAX_TIMER_MS)).unref();
+    else if (crawl.reason === undefined) crawl.stop('max-time');
+  };
+  crawl.closeAtEnd({ close: () => clearTimeout(timer) });
+  check();
 }
 
 function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, onEnd: (reason: EndReason) => void): Job {

@@ -1,9 +1,11 @@
 import { contentOf } from '../document/content.js';
 import type { Failure } from '../model/errors.js';
+import type { Logger } from '../model/logger.js';
 import type { Json } from '../model/json.js';
 import { requestsIn } from '../model/link-group.js';
 import type { Request } from '../model/request.js';
 import { Response, type ResponseHeaders } from '../model/response.js';
+import type { Counts } from '../model/stats.js';
 import { checkCrawlOptions, type CrawlOptions } from '../spider/options.js';
 import { Page, type SpiderArgs } from '../spider/page.js';
 import { request } from '../spider/request.js';
@@ -64,6 +66,8 @@ export interface SavedPage {
   headers?: ResponseHeaders;
   status?: number;
   data?: Json;
+  /** The default is now. Give it to test dates such as "3 days ago". */
+  fetchedAt?: Date;
   /** Overrides the charset that the page declares. */
   encoding?: string;
 }
@@ -87,7 +91,8 @@ export function pageOf({ url, data, encoding, ...answer }: SavedPage): Page {
 
 /**
  * Runs one of a spider's callbacks on a page, with its middleware and schema. Without a `callback`, the page is taken
- * as a start page: it goes to `parse` and the rules. Rejects with what the callback throws.
+ * as a start page: it goes to `parse` and the rules. `counts` has what `page.count()` added. Rejects with what the
+ * callback throws.
  *
  * @example
  * const { items } = await runCallback(blog, page, { callback: 'article' });
@@ -95,13 +100,16 @@ export function pageOf({ url, data, encoding, ...answer }: SavedPage): Page {
 export async function runCallback<T>(
   spider: Spider<T>,
   page: Page,
-  { callback, args }: { callback?: string | undefined; args?: SpiderArgs | undefined } = {},
-): Promise<{ items: T[]; requests: Request[]; failures: Failure[] }> {
+  { callback, args, logger }: { callback?: string | undefined; args?: SpiderArgs | undefined; logger?: Logger } = {},
+): Promise<{ items: T[]; requests: Request[]; failures: Failure[]; counts: Counts }> {
   checkNames(spider, { callback });
   const { response, content } = page;
   const name = callback ?? page.request.callback;
   const asked = page.request.with({ callback: name, followRules: (name ?? 'parse') === 'parse' });
+  const counts: Counts = {};
   const given = new Page({
+    counts,
+    log: logger ?? spider.settings?.logger ?? page.log,
     request: asked,
     response,
     content,
@@ -109,5 +117,5 @@ export async function runCallback<T>(
   });
   const { items, links, failures, thrown } = await new Scraper(spider).scrape(given);
   if (thrown !== undefined) throw thrown.error;
-  return { items: items as T[], requests: requestsIn(links), failures };
+  return { items: items as T[], requests: requestsIn(links), failures, counts };
 }

@@ -7,10 +7,18 @@ import type { SinkContext } from '../model/sink.js';
  * fillName('{spider}/{time}.xml', context); // 'blog/2024-05-01T08-00-00Z.xml'
  */
 export function fillName(name: string, context: Pick<SinkContext, 'spider' | 'startedAt' | 'log'>): string {
-  const filled = name
-    .replaceAll('{time}', () => `${context.startedAt.toISOString().slice(0, 19).replaceAll(':', '-')}Z`)
-    // A name that every file system takes, and that leads to no other folder.
-    .replaceAll('{spider}', () => (context.spider.name ?? 'crawl').replaceAll(/^\.|[^\p{L}\p{M}\p{N}._-]/gu, '_'));
+  const time = (): string => `${context.startedAt.toISOString().slice(0, 19).replaceAll(':', '-')}Z`;
+  const filled = fillSpider(name, context.spider.name).replaceAll('{time}', time);
   if (filled !== name) context.log.info(`Writing to ${filled}.`);
   return filled;
+}
+
+/**
+ * Puts a spider's name for `{spider}`, in a form that every file system takes and that leads to no other folder.
+ *
+ * @example
+ * fillSpider('jobs/{spider}', 'my blog'); // 'jobs/my_blog'
+ */
+export function fillSpider(name: string, spider = 'crawl'): string {
+  return name.replaceAll('{spider}', () => spider.replaceAll(/^\.|[^\p{L}\p{M}\p{N}._-]/gu, '_'));
 }

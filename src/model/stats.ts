@@ -7,6 +7,7 @@ export type EndReason =
   | 'already-finished'
   | 'max-pages'
   | 'max-items'
+  | 'max-time'
   | 'paused'
   | 'interrupted'
   | 'output-closed'

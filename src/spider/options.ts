@@ -4,6 +4,7 @@ import type { Failure } from '../model/errors.js';
 import { FETCH_CHECKS, FETCH_DEFAULTS, type FetchOptions } from '../model/fetch-options.js';
 import type { ItemFunction, ItemProcessor } from '../model/item-stage.js';
 import type { Logger } from '../model/logger.js';
+import { metricsAddress } from '../model/metrics-address.js';
 import type { Middleware } from '../model/middleware.js';
 import { type Check, type Checks, checkOptions, is } from '../model/options.js';
 import type { Request } from '../model/request.js';
@@ -27,8 +28,8 @@ export interface CrawlHandle {
   add(...targets: readonly (string | URL | Request)[]): void;
   /** Counts and reports a failure that happened outside the crawl. */
   fail(failure: Failure): void;
-  /** How many unsettled pages each stage holds. */
-  stages(): { name: string; pages: number }[];
+  /** How many unsettled pages each stage holds, with the URLs of the first few. */
+  stages(): { name: string; pages: number; urls: string[] }[];
 }
 
 /** What a crawl tells. `start`, `idle` and `end` are waited for; a listener that throws ends the crawl. */
@@ -76,6 +77,8 @@ export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'>
   maxDepth?: number;
   maxPages?: number;
   maxItems?: number;
+  /** After this long, the pages in flight are finished and the crawl ends. Each run of a job has this time anew. */
+  maxTimeMs?: number;
   /** A crawl that finishes with fewer items is an error. */
   minItems?: number;
   /** What the result must be like. A crawl that misses this is an error, and what it stored stays. */
@@ -85,7 +88,7 @@ export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'>
   stripParams?: readonly string[];
   /** Turns off the guards against these traps, or with `true` all. */
   allowTraps?: boolean | readonly Trap[];
-  /** A folder, or `redis://host:port/name`, that keeps the crawl's state so that it can be resumed. */
+  /** A folder, or `redis://host:port/name`, that keeps the crawl's state so that it can be resumed. It may have `{spider}` in it. */
   job?: string;
   /** Start a finished job anew. */
   again?: boolean;
@@ -115,6 +118,8 @@ export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'>
   /** The spider's arguments: `page.args`, and what its `startUrls` function gets. */
   args?: SpiderArgs;
   on?: Listeners<T>;
+  /** Serves Prometheus metrics at `/metrics`: a port on 127.0.0.1, or `host:port`. Crawls in one process may share it. */
+  metrics?: number | string;
   /** Tears the crawl down at once. */
   signal?: AbortSignal;
   logger?: Logger;
@@ -164,6 +169,7 @@ const CHECKS: Checks<CrawlOptions> = {
   maxDepth: is.integer(0),
   maxPages: is.integer(1),
   maxItems: is.integer(1),
+  maxTimeMs: is.number(1),
   minItems: is.integer(0),
   expect: is.object,
   allowedDomains: is.listOf(is.string),
@@ -187,6 +193,7 @@ const CHECKS: Checks<CrawlOptions> = {
   sinks: is.listOf(is.either(is.object, is.listOf(streamOrStep))),
   args: is.object,
   on: is.object,
+  metrics: { wanted: 'a port or host:port, such as 9090', accepts: (value) => metricsAddress(value) !== undefined },
   signal: is.instanceOf(AbortSignal),
   logger: hasMethods('debug', 'info', 'warn'),
 };

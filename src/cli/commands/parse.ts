@@ -45,7 +45,7 @@ export async function parseCommand(
     const page = await getPage(session);
     if (page.status >= 300)
       terminal.warn(`${page.url} answered ${page.status}. A crawl would not give it to a callback.`);
-    const result = await runCallback(spider, page, { callback, args }).catch((cause: unknown) => {
+    const result = await runCallback(spider, page, { callback, args, logger: terminal }).catch((cause: unknown) => {
       throw new CrawlError('callback-threw', describeError(cause), { cause });
     });
     const requests = result.requests.map(({ method, url, callback: next, data }) => ({
@@ -54,7 +54,7 @@ export async function parseCommand(
       callback: next,
       data,
     }));
-    for (const value of flags.json ? [{ ...result, requests }] : result.items)
+    for (const value of flags.json ? [{ items: result.items, requests, failures: result.failures }] : result.items)
       process.stdout.write(`${printableJson(toJson(value))}\n`);
     for (const { message } of result.failures) terminal.warn(`an item does not fit the schema: ${oneLine(message)}`);
     if (!flags.json)
