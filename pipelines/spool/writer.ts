@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { CrawlError, type Json, type Receipt, type Row } from '../../src/index.js';
 import { EMPTY } from '../exports/marked-file.js';
 import { encodeEach } from '../failures.js';
@@ -118,16 +118,28 @@ export class SpoolWriter implements Writer {
     try {
       const base = this.#base === null ? undefined : await storage.fetch(path, spare);
       await format.build({ draft, base, lines: spool.lines(segment), rows: segment.rows });
-      if (((await (await storage.find(path))?.checksum()) ?? null) !== this.#base) {
-        const problem = `${nameOfPart(name, segment.number)} was written by another program during the crawl`;
-        throw new CrawlError('output-changed', `${problem}, so it is left as it is. Our rows are in ${spool.folder}.`);
-      }
-      const checksum = await checksumOf(draft);
-      await spool.notePublishing(segment, checksum);
-      await storage.publish(draft, path, { checksum, durable: true });
-      await storage.sync([path]);
+      await this.#moveIn(segment, draft).catch((error: unknown) => {
+        if (this.#output.durable || !(error instanceof Error) || !existsSync(draft)) throw error;
+        // Without a job, no later run will publish these rows.
+        renameSync(draft, spool.pathOf(path));
+        error.message += ` Our rows are kept in ${spool.pathOf(path)} until the next run.`;
+        throw error;
+      });
     } finally {
       for (const leftover of [draft, spare]) rmSync(leftover, { force: true });
     }
+  }
+
+  async #moveIn(segment: Segment, draft: string): Promise<void> {
+    const { name, file, storage, spool } = this.#output;
+    const path = nameOfPart(file, segment.number);
+    if (((await (await storage.find(path))?.checksum()) ?? null) !== this.#base) {
+      const problem = `${nameOfPart(name, segment.number)} was written by another program during the crawl`;
+      throw new CrawlError('output-changed', `${problem}, so it is left as it is.`);
+    }
+    const checksum = await checksumOf(draft);
+    await spool.notePublishing(segment, checksum);
+    await storage.publish(draft, path, { checksum, durable: true });
+    await storage.sync([path]);
   }
 }

@@ -69,6 +69,8 @@ async function connect(uri: string): Promise<Database> {
   )
     .then(() => query('SELECT @@max_allowed_packet AS bytes, @@version AS version'))
     .catch((error: unknown) => (connection.destroy(), Promise.reject(error)));
+  // Or else a table takes fewer than 200 columns of text, however short the values. Not every user may set it.
+  await query('SET innodb_strict_mode = 0').catch(() => {});
   // Under the usual collations, `/a`, `/A`, `/á` and `/a ` are equal.
   const collation = String(server!['version']).includes('MariaDB') ? 'utf8mb4_nopad_bin' : 'utf8mb4_0900_bin';
   async function alter(table: string, change: string): Promise<void> {

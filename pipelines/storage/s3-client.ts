@@ -5,6 +5,8 @@ import { CrawlError } from '../../src/index.js';
 import { reasonOf, serverFailure } from '../failures.js';
 import { answerMs, isNetworkError } from '../patience.js';
 
+const DEFAULT_REGION = 'us-east-1';
+
 /** A client with the credentials, the region and the endpoint that AWS's own tools would use. */
 export function s3Client(waitMs: number): Sdk.S3 {
   const { env } = process;
@@ -15,8 +17,14 @@ export function s3Client(waitMs: number): Sdk.S3 {
   const pathStyle = env['AWS_S3_FORCE_PATH_STYLE'];
   // Its notice of which Node versions later releases will need is for whoever upgrades it.
   env['AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED'] ??= 'true';
-  return new (loadSdk().S3)({
-    ...(!env['AWS_PROFILE'] && { region: env['AWS_REGION'] || env['AWS_DEFAULT_REGION'] || 'us-east-1' }),
+  const { S3 } = loadSdk();
+  // The SDK wants a region even for a store that has none. Its search for one ends at the cloud's metadata address,
+  // where a user who has given keys or an endpoint expects no request.
+  const maySearch = endpoint === null && !env['AWS_ACCESS_KEY_ID'];
+  let found: Promise<string> | undefined;
+  const search = (): Promise<string> => (found ??= new S3({}).config.region().catch(() => DEFAULT_REGION));
+  return new S3({
+    region: env['AWS_REGION'] || env['AWS_DEFAULT_REGION'] || (maySearch ? search : DEFAULT_REGION),
     followRegionRedirects: true,
     forcePathStyle: pathStyle ? pathStyle === 'true' : isOwn,
     // Stores like S3 check Content-MD5, but many refuse AWS's newer checksums.

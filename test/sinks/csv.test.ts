@@ -51,6 +51,22 @@ test.each(['out.csv', 'out.csv.gz'])('with a job, no row of %s is ever wider tha
   expect(readdirSync(file())).toEqual([name]);
 });
 
+test('a job of 0.1.0 that left rows wider than the header is resumed, and its file mended', async () => {
+  const path = scratch()('out.csv');
+  // The file and the position as that version wrote them.
+  writeFileSync(path, '\uFEFFa\r\n1\r\n,2\r\n');
+  const position = {
+    owner: '74f12411-5a65-40a5-8bf2-860364ba8f74',
+    mark: { size: 13, crc: 1_903_336_498, trailer: '' },
+    member: null,
+    format: { delimiter: ',', newline: '\r\n', columns: ['a', 'b'], headerAt: 0, records: 3, headed: 1, lead: '' },
+  };
+  const opened = await openDriver(csv(path), { position });
+  await opened.write({ a: '3' });
+  expect(readItems(path)).toEqual([{ a: '1' }, { b: '2' }, { a: '3' }]);
+  await opened.close();
+});
+
 test('rows that waited for their column are missed if they are gone, and kept if their file is', async () => {
   for (const gone of ['.out.csv.held', 'out.csv']) {
     const file = scratch();

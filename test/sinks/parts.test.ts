@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { defineSpider, run } from 'crawlpipe';
 import { csv, jsonl, output, parquet } from 'crawlpipe/pipelines';
 import { describe, expect, test } from 'vitest';
-import { command } from '../support/command.ts';
+import { command, startCommand } from '../support/command.ts';
 import { titles } from '../support/crawling.ts';
 import { hasReaders, readTables } from '../support/readers.ts';
 import { scratch } from '../support/scratch.ts';
@@ -22,7 +23,7 @@ test('a name has the spider and the time, which a resumed job keeps', async () =
   const spider = defineSpider({ ...titles(site.url('/0')), name: '../博客' });
   const sinks = () => ['{spider}/{time}.jsonl', '{spider}/{time}.sqlite'].map((name) => output(file('out', name)));
   await run(spider, { job: file('job'), maxPages: 4, sinks: sinks() });
-  await new Promise((resolve) => setTimeout(resolve, 1000));
+  await sleep(1000);
   await run(spider, { job: file('job'), sinks: sinks() });
   const names = visible(file('out', '_._博客'));
   expect(names.join()).toMatch(/^(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ)\.jsonl,\1\.sqlite$/);
@@ -76,6 +77,23 @@ test('parts that are there are refused, followed or removed, and other files sta
   expect(readItems(file('a-00003.jsonl'))).toEqual(numbered(1, 2));
   await store(sink({ overwrite: true }), numbered(1));
   expect(fs.readdirSync(file())).toEqual(['a-00001.jsonl', 'a-2024.jsonl']);
+});
+
+test.runIf(hasReaders)('a job that is killed while it makes its file makes it on the next run', async () => {
+  const file = scratch();
+  const site = await serve(tree(1));
+  const spider = `export default { startUrls: ['${site.url('/0')}'],
+    parse: () => Array.from({ length: 50_000 }, (_, n) => ({ n })) };`;
+  fs.writeFileSync(file('spider.mjs'), spider);
+  const args = ['crawl', file('spider.mjs'), '--job', file('job'), '-o', file('out', 'a.parquet')];
+  const { child, ended } = startCommand(args);
+  while (!fs.existsSync(file('out', '.a.parquet.spool', 'draft')) && child.exitCode === null) await sleep(1);
+  child.kill('SIGKILL');
+  await ended;
+  expect(await command(args)).toMatchObject({ code: 0 });
+  expect(fs.readdirSync(file('out'))).toEqual(['a.parquet']);
+  expect(readTables(file('out', 'a.parquet'))).toHaveLength(50_000);
+  expect(site.hits('/0')).toHaveLength(1);
 });
 
 describe.runIf(hasReaders).each(['out.parquet', 'out-{part}.parquet'])('the spool of %s', (name) => {

@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { request } from 'node:http';
 import { inspect } from 'node:util';
 import { run } from 'crawlpipe';
@@ -72,7 +74,7 @@ describe.runIf(hasS3)('on a server', () => {
     const real = process.env.AWS_ENDPOINT_URL;
     let failures = 0;
     const proxy = await serve({
-      '*': (incoming, response) => {
+      '*': (_, response) => {
         if (failures-- > 0) return void response.destroy();
         const { method, headers, body, target: path } = proxy.log.at(-1);
         request(real + path, { method, headers }, (answer) =>
@@ -85,6 +87,15 @@ describe.runIf(hasS3)('on a server', () => {
     await hasty.write(...numbered(3));
     failures = Infinity;
     await expect(hasty.close()).rejects.toMatchObject({ code: 'output-unreachable' });
+
+    failures = 0;
+    const jobless = await openDriver(jsonl(target('b.jsonl'), { waitMs: 0 }), { durable: false });
+    await jobless.write(...numbered(1));
+    failures = Infinity;
+    const { message } = await jobless.close().catch((error) => error);
+    const [, kept] = /kept in (\S+)/.exec(message);
+    expect(readItems(kept)).toEqual(numbered(1));
+    rmSync(dirname(kept), { recursive: true });
 
     failures = 0;
     const patient = await openDriver(jsonl(target('a.jsonl')), { position: hasty.position });

@@ -132,6 +132,13 @@ describe.each(SQL_KINDS)('%s', (kind) => {
     expect(first).toMatchObject({ [names[0]]: 0, [names[1]]: 1, [names[2]]: 2 });
   });
 
+  test('takes hundreds of columns', async () => {
+    const { write, read } = await table();
+    const item = Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`c${index}`, 'text']));
+    expect(await write({}, [item])).toEqual([]);
+    expect(await read()).toEqual([item]);
+  });
+
   test('one bad value costs only its row', async () => {
     const { write, read } = await table();
     const bad = [
