@@ -3,14 +3,14 @@
 //   node bench/main-text/fit.mjs FOLDER [--all] [--write]
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { HINTS } from '../../dist/src/content/main-text/hints.js';
+import { HINTS } from '../../dist/src/content/text/hints.js';
 import { judge } from '../../dist/src/content/main-text/judge.js';
 import { Layout } from '../../dist/src/content/main-text/layout.js';
 import { kindOf } from '../../dist/src/content/main-text/page-kind.js';
 import { mainTextOf } from '../../dist/src/content/main-text/select.js';
 import { declaredOf } from '../../dist/src/content/article/declared.js';
 import { titleOf } from '../../dist/src/content/article/title.js';
-import { outlineOf } from '../../dist/src/content/text/blocks.js';
+import { outlineOf } from '../../dist/src/content/text/outline.js';
 import { buildTree } from '../../dist/src/document/build.js';
 import { Document } from '../../dist/src/document/document.js';
 import { labelsOf, overlap, readPages } from './labels.mjs';

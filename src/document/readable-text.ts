@@ -56,7 +56,7 @@ function afterDigit(document: Document, previous: number, node: number, text: st
   return between.some((element) => partsDigits.has(document.name(element))) ? ` ${text}` : text;
 }
 
-function raised(digits: string): string {
+export function raised(digits: string): string {
   return digits.replaceAll(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(digit)]!);
 }
 

@@ -6,7 +6,7 @@ import { mainTextOf } from '../main-text/select.js';
 import { escapeLineStarts, escapeText } from '../markdown/escape.js';
 import { shownUrl } from '../markdown/urls.js';
 import { writeMarkdown } from '../markdown/write.js';
-import { outlineOf } from '../text/blocks.js';
+import { outlineOf } from '../text/outline.js';
 import { plainTextOf } from '../text/plain.js';
 import { authorsOf } from './authors.js';
 import { bylinesOf } from './bylines.js';

@@ -1,4 +1,4 @@
-import { AROUND, BIT } from '../main-text/hints.js';
+import { AROUND, BIT } from '../text/hints.js';
 import type { Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
 

@@ -31,7 +31,7 @@ export function datesOf(declared: Declared, main: MainText, bylines: readonly Me
     for (const value of values) for (const { iso } of datesIn(plain(value) ?? '', language)) return iso;
     return undefined;
   };
-  let published = first([
+  const published = first([
     ...works.map((work) => work.datePublished ?? work.dateCreated),
     ...PUBLISHED_META.map((name) => meta[name]),
   ]);
@@ -39,17 +39,22 @@ export function datesOf(declared: Declared, main: MainText, bylines: readonly Me
 
   const [, year, , month, day] = URL_DAY.exec(main.layout.document.url) ?? [];
   const inUrl = year && first([`${year}-${month}-${day}`]);
-  const isSettled = published !== undefined && !published.endsWith('Z') && modified !== undefined;
-  const shown = isSettled ? [] : bylines.flatMap((line) => shownIn(main, line, language));
-  const created = shown.filter(({ label }) => !MODIFIED.test(label) && !OTHER.test(label));
-  published ??= created.find(({ iso }) => inUrl && iso.startsWith(inUrl))?.iso ?? created[0]?.iso ?? inUrl;
-  // Near midnight, a time in UTC falls on another day than the one that the page shows.
-  const local = created[0]?.iso ?? inUrl;
+  const isUtc = published?.endsWith('Z') === true;
+  const created: string[] = [];
+  for (const line of bylines) {
+    const needsDay =
+      published === undefined ? created.length === 0 || inUrl !== undefined : isUtc && created.length === 0;
+    if (!needsDay && (modified !== undefined || !MODIFIED.test(line.text))) continue;
+    for (const { iso, label } of shownIn(main, line, language)) {
+      if (MODIFIED.test(label)) modified ??= iso;
+      else if (!OTHER.test(label)) created.push(iso);
+    }
+  }
+  const shown = created.find((iso) => inUrl && iso.startsWith(inUrl)) ?? created[0] ?? inUrl;
   const dayOf = (iso: string): number => Date.parse(iso.slice(0, 10)) / 86_400_000;
-  if (published?.endsWith('Z') && local !== undefined && Math.abs(dayOf(local) - dayOf(published)) === 1)
-    published = local;
-  modified ??= shown.find(({ label }) => MODIFIED.test(label))?.iso;
-  return { published, modified };
+  // Near midnight, a time in UTC falls on another day than the one that the page shows.
+  const isOtherDay = isUtc && shown !== undefined && Math.abs(dayOf(shown) - dayOf(published!)) === 1;
+  return { published: isOtherDay ? shown : (published ?? shown), modified };
 }
 
 function shownIn(main: MainText, line: Measured, language: string | undefined): FoundDate[] {

@@ -7,24 +7,32 @@ export interface FoundDate {
 }
 
 const YEAR = String.raw`(?:199\d|20\d\d)`;
-const MONTH = String.raw`\p{L}[\p{L}\p{M}]{2,11}\.?`;
+/** Letters of the alphabets up to Thai. `\p{L}` would take many times as long to compile and to match. */
+const LETTER = '[A-Za-z\\u00C0-\\u0E7F]';
+const MONTH = String.raw`(?<!${LETTER})${LETTER}{3,12}\.?`;
 const DAYS = [
   String.raw`${YEAR} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?(?: ?[日일])?`,
   String.raw`\d\d?[-/.] ?\d\d?[-/.] ?${YEAR}`,
   String.raw`\d\d\.\d\d\.\d\d(?![.\d])`,
   String.raw`\d\d?(?:st|nd|rd|th|er|[.º])?[- ]?(?:de |of )?${MONTH},?[- ](?:de )?${YEAR}`,
-  String.raw`(?<!\p{L})${MONTH} \d\d?(?:st|nd|rd|th)?,? ${YEAR}`,
+  String.raw`${MONTH} \d\d?(?:st|nd|rd|th)?,? ${YEAR}`,
   String.raw`^${YEAR}[01]\d[0-3]\d`,
 ];
 const TIME = String.raw`(?:[T\s,|·@-]|at|um|à|às){0,6}(?<time>(?:[上下]午 ?)?\d\d?:\d\d(?<seconds>:\d\d)?)(?:[.,]\d+)?(?<half> ?[aApP]\.?[mM]\b\.?)?`;
 const ZONE = String.raw` ?(?<zone>(?:UTC|GMT)?[+-]\d\d:?\d\d|Z\b|UTC|[A-Z]{1,3}T\b)`;
-const DATE = new RegExp(String.raw`(?<!\d)(?<day>${DAYS.join('|')})(?:${TIME}(?:${ZONE})?|(?!\d))`, 'gu');
+const HAS_YEAR = new RegExp(String.raw`${YEAR}|\d\d\.\d\d\.\d\d`);
+const ISO = new RegExp(
+  String.raw`^${YEAR}-\d\d-(\d\d)(?:T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?$`,
+);
+const DATE = new RegExp(String.raw`(?<!\d)(?<day>${DAYS.join('|')})(?:${TIME}(?:${ZONE})?|(?!\d))`, 'g');
 
 /**
  * The whole dates in a text, each as exact as it is written: a day, a time, or a time with an offset. "Yesterday" and
  * a day without its year would be guesses, and so would `03/04/2024` on a page that is only said to be in English.
  */
 export function* datesIn(text: string, language: string | undefined): Generator<FoundDate> {
+  if (!HAS_YEAR.test(text)) return;
+  if (isIso(text)) return yield { iso: text.replace(/\.\d+/, '').replace(/[+-]00:00$/, 'Z'), label: '' };
   let end = 0;
   for (const { 0: whole, index, groups } of text.matchAll(DATE)) {
     const { day = '', time, seconds, half = '', zone } = groups!;
@@ -42,16 +50,23 @@ export function* datesIn(text: string, language: string | undefined): Generator<
   }
 }
 
+/** Most declared dates are already what is wanted. `Date` takes 30 February for a day in March. */
+function isIso(text: string): boolean {
+  const day = ISO.exec(text)?.[1];
+  return (
+    day !== undefined && !Number.isNaN(Date.parse(text)) && new Date(text.slice(0, 10)).getUTCDate() === Number(day)
+  );
+}
+
 function read(text: string, options?: { locale?: string | undefined; dayFirst?: boolean }): Date | undefined {
   return parseDate(text, { timeZone: 'UTC', ...options });
 }
 
 function dayOf(text: string, language: string | undefined): string | undefined {
   const day = text.replace(/^(\d\d\.\d\d\.)(\d\d)$/, '$120$2');
-  const locale = language === 'en' ? undefined : Intl.DateTimeFormat.supportedLocalesOf(language)[0];
   const date = /^\d\d?\. ?\d/.test(day) ? read(day, { dayFirst: true }) : read(day);
-  const found = (date ?? (locale === undefined ? undefined : read(day, { locale })))?.toISOString().slice(0, 10);
-  return found;
+  const locale = date || language === 'en' ? undefined : Intl.DateTimeFormat.supportedLocalesOf(language ?? [])[0];
+  return (locale === undefined ? date : read(day, { locale }))?.toISOString().slice(0, 10);
 }
 
 function offsetOf(minutes: number): string {

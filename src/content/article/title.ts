@@ -1,6 +1,7 @@
 import { collapseSpace } from '../../document/readable-text.js';
 import { typeOf } from '../../document/tree/names.js';
-import { type Block, isHeading, type Outline } from '../text/blocks.js';
+import { type Block, isHeading } from '../text/blocks.js';
+import type { Outline } from '../text/outline.js';
 import { type Declared, plain, siteNameOf } from './declared.js';
 
 /** A page's title, and the index of the block that shows it; -1 if none does. */
@@ -25,18 +26,27 @@ export function titleOf({ document, blocks }: Outline, declared: Declared): Titl
   const isSite = (text: string): boolean => names.includes(keyOf(text));
   const titles = [meta.articletitle, meta['og:title'], works[0]?.headline, declared.title, meta['twitter:title']]
     .flatMap((title) => plain(title)?.slice(0, MAX_LENGTH) ?? [])
+    .filter((title, at, all) => all.indexOf(title) === at)
     // A template that was given no title leaves only the site's name.
     .filter((title) => !/^[-_|]/.test(title))
-    .map((title) => ({ key: keyOf(title), bare: withoutSite(title, isSite) }))
-    .toSorted((a, b) => Number(isSite(a.bare)) - Number(isSite(b.bare)));
+    .map((title) => {
+      const bare = withoutSite(title, isSite);
+      return { title, bare, key: keyOf(title), bareKey: keyOf(bare) };
+    })
+    .toSorted((a, b) => Number(names.includes(a.bareKey)) - Number(names.includes(b.bareKey)));
+  const written = titles.map(({ title }) => title.toLowerCase()).join(' ');
   const letters = titles.map(({ key }) => key).join(' ');
+
+  /** A quick test that spares most blocks the exact one: the title has the block's start or its end. */
+  function mayBeTitle(text: string): boolean {
+    return written.includes(text.slice(0, 5).toLowerCase()) || written.includes(text.slice(-5).toLowerCase());
+  }
 
   /** How much of a declared title a block's text is. */
   function agreement(text: string): number {
     const key = keyOf(text);
     if (key === '' || isSite(text)) return 0;
-    const shares = titles.map(({ key: whole, bare }) => {
-      const own = keyOf(bare);
+    const shares = titles.map(({ key: whole, bareKey: own }) => {
       if (key.includes(own)) return own.length / key.length;
       return own.includes(key) ? key.length / own.length : whole.startsWith(key) ? 0.5 : 0;
     });
@@ -46,7 +56,7 @@ export function titleOf({ document, blocks }: Outline, declared: Declared): Titl
   function scoreOf({ element, text, runs }: Block): number {
     const type = document.type(element);
     if (text === '' || text.length > MAX_LENGTH) return 0;
-    if (!isHeading(type) && !letters.includes(keyOf(text.slice(0, 12)))) return 0;
+    if (type !== H1 && !mayBeTitle(text)) return 0;
     const share = agreement(text);
     const link = runs.find((run) => run.link > 0)?.link;
     const isLogo = link !== undefined && /^(?:(?:https?:)?\/\/[^/]+)?\/?$/.test(document.attribute(link, 'href')!);
@@ -68,7 +78,7 @@ export function titleOf({ document, blocks }: Outline, declared: Declared): Titl
   }
   // A heading may hold a section's name or a count of comments too, each in an element of its own.
   const part = blocks[index]?.runs.find(({ text }) =>
-    titles.some(({ bare }) => keyOf(bare) === keyOf(text) && text.length * 2 > blocks[index]!.text.length),
+    titles.some(({ bareKey }) => text.length * 2 > blocks[index]!.text.length && bareKey === keyOf(text)),
   );
   const shown = blocks[index] && collapseSpace((part ?? blocks[index]!).text);
   // An <h1> that shares nothing with the declared title may be a logo, or the name of a section.

@@ -1,5 +1,5 @@
 import { isHeading } from '../text/blocks.js';
-import { CLUTTER } from './hints.js';
+import { CLUTTER } from '../text/hints.js';
 import { byStyle, largest, type Layout } from './layout.js';
 import { meaningfulHints, type PageKind } from './page-kind.js';
 
@@ -24,13 +24,14 @@ export class Context {
     const { document, size, hints } = layout;
     const likely = layout.sum((block, index) => block.size * chances[index]!);
     // A good container has most of the likely text, and little else.
-    const merits = likely.map((amount, node) => {
-      const share = amount / likely[0]!;
-      const isWrapped = node > 0 && size[node] === size[document.parent(node)];
-      return share >= LEAST_SHARE && !isWrapped ? share ** 2 * Math.exp((3 * amount) / size[node]!) : 0;
-    });
-    const allMerit = merits.reduce((sum, merit) => sum + merit);
-    const container = merits.reduce((best, merit, node) => (merit > merits[best]! ? node : best), 0);
+    const merits = new Float64Array(document.size);
+    let [allMerit, container] = [0, 0];
+    for (const node of [0, ...layout.elements]) {
+      const share = likely[node]! / likely[0]!;
+      if (share < LEAST_SHARE || (node > 0 && size[node] === size[document.parent(node)])) continue;
+      allMerit += merits[node] = share ** 2 * Math.exp((3 * likely[node]!) / size[node]!);
+      if (merits[node] > merits[container]!) container = node;
+    }
     this.inContainer = layout.fromAbove((node, above) => above + merits[node]! / allMerit, merits[0]! / allMerit);
     const meaningful = meaningfulHints(kind);
     this.innerHints = layout.fromAbove((node, above) =>

@@ -1,5 +1,6 @@
-import type { Block, Outline } from '../text/blocks.js';
-import { AROUND, BIT, CLUTTER } from './hints.js';
+import type { Block } from '../text/blocks.js';
+import type { Outline } from '../text/outline.js';
+import { AROUND, BIT, CLUTTER } from '../text/hints.js';
 import type { MainText } from './select.js';
 
 /**

@@ -1,5 +1,5 @@
 import { Context } from './context.js';
-import { type Hint, HINTS } from './hints.js';
+import { type Hint, HINTS } from '../text/hints.js';
 import type { Layout } from './layout.js';
 import type { PageKind } from './page-kind.js';
 import { believedHints, ownSignals } from './signals.js';

@@ -1,6 +1,6 @@
 import type { Document } from '../../document/document.js';
-import { type Block, isHeading, Mark, type Outline } from '../text/blocks.js';
-import { hintsOf } from './hints.js';
+import { type Block, isHeading, Mark } from '../text/blocks.js';
+import type { Outline } from '../text/outline.js';
 
 /** A block that has text. Sizes are in UTF-8 bytes, in which a Chinese sentence is about as long as its translation. */
 export interface Measured extends Block {
@@ -49,8 +49,7 @@ export class Layout {
     this.classes = classes;
     this.blocks = measure(outline);
     this.title = this.blocks.findIndex(({ runs }) => runs === title?.runs);
-    this.hints = new Int32Array(document.size);
-    for (const node of elements) this.hints[node] = hintsOf(document, node, classes[node]!);
+    this.hints = outline.hints;
     this.count = this.sum(() => 1);
     this.size = this.sum(({ size }) => size);
     this.linked = this.sum(({ linked }) => linked);
@@ -69,10 +68,10 @@ export class Layout {
 
   /** For each node, the sum of a value over the blocks in it. */
   sum(valueOf: (block: Measured, index: number) => number): Float64Array {
-    const { document } = this;
+    const { document, elements, blocks } = this;
     const sums = new Float64Array(document.size);
-    this.blocks.forEach((block, index) => (sums[block.holder]! += valueOf(block, index)));
-    for (let node = document.size - 1; node > 0; node--) sums[document.parent(node)]! += sums[node]!;
+    for (let index = 0; index < blocks.length; index++) sums[blocks[index]!.holder]! += valueOf(blocks[index]!, index);
+    for (let at = elements.length - 1; at >= 0; at--) sums[document.parent(elements[at]!)]! += sums[elements[at]!]!;
     return sums;
   }
 

@@ -1,5 +1,5 @@
 import { type Declared, isA } from '../article/declared.js';
-import { BIT } from './hints.js';
+import { BIT } from '../text/hints.js';
 import { isTeaserTitle, type Layout } from './layout.js';
 
 /** Replies are the text of a thread and not of an article; links are the text of a listing, which is `other`. */

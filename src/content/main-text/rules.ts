@@ -1,6 +1,6 @@
 import { typeSet } from '../../document/tree/names.js';
 import { isCell, isHeading } from '../text/blocks.js';
-import { AROUND, BIT, CLUTTER } from './hints.js';
+import { AROUND, BIT, CLUTTER } from '../text/hints.js';
 import type { Judgement } from './judge.js';
 import { isTeaserTitle, type Layout, type Measured } from './layout.js';
 import type { PageKind } from './page-kind.js';

@@ -1,5 +1,6 @@
 import type { Declared } from '../article/declared.js';
-import type { Block, Outline } from '../text/blocks.js';
+import type { Block } from '../text/blocks.js';
+import type { Outline } from '../text/outline.js';
 import { judge } from './judge.js';
 import { Layout, type Measured } from './layout.js';
 import { kindOf } from './page-kind.js';

@@ -1,6 +1,6 @@
 import { typeOf } from '../../document/tree/names.js';
 import { isCell, isHeading, Mark } from '../text/blocks.js';
-import { AROUND, BIT } from './hints.js';
+import { AROUND, BIT } from '../text/hints.js';
 import { byStyle, largest, type Layout, type Measured } from './layout.js';
 import { meaningfulHints, type PageKind } from './page-kind.js';
 
@@ -43,7 +43,7 @@ export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Arra
   const mostStyleProse = largest(styleProse);
   const childProse = new Float64Array(document.size);
   blocks.forEach((block, index) => (childProse[parents[index]!]! += proseOf(block)));
-  const mostChildProse = largest(childProse);
+  const mostChildProse = parents.reduce((most, parent) => Math.max(most, childProse[parent]!), 1);
 
   const records = recordsOf(layout, prose);
   const articles = layout.fromAbove((node, above) => (document.type(node) === ARTICLE ? node : above));

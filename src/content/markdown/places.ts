@@ -1,5 +1,6 @@
 import { typeOf, typeSet } from '../../document/tree/names.js';
-import { isCell, isHeading, type Outline } from '../text/blocks.js';
+import { isCell, isHeading } from '../text/blocks.js';
+import type { Outline } from '../text/outline.js';
 import { dataTableAt, type DataTable } from './table.js';
 
 /** A list item or a quotation. Its first line starts with `marker`, which is then used up, and the others with `indent`. */

@@ -1,5 +1,6 @@
 import type { Document } from '../../document/document.js';
-import { type Block, Mark, type Outline, type Run } from '../text/blocks.js';
+import { type Block, Mark, type Run } from '../text/blocks.js';
+import type { Outline } from '../text/outline.js';
 import { escapeLineStarts, escapeText, fenceFor } from './escape.js';
 import { inlineOf } from './inline.js';
 import { type Container, type Place, placesOf } from './places.js';
@@ -27,10 +28,12 @@ export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?
     previous = container;
   }
 
-  function textOf({ runs }: Block, { heading }: Place): string {
+  function textOf({ runs, text: plain }: Block, { heading }: Place): string {
     const { kind, node, text } = runs[0]!;
     if (kind === 'rule') return '***';
     if (kind === 'listing') return listingOf(document, node, text);
+    const isPlain = runs.length === 1 && kind === 'text' && runs[0]!.marks === 0 && runs[0]!.link === 0;
+    if (heading === undefined && isPlain) return escapeLineStarts(escapeText(plain));
     if (heading === undefined) return escapeLineStarts(inlineOf(document, runs)).replaceAll('\n', '  \n');
     const line = inlineOf(
       document,

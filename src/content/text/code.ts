@@ -1,13 +1,13 @@
 import type { Document } from '../../document/document.js';
 import { LongText } from '../../document/long-text.js';
 import { typeOf, typeSet } from '../../document/tree/names.js';
-import { isTextless, isUnread } from './visibility.js';
+import { isTextless, type Visibility } from './visibility.js';
 
 const [BR, BUTTON] = ['br', 'button'].map(typeOf);
 const isLine = typeSet('div li p tr');
 
 /** The text of a `<pre>` as a browser shows it, without line numbers and buttons. */
-export function codeOf(document: Document, pre: number): string {
+export function codeOf(document: Document, pre: number, visibility: Visibility): string {
   const code = new LongText();
   const lineEnds: number[] = [];
   let isInLine = false;
@@ -32,7 +32,7 @@ export function codeOf(document: Document, pre: number): string {
     else if (type === BR) {
       hasBroken = false;
       add('\n');
-    } else if (isNoCode(document, node)) node = document.end(node) - 1;
+    } else if (isNoCode(document, node, visibility)) node = document.end(node) - 1;
     else if (isLine(type)) {
       endLine();
       lineEnds.push(document.end(node));
@@ -41,7 +41,7 @@ export function codeOf(document: Document, pre: number): string {
   return code.toString().replace(/^\n+/, '').trimEnd().replaceAll('\u00A0', ' ');
 }
 
-function isNoCode(document: Document, node: number): boolean {
-  if (document.type(node) === BUTTON || isTextless(document, node)) return true;
-  return isUnread(document, node, document.attribute(node, 'class') ?? '');
+function isNoCode(document: Document, node: number, visibility: Visibility): boolean {
+  if (document.type(node) === BUTTON || isTextless(document.type(node))) return true;
+  return visibility.isUnread(node, document.attribute(node, 'class') ?? '');
 }

@@ -1,5 +1,6 @@
 import type { Document } from '../../document/document.js';
-import { typeSet } from '../../document/tree/names.js';
+import { FIRST_ELEMENT } from '../../document/tree/layout.js';
+import { typeOf, typeSet, WELL_KNOWN } from '../../document/tree/names.js';
 import { Recent } from '../../model/recent.js';
 
 /** What authors call the parts of a page, in element names, roles, classes and ids. `\b` is the edge of a word. */
@@ -54,35 +55,36 @@ const NO_HINT =
 const isTitled = typeSet('a dt h1 h2 h3 h4 h5 h6 section');
 const SECTION = /^(?:section|chapter|refentry|(?:ref|simple)?sect\d?|table|figure|example)$/;
 const MAX_NAME_LENGTH = 100;
+const PATTERNS = Object.values(NAMES);
+const ANY_HINT = new RegExp(PATTERNS.map(({ source }) => source).join('|'));
+const BY_TYPE = [...Array<number>(FIRST_ELEMENT).fill(0), ...WELL_KNOWN.map(bitsOfName)];
 /** A site uses the same few hundred names on every page. */
-const remembered = new Recent<number>(10_000);
+const remembered = new Recent<number>(4000);
+const [BODY, BUTTON, CAPTION, HTML] = ['body', 'button', 'caption', 'html'].map(typeOf);
+const isPanelTitle = typeSet('dt h1 h2 h3 h4 h5 h6 summary');
 
 /** The hints that an element gives of itself, as bits. */
 export function hintsOf(document: Document, node: number, classes: string): number {
-  const name = document.name(node);
-  if (name === 'html' || name === 'body') return 0;
-  // The button that opens a panel is that panel's title.
-  if (name === 'button' && /^h\d|^summary|^dt/.test(document.name(document.parent(node)))) return 0;
-  const id = isLinkTarget(document, node, classes) ? undefined : document.attribute(node, 'id');
+  const type = document.type(node);
+  if (type === HTML || type === BODY || type === CAPTION) return 0;
+  if (type === BUTTON && isPanelTitle(document.type(document.parent(node)))) return 0;
+  // The id of a heading or a section repeats its title: "related-work" is no list of related stories.
+  const id = isTitled(type) ? undefined : document.attribute(node, 'id');
   return (
-    (name === 'caption' ? 0 : bitsOf(name)) |
+    (BY_TYPE[type] ?? bitsOf(document.name(node))) |
     bitsOf(classes) |
-    bitsOf(id) |
+    (id === undefined || SECTION.test(classes) ? 0 : bitsOf(id.replaceAll(/\d+/g, '-'))) |
     bitsOf(document.attribute(node, 'role')) |
     bitsOf(document.attribute(node, 'itemprop'))
   );
-}
-
-/** The id of a heading or a section repeats its title: "related-work" is no list of related stories. */
-function isLinkTarget(document: Document, node: number, classes: string): boolean {
-  return isTitled(document.type(node)) || SECTION.test(classes);
 }
 
 function bitsOf(names: string | undefined): number {
   if (!names) return 0;
   let bits = remembered.get(names);
   if (bits !== undefined) return bits;
-  bits = /\s/.test(names) ? names.split(/\s+/).reduce((all, name) => all | bitsOf(name), 0) : bitsOfName(names);
+  const each = names.split(/\s+/);
+  bits = each.length > 1 ? each.reduce((all, name) => all | bitsOf(name), 0) : bitsOfName(names);
   if (names.length <= 4 * MAX_NAME_LENGTH) remembered.set(names, bits);
   return bits;
 }
@@ -93,5 +95,7 @@ function bitsOfName(name: string): number {
     .replaceAll(/(?<=[a-z])(?=[A-Z])|[^a-zA-Z]+/g, ' ')
     .trim()
     .toLowerCase();
-  return HINTS.reduce((bits, hint) => (NAMES[hint].test(words) ? bits | BIT[hint] : bits), 0);
+  return ANY_HINT.test(words)
+    ? PATTERNS.reduce((bits, pattern, at) => (pattern.test(words) ? bits | (1 << at) : bits), 0)
+    : 0;
 }
