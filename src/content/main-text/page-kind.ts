@@ -16,7 +16,7 @@ export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
   if (declares(THREAD_TYPE) || document.bytes.includes('schema.org/DiscussionForumPosting')) return 'thread';
   if (declares(/^Product/) || meta['og:type']?.includes('product')) return 'product';
   if (declares(/NewsArticle|BlogPosting/)) return 'article';
-  if (THREAD_URL.test(document.url)) return 'thread';
+  if (THREAD_URL.test(document.url) && countBylines(layout) > 1) return 'thread';
   if (declares(/Article/) || meta['og:type'] === 'article') return 'article';
   if (countPosts(layout) > 1) return 'thread';
   if (hasComments(layout)) return 'article';
@@ -27,6 +27,11 @@ export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
 /** The hints that count on a kind of page. Comments are a thread's text, and a function in a manual has a signature too. */
 export function meaningfulHints(kind: PageKind): number {
   return kind === 'thread' ? ~BIT.comments : ~BIT.signature;
+}
+
+/** A manual may have `/topics/` in its URL too, but it has no writers and times. */
+function countBylines({ blocks, elements, hints }: Layout): number {
+  return blocks.filter(({ isDated }) => isDated).length + elements.filter((node) => hints[node]! & BIT.byline).length;
 }
 
 /** Whether the title has a text of its own, and comments follow it. */

@@ -28,12 +28,12 @@ const NAMES = {
     /cookie|consent|onetrust|gdpr|modal|dialog|pop ?(?:up|over)|overlay|drawer|tooltip|dropdown|log ?in|\bcart\b|\balert\b/,
   byline:
     /author|by ?line|\bmeta(?:data)?\b|postmeta|\bdate|\btime(?:stamp)?\b|\bbio\b|publish|posted|\buser ?(?:name|info|detail|title)|avatar|profile|attribution/,
-  signature: /signature|\bsign?\b|\bedited|\bnotice/,
+  signature: /signature|\bsign\b|\bedited|\bnotice/,
   caption:
     /(?<!(?:text|font|type|typography|body) )caption|credits?\b(?! card)|\bcutline|(?:im(?:age|g)|photo|pic) ?(?:desc|source)/,
   media: /gallery|\bphoto|\bimage|slide|carousel|swiper|^figure$|video|player/,
   summary: /\bdek\b|sub ?(?:head|title)|standfirst|excerpt|abstract|summary|key ?points/,
-  control: /^(?:form|button|label|fieldset)$|\bbtn|button|search|filter|facet|\bsort|\bselect|\boption/,
+  control: /^(?:form|button|label|fieldset)$|\bbtn|button|search|\bfilter|facet|\bsort|\bselect/,
   product: /product|price|\bspecs?\b|specifi|feature|accordion|\bfaq/,
   quote: /quote|tweet/,
   note: /admonition|callout|footnote|^(?:note|tip|warning|caution|important|tabpanel|details)$|^version(?:added|changed)$/,
