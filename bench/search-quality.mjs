@@ -21,7 +21,7 @@ const MANUALS = {
     index: 'bookindex.html',
     entries: '.indexdiv > dl > dt',
     links: 'a.indexterm',
-    term: (text) => text.replace(/, .*/, ''),
+    term: (text) => text.replace(/,(?: .*)?$/, ''),
   },
   python: { folder: 'python3.11/html', index: 'genindex-all.html', ...SPHINX },
   django: { folder: 'python-django-doc/html', index: 'genindex.html', ...SPHINX },

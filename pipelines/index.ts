@@ -3,7 +3,20 @@ export type { ExistingOptions } from './existing.js';
 export { csv, type CsvOptions, json, jsonl } from './exports/sinks.js';
 export type { FileOptions } from './file-sink.js';
 export type { Key } from './key.js';
-export { files, images, mongo, mysql, opensearch, parquet, postgres, search, sqlite, uniqueBy, xlsx } from './lazy.js';
+export {
+  files,
+  images,
+  mongo,
+  mysql,
+  nearUnique,
+  opensearch,
+  parquet,
+  postgres,
+  search,
+  sqlite,
+  uniqueBy,
+  xlsx,
+} from './lazy.js';
 export type { ImagesOptions, MediaName, MediaOptions, MediaResult, MediaStage } from './media/types.js';
 export type { MongoOptions } from './mongo/sink.js';
 export type { OpenSearchOptions } from './opensearch/sink.js';

@@ -14,6 +14,10 @@ export const files: typeof import('./media/files.js').files = lazy('./media/file
 export const images: typeof import('./media/images.js').images = lazy('./media/images.js', 'images');
 export const mongo: typeof import('./mongo/sink.js').mongo = lazy('./mongo/sink.js', 'mongo');
 export const mysql: typeof import('./sql/sinks.js').mysql = lazy('./sql/sinks.js', 'mysql');
+export const nearUnique: typeof import('./near-unique/stage.js').nearUnique = lazy(
+  './near-unique/stage.js',
+  'nearUnique',
+);
 export const opensearch: typeof import('./opensearch/sink.js').opensearch = lazy('./opensearch/sink.js', 'opensearch');
 export const parquet: typeof import('./parquet/sink.js').parquet = lazy('./parquet/sink.js', 'parquet');
 export const postgres: typeof import('./sql/sinks.js').postgres = lazy('./sql/sinks.js', 'postgres');

@@ -4,7 +4,7 @@ import { answerMs } from '../patience.js';
 import type { Hit } from '../sqlite/hits.js';
 import { cutIntoWords, type Term, termsOf } from '../sqlite/query.js';
 import { Highlighter } from '../sqlite/snippet.js';
-import { textOf } from '../sqlite/text.js';
+import { textOf, withoutLinks } from '../sqlite/text.js';
 import { indexAt, splitIndex } from './address.js';
 import { IndexClient } from './client.js';
 
@@ -48,9 +48,9 @@ function hitsOf(found: readonly Found[], terms: readonly Term[]): Hit[] {
   const highlighter = new Highlighter(terms);
   try {
     return found.map(({ _score: score, _source: item }) => {
-      const { title = null, body } = textOf(item);
+      const { title = null, marked } = textOf(item);
       const url = typeof item['url'] === 'string' ? item['url'] : null;
-      return { url, title, score, snippet: highlighter.snippet(title ?? '', body), item };
+      return { url, title, score, snippet: highlighter.snippet(title ?? '', withoutLinks(marked)), item };
     });
   } finally {
     highlighter.close();

@@ -7,21 +7,26 @@ export type Statement = Sqlite.StatementSyncInstance;
 
 /** "crpp", in the file's header. */
 const APPLICATION_ID = 0x63_72_70_70;
-const FORMAT_VERSION = 1;
+/** In format 1, `words` has only a title and a body, and Chinese is indexed as it was written. */
+export const FORMAT_VERSION = 2;
 const NOT_A_DATABASE = 26;
 
 /** Text arrives already cut into tokens; this folds accents and stems English. */
 export const TOKENIZER = `tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"`;
 
 /** `words` indexes all text. `topics` indexes only what an item is mainly about, to shortlist among many matches. */
+export const INDEX_SCHEMA = `
+  PRAGMA user_version = ${FORMAT_VERSION};
+  CREATE VIRTUAL TABLE words USING fts5(title, labels, body, links, names, content = '', contentless_delete = 1, ${TOKENIZER});
+  CREATE VIRTUAL TABLE topics USING fts5(title, body, content = '', contentless_delete = 1, detail = column, ${TOKENIZER});
+`;
+
 export const SCHEMA = `
   PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};
   CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, url TEXT, title TEXT, item TEXT NOT NULL);
   CREATE TABLE progress (file TEXT NOT NULL, batches INTEGER NOT NULL);
   INSERT INTO progress VALUES (hex(randomblob(16)), 0);
-  CREATE VIRTUAL TABLE words USING fts5(title, body, content = '', contentless_delete = 1, ${TOKENIZER});
-  CREATE VIRTUAL TABLE topics USING fts5(title, body, content = '', contentless_delete = 1, detail = column, ${TOKENIZER});
+  ${INDEX_SCHEMA}
 `;
 
 /** `node:sqlite` came with Node 22. This is the same API on every version. */
@@ -39,10 +44,14 @@ export function kindOf(database: Database, name: string): 'ours' | 'blank' | 'fo
     if (codeOf(error) === NOT_A_DATABASE) return 'foreign';
     throw error;
   }
-  const version = Number(valueOf(database, 'PRAGMA user_version'));
+  const version = formatOf(database);
   if (version <= FORMAT_VERSION) return 'ours';
   const problem = `${name} is in format ${version}, and this crawlpipe knows formats up to ${FORMAT_VERSION}`;
   throw new CrawlError('newer-format', `${problem}. Upgrade crawlpipe.`);
+}
+
+export function formatOf(database: Database): number {
+  return Number(valueOf(database, 'PRAGMA user_version'));
 }
 
 /** The first column of the first row. */

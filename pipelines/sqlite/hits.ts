@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Item } from '../../src/index.js';
-import type { Database } from './database.js';
+import { type Database, formatOf } from './database.js';
 import { cutIntoWords, type Term, termsOf } from './query.js';
 import { rank } from './rank.js';
+import { simplified } from './simplified.js';
 import { Highlighter, type SnippetPart } from './snippet.js';
-import { textOf } from './text.js';
+import { textOf, withoutLinks } from './text.js';
 
 /** One result of `search()`. */
 export interface Hit<T = Item> {
@@ -25,7 +26,8 @@ export function findHits(database: Database, query: string, limit: number): Hit[
   return isDeepStrictEqual(words, terms) ? hits : hitsFor(database, words, limit);
 }
 
-function hitsFor(database: Database, terms: readonly Term[], limit: number): Hit[] {
+function hitsFor(database: Database, typed: readonly Term[], limit: number): Hit[] {
+  const terms = formatOf(database) === 1 ? typed : typed.map((term) => term.map(simplified));
   const read = database.prepare('SELECT url, item FROM items WHERE number = ?');
   const highlighter = new Highlighter(terms);
   const hits: Hit[] = [];
@@ -35,8 +37,8 @@ function hitsFor(database: Database, terms: readonly Term[], limit: number): Hit
       // A row that was deleted with SQL is still in the index.
       if (row === undefined) continue;
       const item = JSON.parse(row.item) as Item;
-      const { title = null, body } = textOf(item);
-      const snippet = highlighter.snippet(title ?? '', body);
+      const { title = null, marked } = textOf(item);
+      const snippet = highlighter.snippet(title ?? '', withoutLinks(marked));
       if (hits.push({ url: row.url, title, score, snippet, item }) === limit) break;
     }
     return hits;

@@ -13,7 +13,7 @@ export interface SearchOptions {
 }
 
 /**
- * Finds the items in a `sqlite()` file that have all the words of `query`, best first. A crawl may be writing to it.
+ * Finds the items in a `sqlite()` file that have the words of `query`, best first. A crawl may be writing to it.
  *
  * @example
  * for (const hit of await search('docs.sqlite', '软件包 install')) console.log(hit.url, hit.title);

@@ -1,5 +1,6 @@
 import { type Database, openDatabase, TOKENIZER } from './database.js';
 import { phraseOf, type Term } from './query.js';
+import { simplified } from './simplified.js';
 import { isRun, LETTER } from './text.js';
 
 /** A stretch of a snippet. The text is as it was crawled, so escape it for wherever it is shown. */
@@ -75,10 +76,10 @@ export class Highlighter {
   }
 }
 
-/** Lower case, without Latin accents or full-width forms, and every character in its place. */
+/** Lower case, simplified, without Latin accents or full-width forms, and every character in its place. */
 function fold(text: string): string {
   const plain = text.replaceAll(/[\u00C0-\u024F\u1E00-\u1EFF\uFF10-\uFF9D]/g, (letter) => letter.normalize('NFKD')[0]!);
-  return plain.toLowerCase();
+  return simplified(plain).toLowerCase();
 }
 
 function passage(text: string, found: readonly Found[]): SnippetPart[] {

@@ -62,8 +62,19 @@ export function topicsOf(tokens: readonly string[], count: number): string[] {
     .map(([token]) => token);
 }
 
+export interface Text {
+  readonly title: string | undefined;
+  /** With its Markdown links as they were written. */
+  readonly marked: string;
+}
+
+/** Puts `label` in place of each Markdown link, where `$1` is the link's own. */
+export function withoutLinks(text: string, label = '$1'): string {
+  return text.includes('](') ? text.replaceAll(MARKDOWN_LINK, label) : text;
+}
+
 /** An item's title, and all its other text but addresses, times and the records of stored media. */
-export function textOf(item: Record<string, unknown>): { title: string | undefined; body: string } {
+export function textOf(item: Record<string, unknown>): Text {
   const titleField = TITLE_FIELDS.find((name) => typeof item[name] === 'string' && item[name] !== '');
   const waiting = Object.keys(item)
     .filter((name) => name !== titleField && name !== '_id' && name !== 'url')
@@ -77,5 +88,5 @@ export function textOf(item: Record<string, unknown>): { title: string | undefin
     for (const part of Object.values(value).toReversed()) waiting.push(part);
   }
   const title = titleField && (item[titleField] as string).slice(0, MAX_CHARACTERS);
-  return { title, body: texts.join('\n').slice(0, MAX_CHARACTERS).replaceAll(MARKDOWN_LINK, '$1') };
+  return { title, marked: texts.join('\n').slice(0, MAX_CHARACTERS) };
 }

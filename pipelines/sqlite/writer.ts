@@ -16,11 +16,11 @@ import {
   type Statement,
   valueOf,
 } from './database.js';
-import { textOf, tokensOf, topicsOf } from './text.js';
+import { Indexer, upgradeIndex } from './indexer.js';
+import { type Text, textOf } from './text.js';
 
 const TOO_BIG = 18;
 const CONSTRAINT = 19;
-const TOPICS = 24;
 
 interface SqliteTarget {
   readonly name: string;
@@ -85,6 +85,7 @@ function prepare(database: Database, { name, key }: SqliteTarget, durable: boole
   database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = ${durable ? 'FULL' : 'NORMAL'}`);
   inTransaction(database, () => {
     if (kindOf(database, name) === 'blank') database.exec(SCHEMA);
+    upgradeIndex(database);
     const index = `CREATE UNIQUE INDEX item_key ON items (${key.map(expressionOf).join(', ')})`;
     if (valueOf(database, 'SELECT 1 FROM sqlite_schema WHERE sql = ?', index) !== undefined) return;
     // The index of an earlier run's key would refuse rows that this run is to store.
@@ -111,19 +112,19 @@ class TableWriter implements Writer {
   receipt: Receipt;
   readonly #database: Database;
   readonly #key: readonly string[];
-  readonly #sql: Record<'byId' | 'byKey' | 'insert' | 'update' | 'words' | 'topics' | 'advance', Statement>;
+  readonly #indexer: Indexer;
+  readonly #sql: Record<'byId' | 'byKey' | 'insert' | 'update' | 'advance', Statement>;
 
   constructor(database: Database, key: readonly string[]) {
     this.#database = database;
     this.#key = key;
+    this.#indexer = new Indexer(database);
     const sameKey = key.map((field) => `${expressionOf(field)} = ?`).join(' AND ');
     this.#sql = {
       byId: database.prepare('SELECT number FROM items WHERE id = ?'),
       byKey: database.prepare(`SELECT number FROM items WHERE ${sameKey || 'false'}`),
       insert: database.prepare('INSERT INTO items (url, title, item, id) VALUES (?, ?, ?, ?)'),
       update: database.prepare('UPDATE items SET url = ?, title = ?, item = ? WHERE number = ?'),
-      words: database.prepare('REPLACE INTO words (rowid, title, body) VALUES (?, ?, ?)'),
-      topics: database.prepare('REPLACE INTO topics (rowid, title, body) VALUES (?, ?, ?)'),
       advance: database.prepare('UPDATE progress SET batches = batches + 1 RETURNING file, batches'),
     };
     this.receipt = { position: this.#advance() };
@@ -133,7 +134,7 @@ class TableWriter implements Writer {
     const { encoded, refused } = encodeEach(rows, (row) => this.#entryOf(row));
     return inTransaction(this.#database, () => {
       // The index flushes whenever a statement that can be undone follows it, so all rows go in before any is indexed.
-      const stored = new Map<number, ReturnType<typeof textOf>>();
+      const stored = new Map<number, Text>();
       for (const entry of encoded) {
         const text = textOf(entry.item);
         try {
@@ -143,8 +144,7 @@ class TableWriter implements Writer {
           refused.push({ row: entry.row, message: `SQLite refused it: ${messageOf(error)}` });
         }
       }
-      for (const [number, { title, body }] of [...stored].toSorted((a, b) => a[0] - b[0]))
-        this.#index(number, title, body);
+      for (const [number, text] of [...stored].toSorted((a, b) => a[0] - b[0])) this.#indexer.index(number, text);
       return { position: this.#advance(), refused };
     });
   }
@@ -178,13 +178,6 @@ class TableWriter implements Writer {
     if (old === undefined) return Number(insert.run(...values, id).lastInsertRowid);
     update.run(...values, old.number);
     return old.number;
-  }
-
-  #index(number: number, title: string | undefined, body: string): void {
-    const titleTokens = tokensOf(title ?? '').join(' ');
-    const bodyTokens = tokensOf(body);
-    this.#sql.words.run(number, titleTokens, bodyTokens.join(' '));
-    this.#sql.topics.run(number, titleTokens, topicsOf(bodyTokens, TOPICS).join(' '));
   }
 
   #advance(): Progress {

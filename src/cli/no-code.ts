@@ -23,14 +23,14 @@ const TITLE: Field = {
 const TEXT: Field = { name: 'text', source: 'css', read: ({ element }) => element!.text() };
 
 export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean): NoCode {
-  const { allow, deny, itemUrl, markdown, locale, timeZone } = flags;
+  const { allow, deny, itemUrl, markdown, article, locale, timeZone } = flags;
   if (locale !== undefined) readFlag('--locale', () => parseDate('', { locale }), locale);
   if (timeZone !== undefined) readFlag('--time-zone', () => parseDate('', { timeZone }), timeZone);
   const each = flags.each === undefined ? undefined : readFlag('--each', (text) => readQuery(text), flags.each);
   const given = flags.field?.map((text) =>
     readFlag('--field', () => readField(text, each, { locale, timeZone }), text),
   );
-  const fields = given ?? (each === undefined ? [TITLE] : isMarkupQuery(each) ? [TEXT] : []);
+  const fields = given ?? (each === undefined ? (article ? [] : [TITLE]) : isMarkupQuery(each) ? [TEXT] : []);
   const names = [...fields.map(({ name }) => name), ...(markdown ? ['markdown'] : [])];
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated !== undefined) throw usageError(`--field: there are two fields named "${repeated}".`);
@@ -47,8 +47,8 @@ export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean):
   function itemOf(scope: Scope): Item {
     const item: Item = { url: scope.page.url };
     for (const field of fields) item[field.name] = field.read(scope);
-    if (fields.length > 0) return item;
-    const { value } = scope.row!;
+    if (fields.length > 0 || scope.row === undefined) return item;
+    const { value } = scope.row;
     return { ...item, ...(isObject(value) && !Array.isArray(value) ? value : { value }) };
   }
 
@@ -58,8 +58,10 @@ export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean):
     if (!isWanted(scope)) return skip('otherType');
     const items = (each === undefined ? [scope] : matchesOf(each, scope)).map(itemOf);
     if (items.length === 0) return skip('noMatch');
-    const text = markdown && page.isHtml ? page.markdown() : null;
+    const found = article && page.isHtml ? page.article() : undefined;
+    const text = markdown && page.isHtml ? (found?.markdown ?? page.markdown()) : null;
     for (const item of items) {
+      for (const [name, value] of Object.entries(found ?? {})) if (!Object.hasOwn(item, name)) item[name] = value;
       if (markdown) item.markdown = text;
       if (page.request.data !== undefined) addColumns(item, page.request.data as Item);
     }

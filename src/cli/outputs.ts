@@ -1,7 +1,15 @@
 import { fstatSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ImagesOptions, MediaStage } from '../../pipelines/index.js';
-import { type Branch, type ItemStep, type LayeredOptions, type Listeners, type Logger, usageError } from '../index.js';
+import {
+  type Branch,
+  type Item,
+  type ItemStep,
+  type LayeredOptions,
+  type Listeners,
+  type Logger,
+  usageError,
+} from '../index.js';
 import type { CrawlFlags } from './flags/crawl-flags.js';
 import { pipelines } from './on-demand.js';
 
@@ -11,6 +19,16 @@ export interface Outputs {
 }
 
 const VARIABLES = { images: 'IMAGES_STORE', files: 'FILES_STORE' } as const;
+const TABLE = /^(?:postgres|mysql|mariadb)|[.:](?:[ct]sv|parquet|xlsx)\b/i;
+const NO_ARTICLE = {
+  title: null,
+  authors: null,
+  published: null,
+  modified: null,
+  siteName: null,
+  language: null,
+  image: null,
+};
 const FIELDS = { images: 'image_urls', files: 'file_urls' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
@@ -19,14 +37,29 @@ export function outputsOf(flags: CrawlFlags, base: LayeredOptions, spiderName = 
   for (const [flag, isGiven, fits, what] of [
     ['--key', key !== undefined, /^(?!s3:)[\w+]+:\/\/|[.:](?:sqlite3?|db)$/i, 'a database or an index'],
     ['--rotate-rows', rotateRows !== undefined, /\{part\}/, '{part} in its name, as in items-{part}.jsonl'],
-    ['--columns', columns !== undefined, /^(?:postgres|mysql|mariadb)|[.:](?:[ct]sv|parquet|xlsx)\b/i, 'a table'],
+    ['--columns', columns !== undefined, TABLE, 'a table'],
     ['--no-escape-formulas', !escapeFormulas, /[.:][ct]sv\b/i, 'a CSV file'],
   ] as const)
     if (isGiven && !targets?.some((target) => fits.test(target))) throw usageError(`${flag} needs -o with ${what}.`);
   const options = { key, rotateRows, columns, escapeFormulas };
   let outputs: Outputs = { sinks: base.sinks ?? [], itemStages: base.itemStages ?? [] };
   if (targets !== undefined)
-    outputs.sinks = targets.map((target) => pipelines().output(target.replaceAll('{spider}', spiderName), options));
+    outputs.sinks = targets.map((target) => {
+      const sink = pipelines().output(target.replaceAll('{spider}', spiderName), options);
+      // A table may take its columns from the first items, and an article leaves out what it lacks.
+      return flags.article && TABLE.test(target)
+        ? [(item: Item) => ({ url: item.url, ...NO_ARTICLE, ...item }), sink]
+        : sink;
+    });
+  // It goes before the media stages, so that a copy costs no download.
+  if (flags.nearUnique !== undefined) {
+    const media = outputs.itemStages.findIndex((stage) => (stage as MediaStage).media !== undefined);
+    outputs.itemStages = outputs.itemStages.toSpliced(
+      media < 0 ? Infinity : media,
+      0,
+      pipelines().nearUnique(flags.nearUnique),
+    );
+  }
   const thumbs = flags.thumb && { thumbs: Object.fromEntries(flags.thumb) };
   outputs = withMedia(outputs, 'images', { ...storeOption(flags.imagesStore), ...thumbs });
   if (thumbs && imagesStoreOf(outputs) === undefined) throw usageError('--thumb needs --images-store DIR.');

@@ -143,3 +143,22 @@ test('what --markdown writes to SQLite can be searched', async () => {
   expect(hit.snippet.slice(...hit.highlights[0])).toBe('兰花');
   expect(others).toEqual([]);
 });
+
+test('--article gives what each page has, and --near-unique drops its reposts', async () => {
+  const text = Array.from({ length: 30 }, (_, at) => `<p>In year ${at} the mill ground ${at * 7} sacks of rye.`).join(
+    '',
+  );
+  const site = await serve({
+    '/': page('home', '/story'),
+    '/story': `<title>Mill - Acme</title><h1>Mill</h1><div>By Ann Lee | 1 May 2024</div>${text}<nav><a href=/copy>Copy</a></nav>`,
+    '/copy': `<title>Old mill</title>${text}<p>It first appeared elsewhere.`,
+  });
+  const crawl = (...flags: string[]) => command(['crawl', site.url(), '--article', '--near-unique', 'text', ...flags]);
+  const [lines, csv] = await Promise.all([crawl('--field', 'title=title'), crawl('-o', '-:csv')]);
+  const [home, ...others] = parseLines(lines.stdout);
+  expect(home).not.toHaveProperty('published');
+  expect(others).toMatchObject([{ title: 'Mill - Acme', authors: ['Ann Lee'], published: '2024-05-01' }]);
+  expect(csv.stdout).toMatch(
+    /^url,title,authors,published,modified,siteName,language,image,text,markdown\s[^]*2024-05-01/,
+  );
+});

@@ -1,4 +1,5 @@
-import { copyFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { brotliDecompressSync } from 'node:zlib';
 import { search, sqlite } from 'crawlpipe/pipelines';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -150,6 +151,45 @@ describe('search', () => {
       ...Array.from({ length: 9 }, () => ({ url: 'other', text: 'filler '.repeat(100) })),
     ]);
     expect(await urls('regex')).toEqual(['manual', 'index']);
+  });
+
+  test('simplified and traditional Chinese find each other, and a snippet stays as it was written', async () => {
+    const { urls, snippet } = await indexOf([
+      { url: 'cn', text: '这里的网络头发很干净，看着著名的后面' },
+      { url: 'tw', text: '這裡的網絡頭髮很乾淨，看著著名的後面，臺灣' },
+    ]);
+    for (const words of ['网络', '網絡', '头发', '頭髮', '乾淨', '干净', '這裏', '看着', '著名', '后', '怎麼看著'])
+      expect(new Set(await urls(words)), words).toEqual(new Set(['cn', 'tw']));
+    expect(await snippet('台湾')).toContain('後面，«臺灣»');
+  });
+
+  test('the page that defines a name comes before those that mention it or link to it', async () => {
+    const filler = 'Other words stand here. '.repeat(60);
+    const { urls } = await indexOf([
+      { url: 'contents', markdown: '-   [acosh](https://a.example/1)\n-   [work_mem](https://a.example/2)' },
+      { url: 'news', markdown: 'We fixed acosh and work_mem, since acosh was slow with little work_mem.' },
+      { url: 'table', markdown: `${filler}\n\n| Function | Gives |\n| --- | --- |\n| \`acosh\`(x) | An angle |` },
+      { url: 'heading', markdown: `${filler}\n\n## 4.1. work_mem\n\nHow much memory a sort takes.` },
+      ...Array.from({ length: 30 }, () => ({ url: 'other', text: `Any parameter. ${filler}` })),
+    ]);
+    expect(await urls('acosh')).toEqual(['table', 'news', 'contents']);
+    expect(await urls('work_mem')).toEqual(['heading', 'news', 'contents']);
+    expect((await urls('work_mem parameter'))[0]).toBe('heading');
+    for (const words of ['work_mem absent', 'parameter absent', 'angle sort']) expect(await urls(words)).toEqual([]);
+  });
+
+  test('a file of 0.1.0 is searched as it is, and its index is made anew when it is written to', async () => {
+    const path = scratch()('site.sqlite');
+    const old = brotliDecompressSync(readFileSync(new URL('fixtures/format-1.sqlite.br', import.meta.url)));
+    writeFileSync(path, old);
+    const urls = async (words: string) =>
+      (await search(path, words)).map(({ url }) => String(url)).toSorted((a, b) => a.localeCompare(b));
+    expect([await urls('網絡'), await urls('grinding mills')]).toEqual([['tw'], ['en']]);
+    expect(readFileSync(path).equals(old)).toBe(true);
+
+    await store(sqlite(path, { key: 'url' }), [{ url: 'cn', title: '网络设置' }]);
+    expect([await urls('網絡'), await urls('grinding mills')]).toEqual([['cn', 'tw'], ['en']]);
+    expect(readItems(path)).toHaveLength(3);
   });
 
   test('a title with a NUL is given whole', async () => {

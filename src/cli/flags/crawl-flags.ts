@@ -16,6 +16,8 @@ export interface CrawlFlags extends FetchFlags {
   locale?: string;
   timeZone?: string;
   markdown?: true;
+  article?: true;
+  nearUnique?: string;
   sitemap?: true;
   output?: string[];
   append?: true;
@@ -64,6 +66,7 @@ const NO_CODE_FLAGS = [
   flag('--locale <tag>', 'the language of number:, price: and date: fields'),
   flag('--time-zone <zone>', 'the zone of date: fields'),
   flag('--markdown', 'add the main text as Markdown'),
+  flag('--article', 'add the title, authors, dates and main text'),
 ];
 
 export const CRAWL_FLAGS: FlagGroups = {
@@ -83,6 +86,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--append', 'add to a file that has content').conflicts('overwrite'),
     flag('--overwrite', 'replace a file that has content'),
     repeated('--key <field>', 'update database rows by this field'),
+    flag('--near-unique <field>', 'drop an item whose text nearly equals an earlier one'),
     flag('--columns <list>', 'the fields of a table, as url,price:number', columnList),
     flag('--rotate-rows <n>', 'start a new {part} after this many rows', integer(1)),
     flag('--no-escape-formulas', "in CSV, put no ' before text such as +86"),

@@ -1,6 +1,6 @@
 import { type Declared, isA } from '../article/declared.js';
 import { BIT } from '../text/hints.js';
-import { isTeaserTitle, type Layout } from './layout.js';
+import { isTeaserTitle, type Layout, type Measured } from './layout.js';
 
 /** Replies are the text of a thread and not of an article; links are the text of a listing, which is `other`. */
 export type PageKind = 'thread' | 'product' | 'article' | 'other';
@@ -11,7 +11,7 @@ const THREAD_TYPE = /DiscussionForumPosting|QAPage/;
 const FULL_DATE = /20\d\d[-年/.]\d|\w,? 20\d\d/;
 
 export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
-  const { document, blocks, title } = layout;
+  const { document } = layout;
   const declares = (type: RegExp): boolean => things.some((thing) => isA(thing, type));
   if (declares(THREAD_TYPE) || document.bytes.includes('schema.org/DiscussionForumPosting')) return 'thread';
   if (declares(/^Product/) || meta['og:type']?.includes('product')) return 'product';
@@ -20,8 +20,13 @@ export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
   if (declares(/Article/) || meta['og:type'] === 'article') return 'article';
   if (countPosts(layout) > 1) return 'thread';
   if (hasComments(layout)) return 'article';
+  return datelinesOf(layout).length > 0 ? 'article' : 'other';
+}
+
+/** The lines just under the title that give a date. */
+export function datelinesOf({ blocks, title }: Layout): Measured[] {
   const underTitle = title < 0 ? [] : blocks.slice(title + 1, title + 6);
-  return underTitle.some(({ size, text }) => size < 200 && FULL_DATE.test(text)) ? 'article' : 'other';
+  return underTitle.filter(({ size, text }) => size < 200 && FULL_DATE.test(text));
 }
 
 /** The hints that count on a kind of page. Comments are a thread's text, and a function in a manual has a signature too. */

@@ -3,7 +3,7 @@ import { isCell, isHeading } from '../text/blocks.js';
 import { AROUND, BIT, CLUTTER } from '../text/hints.js';
 import type { Judgement } from './judge.js';
 import { isTeaserTitle, type Layout, type Measured } from './layout.js';
-import type { PageKind } from './page-kind.js';
+import { datelinesOf, type PageKind } from './page-kind.js';
 
 interface Page extends Judgement {
   readonly layout: Layout;
@@ -117,7 +117,7 @@ const headings: Rule = ({ layout, kept, believed, context }) => {
   };
 };
 
-/** What is never kept: adverts and, in a story, captions and the teasers of other stories. */
+/** What is never kept: adverts and, in a story, its byline, captions and the teasers of other stories. */
 export const intruders: Rule = ({ layout, kind, context, believed, chances }) => {
   const { document, blocks, size, prose, title } = layout;
   const isStory =
@@ -130,7 +130,15 @@ export const intruders: Rule = ({ layout, kind, context, believed, chances }) =>
   const inTeasers = layout.fromAbove(
     (node, above) => above || Number(isStory && areTeasers(node) && !layout.holdsTitle(node)),
   );
-  return ({ holder }) => inTeasers[holder] === 1 || (context.innerHints[holder]! & intruding) !== 0;
+  const [dateline] = kind === 'article' ? datelinesOf(layout) : [];
+  const isByline = (block: Measured): boolean =>
+    block === dateline &&
+    !block.endsSentence &&
+    block === blocks[title + 1] &&
+    !isMember(document.type(block.element)) &&
+    !isHeading(document.type(block.element));
+  return (block) =>
+    inTeasers[block.holder] === 1 || (context.innerHints[block.holder]! & intruding) !== 0 || isByline(block);
 };
 
 /** What readers count on, whatever the odds say. Each rule only adds text. */
