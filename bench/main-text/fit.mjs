@@ -30,7 +30,7 @@ function prepare(page) {
   const document = new Document(buildTree(body, 'utf-8', 'html'), body, { url: page.url });
   const [outline, declared] = [outlineOf(document, false), declaredOf(document)];
   const title = outline.blocks[titleOf(outline, declared).index];
-  const layout = new Layout(outline, title);
+  const layout = new Layout(outline, title, declared);
   const labels = labelsOf(
     page,
     layout.blocks.map(({ text }) => text),

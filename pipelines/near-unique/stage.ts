@@ -43,20 +43,16 @@ export function nearUnique<T extends object = Item>(by: string | ((item: T) => u
  * Each band belongs to the first text that has it, for good, so a replayed page gets the same answer. The bands are
  * taken in order, up to the first that a near copy holds. So of two workers that race with copies, exactly one stops.
  */
-async function isFirst(
-  { id, bits, bands }: Sketch,
-  prefix: string,
-  { claim, remember }: ItemContext,
-): Promise<boolean> {
-  if (!(await claim(prefix + id))) return false;
-  await remember(prefix + id, bits.toString('base64'));
+async function isFirst({ id, bits, bands }: Sketch, prefix: string, context: ItemContext): Promise<boolean> {
+  if (!(await context.claim(prefix + id))) return false;
+  await context.remember(prefix + id, bits.toString('base64'));
   const compared = new Set([id]);
   for (const band of bands) {
-    const holder = await remember(prefix + band, id);
+    const holder = await context.remember(prefix + band, id);
     if (compared.size === compared.add(holder).size) continue;
-    const other = Buffer.from(await remember(prefix + holder, ''), 'base64');
+    const other = Buffer.from(await context.remember(prefix + holder, ''), 'base64');
     // A page that is replayed after a crash may have changed a little. Only that page can claim its former text again.
-    if (similarity(bits, other) >= THRESHOLD && !(await claim(prefix + holder))) return false;
+    if (similarity(bits, other) >= THRESHOLD && !(await context.claim(prefix + holder))) return false;
   }
   return true;
 }

@@ -19,7 +19,9 @@ export function simplified(text: string): string {
 
 function lookUp(character: string): string {
   converters ??= ['tw', 'hk'].map((from) => {
-    const { Converter } = createRequire(import.meta.url)('opencc-js/t2cn') as { Converter(options: object): Convert };
+    const { Converter } = createRequire(import.meta.url)('opencc-js/t2cn') as {
+      Converter: (options: object) => Convert;
+    };
     return Converter({ from, to: 'cn' });
   });
   // Some simplified characters are traditional ones too. After a second round, both spellings end at the same one.

@@ -44,6 +44,33 @@ test.each(['', NEWS])(
   },
 );
 
+test('a short story is kept beside a long feed of others, whatever the wrappers around it are called', () => {
+  const teaser = (at: number) =>
+    `<li><h4><a href=/s/${at}>Another story, number ${at}</a></h4>${prose(2, `Other${at}`)}`;
+  const story = `<div class="ads-on"><article><h1>Mill notes</h1><div>${prose(4)}</div></article></div>`;
+  expectText(site(`${story}<ul>${times(15, teaser)}</ul>`, NEWS), ['Wheel 0', 'Wheel 3'], ['Other']);
+});
+
+test.each(['paywall', 'subscriber-only'])('the paragraphs of class %s are kept', (name) => {
+  const rest = prose(3, 'Ending').replaceAll('<p>', `<p class=${name}>`);
+  expectText(
+    site(`<article><h1>Mill notes</h1><div>By Ann Lee, 1 May 2024</div>${prose(6)}${rest}</article>`),
+    ['Ending 2'],
+    ['Ann Lee'],
+  );
+});
+
+test('a manual is no thread, whatever its URL says', () => {
+  const html = site(`<h1>Mill notes</h1>${prose(3)}<dl><dt class=signature>grind(grain)<dd>${prose(1, 'Stone')}</dl>`);
+  expect(read(html, 'https://site.test/topics/mills').text).toContain('grind(grain)');
+});
+
+test('numbers that markup keeps apart stay apart', () => {
+  expect(read(`${prose(2)}<p>It ground 10<sup>6</sup> grains for <s>20</s>15 pounds.`).text).toContain(
+    '10⁶ grains for 20 15',
+  );
+});
+
 const writer = (at: number) =>
   `<div class=meta><a href=/u/${at}>user${at}</a> <span>2024-05-0${at + 1} 10:00</span></div>`;
 const REPLIES = [

@@ -19,6 +19,8 @@ export interface Declared {
 }
 
 const ARTICLE = /Article|Posting|Report|^Review$|Recipe|Question|HowTo/;
+/** The rest are those that the page lists. */
+const MOST_WORKS = 10;
 const PAGE = /Page$|CreativeWork/;
 
 export function declaredOf(document: Document): Declared {
@@ -32,7 +34,7 @@ export function declaredOf(document: Document): Declared {
     meta: Object.fromEntries(Object.entries(allMeta).map(([name, [first]]) => [name, first])),
     allMeta,
     things,
-    works: [...ofType(ARTICLE), ...ofType(PAGE)],
+    works: [...ofType(ARTICLE), ...ofType(PAGE)].slice(0, MOST_WORKS),
     title: title && plain(document.text(title.node)),
   };
 }

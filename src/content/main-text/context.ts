@@ -35,7 +35,7 @@ export class Context {
     this.inContainer = layout.fromAbove((node, above) => above + merits[node]! / allMerit, merits[0]! / allMerit);
     const meaningful = meaningfulHints(kind);
     this.innerHints = layout.fromAbove((node, above) =>
-      likely[node]! < likely[container]! / 2 ? above | (hints[node]! & meaningful) : above,
+      likely[node]! < likely[container]! / 2 && !layout.holdsStory(node) ? above | (hints[node]! & meaningful) : above,
     );
     this.#layout = layout;
     this.#kind = kind;

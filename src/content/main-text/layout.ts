@@ -1,4 +1,5 @@
 import type { Document } from '../../document/document.js';
+import type { Declared } from '../article/declared.js';
 import { type Block, isHeading, Mark } from '../text/blocks.js';
 import type { Outline } from '../text/outline.js';
 
@@ -22,6 +23,7 @@ const SENTENCE_END = /[.!?。！？…:：;；।؟]["'”’»«“)）」\]]*$
 const DATED = /\d:\d\d|\b20\d\d\b| ago\b|[天时月年]前/;
 /** A text must be longer than this before any of it counts as prose. */
 const LABEL_SIZE = 30;
+const STORY_PROSE = 250;
 const LINE_SIZE = 100;
 
 /** A page's blocks with their measures. Its arrays are indexed by node. */
@@ -32,6 +34,8 @@ export class Layout {
   readonly blocks: readonly Measured[];
   /** The title's index in `blocks`, or -1. */
   readonly title: number;
+  /** What the page's meta tags say that it is about. */
+  readonly description: string;
   /** Each element's own hints. */
   readonly hints: Int32Array;
   /** The sums over the blocks in each element. */
@@ -42,9 +46,10 @@ export class Layout {
   /** For each block, the innermost element that has other text too. Wrappers are passed over. */
   readonly parents: readonly number[];
 
-  constructor(outline: Outline, title: Block | undefined) {
+  constructor(outline: Outline, title: Block | undefined, { meta }: Declared) {
     const { document, elements, classes } = outline;
     this.document = document;
+    this.description = meta['og:description'] ?? meta.description ?? '';
     this.elements = elements;
     this.classes = classes;
     this.blocks = measure(outline);
@@ -64,6 +69,11 @@ export class Layout {
 
   holdsTitle(node: number): boolean {
     return this.title >= 0 && this.holds(node, this.blocks[this.title]!.holder);
+  }
+
+  /** Whether an element has the title and more text than a header would. */
+  holdsStory(node: number): boolean {
+    return this.prose[node]! > STORY_PROSE && this.holdsTitle(node);
   }
 
   /** For each node, the sum of a value over the blocks in it. */

@@ -2,8 +2,8 @@ import { typeSet } from '../../document/tree/names.js';
 import { isCell, isHeading } from '../text/blocks.js';
 import { AROUND, BIT, CLUTTER } from '../text/hints.js';
 import type { Judgement } from './judge.js';
-import { isTeaserTitle, type Layout, type Measured } from './layout.js';
-import { datelinesOf, type PageKind } from './page-kind.js';
+import type { Layout, Measured } from './layout.js';
+import type { PageKind } from './page-kind.js';
 
 interface Page extends Judgement {
   readonly layout: Layout;
@@ -12,7 +12,7 @@ interface Page extends Judgement {
   readonly kept: readonly boolean[];
 }
 
-/** Gives a test for the blocks that it applies to. */
+/** Gives a test for the blocks that are to be kept too. */
 type Rule = (page: Page) => (block: Measured, index: number) => boolean;
 
 const isStructure = typeSet('blockquote details dl ol table ul');
@@ -24,7 +24,6 @@ const STOCK = /\b(?:in|out of) stock|sold out|有货|无货|现货|缺货|库存
 const OFFER_REACH = 12;
 /** A text up to this size may be only the preface of a list of links. */
 const PREFACE_SIZE = 500;
-const TEASER_SIZE = 400;
 
 /** Code is too rare outside the text to be weighed, and reads nothing like prose. So with formulas. */
 const code: Rule = ({ believed, context, own }) => {
@@ -71,7 +70,8 @@ const gaps: Rule = ({ layout, kind, kept, context, own }) => {
   return (block, index) => {
     const { links, isNotice, isOutsideMain, isListItem, inOtherArticle } = own[index]!;
     if (!inText[block.holder] || index < first || isOutsideMain || isClutter(block)) return false;
-    if (kind === 'article') return isListItem > inOtherArticle && block.endsSentence && links < 0.5 && !isNotice;
+    if (kind === 'article')
+      return isListItem > inOtherArticle && block.endsSentence && links < 0.5 && !isNotice && block.runs[0]!.link === 0;
     return index < last || (links < 0.5 && !isNotice && context.inContainer[block.holder]! > 0.5);
   };
 };
@@ -115,30 +115,6 @@ const headings: Rule = ({ layout, kept, believed, context }) => {
       return false;
     return !((believed[holder]! & AROUND) | (context.innerHints[holder]! & CLUTTER));
   };
-};
-
-/** What is never kept: adverts and, in a story, its byline, captions and the teasers of other stories. */
-export const intruders: Rule = ({ layout, kind, context, believed, chances }) => {
-  const { document, blocks, size, prose, title } = layout;
-  const isStory =
-    kind === 'article' || (kind === 'other' && title >= 0 && believed[blocks[title]!.holder]! & BIT.article);
-  const intruding = BIT.advert | (kind === 'article' ? BIT.caption : 0);
-  const teasers = layout.sum((block) => Number(isTeaserTitle(document, block)));
-  const story = blocks.reduce((sum, block, index) => sum + (chances[index]! > 0.5 ? block.prose : 0), 0);
-  const areTeasers = (node: number): boolean =>
-    teasers[node]! > 1 && size[node]! < teasers[node]! * TEASER_SIZE && size[node]! < story - prose[node]!;
-  const inTeasers = layout.fromAbove(
-    (node, above) => above || Number(isStory && areTeasers(node) && !layout.holdsTitle(node)),
-  );
-  const [dateline] = kind === 'article' ? datelinesOf(layout) : [];
-  const isByline = (block: Measured): boolean =>
-    block === dateline &&
-    !block.endsSentence &&
-    block === blocks[title + 1] &&
-    !isMember(document.type(block.element)) &&
-    !isHeading(document.type(block.element));
-  return (block) =>
-    inTeasers[block.holder] === 1 || (context.innerHints[block.holder]! & intruding) !== 0 || isByline(block);
 };
 
 /** What readers count on, whatever the odds say. Each rule only adds text. */

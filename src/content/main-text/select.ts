@@ -1,10 +1,11 @@
 import type { Declared } from '../article/declared.js';
 import type { Block } from '../text/blocks.js';
 import type { Outline } from '../text/outline.js';
+import { intrudersOf } from './intruders.js';
 import { judge } from './judge.js';
 import { Layout, type Measured } from './layout.js';
 import { kindOf } from './page-kind.js';
-import { intruders, RULES } from './rules.js';
+import { RULES } from './rules.js';
 import { WEIGHTS } from './weights.js';
 
 /** A page's main text, without its title. */
@@ -22,16 +23,16 @@ export function mainTextOf(
   title: Block | undefined,
   weights = WEIGHTS,
 ): MainText {
-  const layout = new Layout(outline, title);
+  const layout = new Layout(outline, title, declared);
   const kind = kindOf(layout, declared);
   const judgement = judge(layout, kind, weights);
-  const bar = barFor(layout.blocks, judgement.chances);
-  const isIntruder = intruders({ layout, kind, kept: [], ...judgement });
-  const mayKeep = layout.blocks.map((block, index) => index !== layout.title && !isIntruder(block, index));
-  let kept = judgement.chances.map((chance, index) => mayKeep[index]! && chance >= bar);
+  const intrudes = intrudersOf(layout, kind, judgement);
+  const chances = judgement.chances.map((chance, index) => (intrudes[index] ? 0 : chance));
+  const bar = barFor(layout.blocks, chances);
+  let kept = chances.map((chance) => chance >= bar);
   for (const rule of RULES) {
     const keeps = rule({ layout, kind, kept, ...judgement });
-    kept = layout.blocks.map((block, index) => kept[index]! || (mayKeep[index]! && keeps(block, index)));
+    kept = layout.blocks.map((block, index) => kept[index]! || (!intrudes[index] && keeps(block, index)));
   }
   return { layout, hints: judgement.believed, kept };
 }

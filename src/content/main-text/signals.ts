@@ -3,6 +3,7 @@ import { isCell, isHeading, Mark } from '../text/blocks.js';
 import { AROUND, BIT } from '../text/hints.js';
 import { byStyle, largest, type Layout, type Measured } from './layout.js';
 import { meaningfulHints, type PageKind } from './page-kind.js';
+import { In, recordsOf } from './records.js';
 
 const [ARTICLE, LI, P] = ['article', 'li', 'p'].map(typeOf);
 
@@ -14,7 +15,6 @@ const NOTICE =
 /** Hints that hold even of an element with most of the page's prose. The rest then name a layout: `with-sidebar`. */
 const SURE = BIT.main | BIT.article | BIT.body | BIT.contents;
 const SURE_APART_FROM_TITLE = SURE | BIT.comments | BIT.overlay | BIT.footer;
-const [RECORD, DATED_RECORD] = [1, 2];
 
 /** For each element, the hints of those around it that can be believed, its own included. */
 export function believedHints(layout: Layout, kind: PageKind): Float64Array {
@@ -22,7 +22,7 @@ export function believedHints(layout: Layout, kind: PageKind): Float64Array {
   const meaningful = meaningfulHints(kind);
   return layout.fromAbove((node, above) => {
     const holdsTitle = layout.holdsTitle(node);
-    const isLayout = prose[node]! > prose[0]! / 2 || (holdsTitle && prose[node]! > 300);
+    const isLayout = prose[node]! > prose[0]! / 2 || layout.holdsStory(node);
     return above | (hints[node]! & meaningful & (isLayout ? (holdsTitle ? SURE : SURE_APART_FROM_TITLE) : ~0));
   });
 }
@@ -31,8 +31,11 @@ export function believedHints(layout: Layout, kind: PageKind): Float64Array {
 export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Array) {
   const { document, blocks, parents, hints, size, title } = layout;
   const [isArticle, isThread] = [Number(kind === 'article'), Number(kind === 'thread')];
+  const records = recordsOf(layout);
+  const isAround = (holder: number): boolean =>
+    (believed[holder]! & AROUND) !== 0 || (kind === 'article' && (records[holder]! & In.teaser) !== 0);
   const proseOf = ({ prose, holder, isRepeat }: Measured): number =>
-    isRepeat ? 0 : believed[holder]! & AROUND ? prose / 10 : prose;
+    isRepeat ? 0 : isAround(holder) ? prose / 10 : prose;
   const prose = layout.sum(proseOf);
   const allProse = prose[0]! + 50;
   const [styleProse, styleSize, styleCount] = [
@@ -45,7 +48,6 @@ export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Arra
   blocks.forEach((block, index) => (childProse[parents[index]!]! += proseOf(block)));
   const mostChildProse = parents.reduce((most, parent) => Math.max(most, childProse[parent]!), 1);
 
-  const records = recordsOf(layout, prose);
   const articles = layout.fromAbove((node, above) => (document.type(node) === ARTICLE ? node : above));
   const titleArticle = title < 0 || isThread ? 0 : articles[blocks[title]!.holder]!;
   const hasMain = blocks.some(({ holder }) => believed[holder]! & BIT.main);
@@ -54,6 +56,8 @@ export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Arra
   /** From 0 for a page of links and cards alone, to 1 for one with about 5 kB of running text. */
   const wordiness = Math.min(1, Math.log1p(runningText / 100) / 4);
 
+  /** A page's description is often the start of its text. */
+  const opening = layout.description.slice(10, 28);
   let [proseAbove, labelsAbove] = [0, 0];
   return blocks.map((block, index) => {
     const { element, holder, text, runs, style } = block;
@@ -73,6 +77,7 @@ export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Arra
       isDated: Number(block.isDated),
       isRepeat: Number(block.isRepeat),
       isNotice: Number(block.size < 400 && NOTICE.test(text)),
+      isDescribed: Number(opening.length > 10 && text.includes(opening)),
       isItalic: Number(runs.every((run) => run.marks & Mark.emphasis || run.text.trim() === '')),
       // Its links
       links,
@@ -96,9 +101,10 @@ export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Arra
       styleShareInThread: styleShare * isThread,
       styleSize: Math.log1p(styleSize[style]! / styleCount[style]!) - 4,
       styleCount: Math.log1p(styleCount[style]!),
-      inRecord: record & RECORD,
-      inRecordOnWordyPage: (record & RECORD) * wordiness,
-      inDatedRecord: Number(!isThread && (record & DATED_RECORD) !== 0),
+      inRecord: record & In.record,
+      inRecordOnWordyPage: (record & In.record) * wordiness,
+      inDatedRecord: Number(!isThread && (record & In.dated) !== 0),
+      isTeaserInArticle: record & In.teaser ? isArticle : 0,
       // Its place
       isAboveTitle: Number(index < title),
       isOutsideMain: Number(hasMain && !(believed[holder]! & BIT.main)),
@@ -119,23 +125,5 @@ export function ownSignals(layout: Layout, kind: PageKind, believed: Float64Arra
       proseAbove += proseOf(block);
     }
     return signals;
-  });
-}
-
-/** Marks what is in a record: one of three or more siblings that are built alike, as cards, comments and posts are. */
-function recordsOf(layout: Layout, prose: Float64Array): Float64Array {
-  const { document, classes, count } = layout;
-  const kinds = new Map<number, string>();
-  const siblings = new Map<string | undefined, number>();
-  for (const node of layout.elements) {
-    if (count[node]! < 2 || count[node] === count[document.parent(node)]) continue;
-    const kind = `${document.parent(node)} ${document.type(node)} ${/[a-z_-]*/i.exec(classes[node]!.trimStart())![0]}`;
-    kinds.set(node, kind);
-    siblings.set(kind, (siblings.get(kind) ?? 0) + 1);
-  }
-  const dated = layout.sum(({ isDated }) => Number(isDated));
-  return layout.fromAbove((node, above) => {
-    const isRecord = count[node]! > 1 && siblings.get(kinds.get(node))! > 2 && !layout.holdsTitle(node);
-    return isRecord && prose[node]! <= prose[0]! / 2 ? above | RECORD | (dated[node] ? DATED_RECORD : 0) : above;
   });
 }

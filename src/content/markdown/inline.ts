@@ -4,6 +4,14 @@ import { Mark, type Run } from '../text/blocks.js';
 import { escapeTex, escapeText, escapeUrl, fenceFor } from './escape.js';
 import { imageUrl, shownUrl } from './urls.js';
 
+/** A page that is being written, and how often each of its links has been. */
+export interface Page {
+  readonly document: Document;
+  readonly linkUses: Map<number, number>;
+}
+
+/** A link around several blocks is repeated for each. One that is left open would be so for the rest of the page. */
+const MOST_USES = 8;
 const LINK = -1;
 /** From the outermost to the innermost. Markdown inside code is only text, so everything goes around it. */
 const LEVELS = [Mark.strong, Mark.emphasis, Mark.struck, Mark.raised, LINK, Mark.code];
@@ -16,17 +24,17 @@ const POWER = /^(?!(?:st|nd|rd|th|er?|re|TM|SM)$)[-−+]?[\p{L}\d]/u;
 const START = '\0';
 
 /** A block's runs as Markdown, with a line for each `<br>`. `implied` marks are those that its kind of block has anyway. */
-export function inlineOf(document: Document, runs: readonly Run[], implied = 0): string {
-  let text = write(document, runs, 0, implied);
+export function inlineOf(page: Page, runs: readonly Run[], implied = 0): string {
+  let text = write(page, runs, 0, implied);
   // Two spans of code that touch would join their fences, and set what is inside free.
   if (text.includes(START)) text = text.replaceAll('!\0[', '\\![').replaceAll('`\0`', '` `').replaceAll(START, '');
   return text.split('\n').map(collapseSpace).filter(Boolean).join('\n');
 }
 
 /** Neighbours that agree at a level are written as one, so `<b>a</b><b>b</b>` gets one pair of stars. */
-function write(document: Document, runs: readonly Run[], depth: number, implied: number): string {
+function write(page: Page, runs: readonly Run[], depth: number, implied: number): string {
   const level = LEVELS[depth];
-  if (level === undefined || runs.every(({ marks, link }) => marks === 0 && link === 0)) return plainOf(document, runs);
+  if (level === undefined || runs.every(({ marks, link }) => marks === 0 && link === 0)) return plainOf(page, runs);
   const keyOf = ({ marks, link }: Run): number => (level === LINK ? link : marks & level & ~implied);
   let markdown = '';
   for (let start = 0, end = 1; start < runs.length; start = end++) {
@@ -35,23 +43,23 @@ function write(document: Document, runs: readonly Run[], depth: number, implied:
     const group = runs.slice(start, end);
     if (key !== 0 && level === Mark.code) markdown += codeOf(group);
     else {
-      const inner = write(document, group, depth + 1, implied);
-      markdown += key === 0 ? inner : level === LINK ? linked(document, key, inner) : marked(inner, level);
+      const inner = write(page, group, depth + 1, implied);
+      markdown += key === 0 ? inner : level === LINK ? linked(page, key, inner) : marked(inner, level);
     }
   }
   return markdown;
 }
 
-function plainOf(document: Document, runs: readonly Run[]): string {
+function plainOf(page: Page, runs: readonly Run[]): string {
   let [markdown, text] = ['', ''];
   for (const run of runs) {
     if (run.kind === 'text') text += run.text.replaceAll('\n', ' ');
-    else [markdown, text] = [markdown + escapeText(text) + objectOf(document, run), ''];
+    else [markdown, text] = [markdown + escapeText(text) + objectOf(page, run), ''];
   }
   return markdown + escapeText(text);
 }
 
-function objectOf(document: Document, { kind, node, text }: Run): string {
+function objectOf({ document }: Page, { kind, node, text }: Run): string {
   if (kind === 'formula') return `$${escapeTex(text)}$`;
   if (kind === 'display-formula') return `$$${escapeTex(text)}$$`;
   if (kind !== 'image') return kind === 'break' ? '\n' : escapeText(text);
@@ -67,8 +75,10 @@ function codeOf(runs: readonly Run[]): string {
   });
 }
 
-function linked(document: Document, link: number, label: string): string {
-  const url = shownUrl(document, document.attribute(link, 'href'));
+function linked({ document, linkUses }: Page, link: number, label: string): string {
+  const uses = (linkUses.get(link) ?? 0) + 1;
+  linkUses.set(link, uses);
+  const url = uses > MOST_USES ? undefined : shownUrl(document, document.attribute(link, 'href'));
   if (url === undefined) return label;
   return around(label.replaceAll('\n', ' '), /\s/, (text) => `${START}[${text}](${escapeUrl(url)})`);
 }

@@ -11,6 +11,7 @@ const LANGUAGE = /\b(?:language-|lang-|highlight-(?:source-)?|brush: ?)(?!defaul
 /** Some of a page's blocks as Markdown, under a title if one is given. */
 export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?: string): string {
   const { document } = outline;
+  const page = { document, linkUses: new Map<number, number>() };
   const places = placesOf(
     outline,
     blocks.map(({ element }) => element),
@@ -31,12 +32,12 @@ export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?
   function textOf({ runs, text: plain }: Block, { heading }: Place): string {
     const { kind, node, text } = runs[0]!;
     if (kind === 'rule') return '***';
-    if (kind === 'listing') return listingOf(document, node, text);
+    if (kind === 'listing') return listingOf(outline, node, text);
     const isPlain = runs.length === 1 && kind === 'text' && runs[0]!.marks === 0 && runs[0]!.link === 0;
     if (heading === undefined && isPlain) return escapeLineStarts(escapeText(plain));
-    if (heading === undefined) return escapeLineStarts(inlineOf(document, runs)).replaceAll('\n', '  \n');
+    if (heading === undefined) return escapeLineStarts(inlineOf(page, runs)).replaceAll('\n', '  \n');
     const line = inlineOf(
-      document,
+      page,
       runs.map((run) => withoutSelfLink(document, run)),
       Mark.strong,
     );
@@ -47,16 +48,16 @@ export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?
     );
   }
 
+  const lastBlocks = new Map(
+    blocks.map(({ element }, index) => [places.get(element)!.cell && places.get(element)!.table, index]),
+  );
   blocks.forEach((block, index) => {
     const place = places.get(block.element)!;
     const { table, cell } = place;
     if (table === undefined || cell === undefined) return add(textOf(block, place), place.container);
-    const text = inlineOf(document, block.runs).replaceAll('\n', ' ');
+    const text = inlineOf(page, block.runs).replaceAll('\n', ' ');
     if (text !== '') table.texts.set(cell, table.texts.has(cell) ? `${table.texts.get(cell)} ${text}` : text);
-    const next = places.get(blocks[index + 1]?.element ?? 0)!;
-    if ((next.table === table && next.cell !== undefined) || table.texts.size === 0) return;
-    add(tableOf(document, table), place.container);
-    table.texts.clear();
+    if (lastBlocks.get(table) === index && table.texts.size > 0) add(tableOf(document, table), place.container);
   });
   return parts.join('');
 }
@@ -66,12 +67,14 @@ function withoutSelfLink(document: Document, run: Run): Run {
   return document.attribute(run.link, 'href')?.startsWith('#') ? { ...run, link: 0 } : run;
 }
 
-function listingOf(document: Document, pre: number, code: string): string {
+function listingOf({ document, classes }: Outline, pre: number, code: string): string {
   const parent = document.parent(pre);
-  const holders = [pre + 1, pre, parent, Math.max(0, document.parent(parent))];
-  const valuesOf = (name: string): string[] => holders.flatMap((node) => document.attribute(node, name) ?? []);
-  const stated = [...valuesOf('data-language'), ...valuesOf('data-lang')].map((name) => `lang-${name}`);
-  const language = LANGUAGE.exec([...valuesOf('class'), ...stated].join(' '))?.[1] ?? '';
+  const around = [pre, parent, Math.max(0, document.parent(parent))].map((node) => classes[node]!.slice(0, 200));
+  const stated = ['data-language', 'data-lang'].flatMap((name) =>
+    [pre, pre + 1].map((node) => document.attribute(node, name)),
+  );
+  const names = [document.attribute(pre + 1, 'class'), ...around, ...stated.map((name) => name && `lang-${name}`)];
+  const language = LANGUAGE.exec(names.join(' '))?.[1] ?? '';
   const fence = fenceFor(code, 3);
   return `${fence}${language}\n${code}\n${fence}`;
 }

@@ -52,7 +52,7 @@ export function formulaAt(document: Document, node: number, classes: string): Fo
 
 function formula(tex: string, isDisplay: boolean): Formula {
   // A comment would swallow the rest of the formula, once that is on one line.
-  return { tex: collapseSpace(tex.replaceAll(/(?<!\\)%.*\n/g, ' ')), isDisplay };
+  return { tex: collapseSpace(tex.replaceAll(/(?<!\\)%.*(\n?)/g, (comment, end) => end || comment)), isDisplay };
 }
 
 function fromRendered(document: Document, node: number, classes: string): Formula {

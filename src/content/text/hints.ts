@@ -23,7 +23,7 @@ const NAMES = {
   reviews: /\breviews?\b|\brev\b/,
   sharing: /shar(?:e|ing)(?!d\b)|social|\bfollow|\blikes?\b|\bprint\b|reaction|\bvote|feedback|\btags\b|thank/,
   tools: /\bactions?\b|\btools?\b|rating|\btag\b|categor|\blinks\b/,
-  advert: /\bads?\b|\badv(?:ert|\b)|adsby|sponsor|newsletter|subscribe|sign ?up|paywall|\bqr|nocontent/,
+  advert: /\bads?\b|\badv(?:ert|\b)|adsby|sponsor|newsletter|subscribe(?!r)|sign ?up|\bqr|nocontent/,
   overlay:
     /cookie|consent|onetrust|gdpr|modal|dialog|pop ?(?:up|over)|overlay|drawer|tooltip|dropdown|log ?in|\bcart\b|\balert\b/,
   byline:
