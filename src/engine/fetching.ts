@@ -60,7 +60,8 @@ export async function runSetup(
   fetch: Setup['fetch'] = (target) => fetchAccepted(crawl, target),
 ): Promise<void> {
   const { spider, settings, signal } = crawl;
-  if (spider?.setup === undefined) return;
+  // An archive has no login, and needs none.
+  if (spider?.setup === undefined || settings.fromWarc !== undefined) return;
   const account = index === undefined ? undefined : spider.accounts![index];
   try {
     await unlessAborted(spider.setup({ fetch, args: settings.args, account }), signal);

@@ -7,6 +7,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { defineSpider, request, run } from 'crawlpipe';
 import { files, jsonl } from 'crawlpipe/pipelines';
 import { describe, expect, test } from 'vitest';
+import { WARCParser } from 'warcio';
 import { command, parseLines, startCommand } from '../support/command.ts';
 import { crawled, inOrder, numbers, titles } from '../support/crawling.ts';
 import { hasReaders, runPython } from '../support/readers.ts';
@@ -82,6 +83,20 @@ test.runIf(available(findProgram('wget'), 'wget', 'install it')).each([[[]], [['
     expect(site.log).toEqual([]);
   },
 );
+
+test('warcio reads the pages of an archive', async () => {
+  const warc = scratch()('site.warc.gz');
+  const site = await awkwardSite();
+  await crawled(titles(site.url()), { warc });
+  const texts = {};
+  for await (const record of new WARCParser(fs.createReadStream(warc)))
+    if (record.warcType === 'response') texts[new URL(record.warcTargetURI).pathname] = await record.contentText();
+  expect(texts).toMatchObject({
+    '/gzip': '<title>gzip</title>',
+    '/chunked': '<title>chunked</title>',
+    '/large': LARGE,
+  });
+});
 
 test('POST requests, files and the answer that came after an error are replayed', async () => {
   const file = scratch();

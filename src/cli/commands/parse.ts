@@ -40,7 +40,7 @@ export async function parseCommand(
   const { session, options } = sessionFor(flags, settingsOf(spider, config), terminal);
   const { args = {} } = options;
   try {
-    if (hasScheme(target))
+    if (hasScheme(target) && options.fromWarc === undefined)
       await spider.setup?.({ fetch: (wanted) => fetchAccepted(session, wanted), args, account: spider.accounts?.[0] });
     const page = await getPage(session);
     if (page.status >= 300)
