@@ -12,6 +12,7 @@ import { hostOf } from '../../url/parts.js';
 import { closed } from '../failures.js';
 import { Host } from './host.js';
 import { retryAfterMs } from './retry-after.js';
+import { admitInTurn, handOver, sharedWaitMs, type Sharer, sharers, sharesDelay } from './shared-hosts.js';
 import type { Latency } from './throttle.js';
 
 const REMEMBERED_HOSTS = 10_000;
@@ -29,6 +30,8 @@ export interface Download extends Latency {
   readonly failure: PageError | undefined;
   /** Grows with each byte that arrives. */
   readonly progress: number;
+  /** Whether it waits for the crawl to have memory for more. */
+  readonly isPaused: boolean;
 }
 
 /** One request's use of a host's slot. */
@@ -40,6 +43,7 @@ export class Turn {
   shared: Slot | undefined = undefined;
   progress = 0;
   stillLooks = 0;
+  isHeldUp = false;
   rosterIndex = -1;
 
   constructor(host: Host) {
@@ -66,13 +70,17 @@ export class HostTable {
   readonly #options: HostTableOptions;
   readonly #usual: Pace;
   readonly #hosts = new Recent<Host>(REMEMBERED_HOSTS, {
-    isPinned: (host) => host.slots.inUse + host.waiting.length > 0 || host.waitMs(true) > 0 || host.health.isAway,
+    isPinned: (host) => host.isBusy || host.waitMs(true) > 0 || host.health.isAway,
   });
   readonly #turns = new Roster<Turn>();
   /** Hosts that wait for nothing but room under `concurrency`, in turn. */
   readonly #crowdedOut = new Set<Host>();
   /** Those that have been paused, and may be still. */
   readonly #paused = new Set<Host>();
+  readonly #sharer: Sharer = {
+    find: (name) => this.#hosts.get(name),
+    admitOne: (host, all) => this.#admitOne(host, all),
+  };
   #inUse = 0;
   #silent = 0;
   #shared: SharedSlots | undefined;
@@ -109,8 +117,10 @@ export class HostTable {
     if (health.isAway) return { limit: 1, delayMs: slots.delayMs, pauseMs: Math.max(pauseMs, health.waitMs) };
     // A replay needs no delays until its first miss, and a host that is given up needs none to fail its requests.
     const delayMs = health.isGivenUp || (this.#isReplaying && slots.lastStart === -Infinity) ? 0 : slots.delayMs;
-    const isUsual = slots.limit === this.#usual.limit && delayMs === this.#usual.delayMs && pauseMs === 0;
-    return isUsual ? this.#usual : { limit: slots.limit, delayMs, pauseMs };
+    // Each request that is leased would wait its turn among all the crawls', and a crawl that stops would wait for them.
+    const limit = sharers.size > 1 && sharesDelay(host) ? 1 : slots.limit;
+    const isUsual = limit === this.#usual.limit && delayMs === this.#usual.delayMs && pauseMs === 0;
+    return isUsual ? this.#usual : { limit, delayMs, pauseMs };
   }
 
   /** Whether a request for this host would wait for long: it is away, silent or paused. */
@@ -125,19 +135,20 @@ export class HostTable {
   }
 
   /** The first few of the hosts that are away or have asked for a pause, the longest pause first. */
-  pausedHosts(): PausedHost[] {
+  pausedHosts(most = MOST_PAUSED_SHOWN): PausedHost[] {
     for (const host of this.#paused) if (!host.health.isAway && host.pauseMs === 0) this.#paused.delete(host);
     return Array.from(this.#paused, ({ name, health, pauseMs }): PausedHost => {
       if (!health.isAway) return { host: name, reason: 'retry-after', forMs: pauseMs };
       return { host: name, reason: health.reason, forMs: Math.round(health.patienceLeftMs) };
     })
       .toSorted((a, b) => b.forMs - a.forMs)
-      .slice(0, MOST_PAUSED_SHOWN);
+      .slice(0, most);
   }
 
   /** Takes a slot: at once, or by the promise that it returns. */
   enter(host: Host, isSpaced: boolean): Turn | Promise<Turn> {
-    if (host.waiting.length === 0 && host.slots.hasFreeSlot && this.#hasRoom && host.waitMs(isSpaced) <= 0) {
+    const isAlone = sharers.add(this.#sharer).size === 1;
+    if (isAlone && host.waiting.length === 0 && host.slots.hasFreeSlot && this.#hasRoom && host.waitMs(isSpaced) <= 0) {
       this.#take(host, isSpaced);
       return this.#begin(host, isSpaced);
     }
@@ -181,17 +192,21 @@ export class HostTable {
     turn.shared?.();
     this.#turns.delete(turn);
     if (turn.stillLooks >= SILENT_LOOKS) this.#countSilent(host, -1);
+    if (turn.isHeldUp) host.heldUp--;
     host.slots.inUse--;
     this.#inUse--;
     if (host.waiting.length > 0) this.#crowdedOut.add(host);
     this.#admitCrowdedOut();
+    if (sharers.size > 1) admitInTurn(host.name);
   }
 
   close(): void {
     clearInterval(this.#timer);
+    sharers.delete(this.#sharer);
     for (const host of this.#hosts.values()) {
       clearTimeout(host.timer);
       for (const waiter of host.waiting.splice(0)) waiter.reject(closed());
+      if (sharers.size > 0) handOver(host);
     }
   }
 
@@ -230,19 +245,36 @@ export class HostTable {
   }
 
   #admit(host: Host): void {
-    if (host.pauseMs > LONG_PAUSE_MS) for (const waiter of host.waiting.splice(0)) waiter.reject(longPause(host));
-    while (host.waiting.length > 0 && host.slots.hasFreeSlot) {
-      const { isSpaced } = host.waiting[0]!;
-      const waitMs = host.waitMs(isSpaced);
-      if (waitMs > 0) {
-        clearTimeout(host.timer);
-        host.timer = setTimeout(() => this.#admit(host), Math.min(Math.ceil(waitMs), MAX_TIMER_MS));
-        return;
-      }
-      if (!this.#hasRoom) return void this.#crowdedOut.add(host);
-      this.#take(host, isSpaced);
-      host.waiting.shift()!.resolve();
+    if (sharers.size > 1) admitInTurn(host.name);
+    else while (this.#admitOne(host));
+  }
+
+  #admitOne(host: Host, all?: readonly Host[]): boolean {
+    if (host.waiting.length === 0) return false;
+    const paused = (all ?? [host]).find(({ pauseMs }) => pauseMs > LONG_PAUSE_MS);
+    if (paused !== undefined) {
+      if (paused !== host) this.#notePause(host, paused.pauseMs);
+      host.updatePace(paused.pauseMs);
+      for (const waiter of host.waiting.splice(0)) waiter.reject(longPause(host));
+      return false;
     }
+    if (!host.slots.hasFreeSlot) return false;
+    const { isSpaced } = host.waiting[0]!;
+    const waitMs = all === undefined ? host.waitMs(isSpaced) : sharedWaitMs(host, all, isSpaced);
+    if (waitMs === Infinity) return false;
+    if (waitMs > 0) {
+      clearTimeout(host.timer);
+      host.timer = setTimeout(() => this.#admit(host), Math.min(Math.ceil(waitMs), MAX_TIMER_MS));
+      return false;
+    }
+    if (!this.#hasRoom) {
+      this.#crowdedOut.add(host);
+      return false;
+    }
+    this.#take(host, isSpaced);
+    host.admittedAt = performance.now();
+    host.waiting.shift()!.resolve();
+    return true;
   }
 
   #take({ slots }: Host, isSpaced: boolean): void {
@@ -263,10 +295,19 @@ export class HostTable {
       turn.stillLooks = progress === turn.progress ? turn.stillLooks + 1 : 0;
       turn.progress = progress;
       this.#countSilent(turn.host, Number(turn.stillLooks >= SILENT_LOOKS) - Number(wasSilent));
+      this.#noteHeldUp(turn);
     }
     if (this.spareSlots <= before) return;
     this.#admitCrowdedOut();
     this.#options.onSpareSlots?.();
+  }
+
+  #noteHeldUp(turn: Turn): void {
+    const isHeldUp = turn.download?.isPaused === true;
+    if (isHeldUp === turn.isHeldUp) return;
+    turn.isHeldUp = isHeldUp;
+    turn.host.heldUp += isHeldUp ? 1 : -1;
+    this.#admit(turn.host);
   }
 
   #countSilent(host: Host, change: number): void {

@@ -20,6 +20,10 @@ export class Host {
   readonly waiting: Waiter[] = [];
   /** Its requests on the wire that have long had no byte. */
   silent = 0;
+  /** Its downloads that are paused until the crawl has memory for them. */
+  heldUp = 0;
+  /** When a request was last given a slot. */
+  admittedAt = 0;
   /** Its response heads need mending. */
   isSloppy = false;
   timer: NodeJS.Timeout | undefined;
@@ -37,6 +41,10 @@ export class Host {
   set crawlDelayMs(delayMs: number) {
     this.#crawlDelayMs = delayMs;
     this.updatePace();
+  }
+
+  get isBusy(): boolean {
+    return this.slots.inUse + this.waiting.length > 0;
   }
 
   /** What is left of its `Retry-After`. */
