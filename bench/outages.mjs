@@ -127,7 +127,8 @@ const CASES = {
     return `${before}; Ctrl-C at 25 s: ${await run.ended}`;
   },
   async 'slow: a host goes silent with 200 requests queued'() {
-    return crawl(`${(await serve((number) => (number === 0 ? page(0, 201, 200) : undefined))).url}/0`);
+    let seen = 0;
+    return crawl(`${(await serve(() => (seen++ === 0 ? page(0, 201, 200) : undefined))).url}/0`);
   },
   async 'an eighth of 2,000 hosts silent'() {
     const sites = await Promise.all(
