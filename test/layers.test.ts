@@ -15,6 +15,7 @@ const ROWS = [
   ['src/page'],
   ['src/threads'],
   ['src/engine'],
+  ['src/recrawl'],
   ['src/streams'],
   ['src/crawl.ts', 'src/config.ts'],
   ['src/index.ts'],

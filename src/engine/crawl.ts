@@ -9,6 +9,7 @@ import { CrawlError, type Failure, hideCredentials, messageOf, usageError } from
 import { type Logger, stderrLogger } from '../model/logger.js';
 import { Notebook } from '../model/notebook.js';
 import type { Request } from '../model/request.js';
+import type { State } from '../model/state.js';
 import type { EndReason, Stats } from '../model/stats.js';
 import { type CrawlHandle, type CrawlOptions, mergeOptions, type Settings } from '../spider/options.js';
 import type { Spider } from '../spider/spider.js';
@@ -18,6 +19,7 @@ import { Scope } from '../url/scope.js';
 import { abortError } from './abort.js';
 import type { Accounts } from './accounts/accounts.js';
 import { Counters } from './counters.js';
+import { CrawlState } from './crawl-state.js';
 import { Events } from './events.js';
 import type { Job } from './job.js';
 import { MemoryBudget } from './memory-budget.js';
@@ -87,6 +89,7 @@ export class Crawl implements CrawlHandle {
   #budget: MemoryBudget | undefined;
   #downloader: Downloader | undefined;
   #pool: Pool | undefined;
+  #states: CrawlState | undefined;
   #teardown: Promise<void> | undefined;
   #hasEnded = false;
   #added = 0;
@@ -122,6 +125,14 @@ export class Crawl implements CrawlHandle {
 
   set job(job: Job) {
     this.#job = job;
+  }
+
+  get states(): CrawlState {
+    return (this.#states ??= new CrawlState(this.notes));
+  }
+
+  get state(): State {
+    return this.states.outside;
   }
 
   get budget(): MemoryBudget {

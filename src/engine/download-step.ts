@@ -35,20 +35,24 @@ export async function download(visit: Visit, parts: DownloadParts): Promise<void
   const checking = dropIfRead(visit, job);
   if (checking !== undefined) await checking;
   if (visit.error !== undefined) return job.visits.release(visit);
-  if (lease.probing) {
+  const { round } = job;
+  if (lease.probing && request.source !== 'round') {
     if (request.referrer !== undefined && hostOf(request.referrer) === lease.host)
       hosts.host(lease.host).health.noteHasWorked();
     job.frontier.pace(lease.host, await downloader.prepare(request));
   }
+  if (round !== undefined && !(await round.begin(visit).catch((error: unknown) => parts.abort(error))))
+    return job.visits.release(visit);
   events.emit('request', request);
   // A sitemap keeps its slot until its entries are queued, so that those can go before the next sitemap.
   const release = (): void => {
     if (!job.frontier.keepsOrder && request.source !== 'sitemap') job.visits.release(visit);
   };
+  const send = (one: Request): Promise<Response> =>
+    accounts?.fetch(one, (sent) => downloader.fetch(sent, release)) ?? downloader.fetch(one, release);
   let answer: Response | PageError;
   try {
-    answer = await (accounts?.fetch(request, (sent) => downloader.fetch(sent, release)) ??
-      downloader.fetch(request, release));
+    answer = await (round?.fetch(visit, send) ?? send(request));
     parts.metrics?.noteLatency(answer.elapsedMs);
     events.emit('response', answer);
   } catch (error) {
@@ -74,11 +78,15 @@ function receive(visit: Visit, answer: Response | PageError, parts: DownloadPart
     if (parts.spider?.accounts !== undefined) record.account = { jar: answer.request.jar, proxy: answer.request.proxy };
     parts.budget.measured(record.charge, 'body', lengthOf(answer));
   }
-  const error = (visit.error = answer instanceof PageError ? answer : statusError(request, answer));
+  const error = (visit.error =
+    answer instanceof PageError ? answer : record.isUnchanged ? undefined : statusError(request, answer));
   record.isPage = error === undefined && request.source !== 'sitemap';
   if (error !== undefined) waitInQueueIfPaused(visit, error, parts);
-  if (error !== undefined || visit.response!.redirects.length === 0) return undefined;
-  return land(visit, visit.response!, parts).catch((failure: unknown) => parts.abort(failure));
+  if (error !== undefined) return undefined;
+  const { round } = parts.job;
+  const landing = visit.response!.redirects.length === 0 ? undefined : land(visit, visit.response!, parts);
+  const rest = round === undefined ? landing : Promise.resolve(landing).then(() => round.compare(visit));
+  return rest?.catch((failure: unknown) => parts.abort(failure));
 }
 
 /** The store holds back a paused host's queue, so a request that its own host turned away needs no delay, and no try. */

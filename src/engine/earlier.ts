@@ -24,6 +24,8 @@ export type Earlier = {
   /** What its own failure, and those of its items and media, added to the counts. Another visit takes them off. */
   pageCounts?: Counts;
   itemCounts?: Counts;
+  /** Whether its writes to the state have been committed, so that another visit's do not count. */
+  wroteState?: boolean;
   /** From format 1: the first so many items of its callback, and of its errback, were delivered. */
   callback?: number;
   errback?: number;

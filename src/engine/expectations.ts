@@ -60,7 +60,8 @@ export class Expectations {
   }
 
   /** Why a crawl that has ended in order is an error all the same, if it is. */
-  verdictOn(stats: Stats): CrawlError | undefined {
+  verdictOn(counted: Stats): CrawlError | undefined {
+    const stats = withUnchanged(counted);
     if (this.#hopeless !== undefined) return this.#missed(this.#hopeless);
     if (this.#thrown !== undefined) {
       const { url, error, count } = this.#thrown;
@@ -75,6 +76,8 @@ export class Expectations {
     }
     if (stats.reason === 'paused') return leftWaiting(stats, this.#settings.job !== undefined);
     if (stats.reason === 'interrupted' || stats.reason === 'output-closed') return undefined;
+    const withheld = stats.rounds?.at(-1)?.withheld ?? 0;
+    if (withheld > 0) return tooManyRemoved(withheld);
     const { minItems } = this.#settings;
     if (stats.items < minItems && stats.reason !== 'already-finished')
       return new CrawlError(
@@ -99,10 +102,12 @@ export class Expectations {
     return undefined;
   }
 
-  #unfilled({ filled, items }: Stats): CrawlError | undefined {
+  #unfilled({ filled, items, rounds }: Stats): CrawlError | undefined {
     const problems = Object.entries(this.#settings.expect?.filled ?? {}).flatMap(([field, least]) => {
       const isKnown = Object.hasOwn(filled, field);
-      const share = isKnown ? filled[field]! : 0;
+      // An item that has not changed was judged in the round that gave it.
+      const unchanged = (rounds?.at(-1)?.unchanged ?? 0) / Math.max(1, items);
+      const share = unchanged + (1 - unchanged) * (isKnown ? filled[field]! : 0);
       if (share >= least) return [];
       const hint = isKnown ? '' : suggest(field, Object.keys(filled));
       return `"${field}" has a value in ${percent(share)} of ${items} items, and at least ${percent(least)} was expected.${hint}`;
@@ -115,6 +120,20 @@ export class Expectations {
       this.#settings.job === undefined ? '' : ' Mend the cause, then run the same command with --retry-failed.';
     return new CrawlError('expectation', problem + advice);
   }
+}
+
+/** A round of a recrawl is judged by all the items that the site has, and not only by its changes. */
+function withUnchanged(stats: Stats): Stats {
+  const unchanged = stats.rounds?.at(-1)?.unchanged ?? 0;
+  return unchanged === 0 ? stats : { ...stats, items: stats.items + unchanged };
+}
+
+function tooManyRemoved(items: number): CrawlError {
+  return new CrawlError(
+    'expectation',
+    `${items} of the items are no longer found, which is more than recrawl.maxRemovedShare allows, so none was removed. ` +
+      'A selector has probably broken. If they are really gone, run one round with --max-removed-share 1.',
+  );
 }
 
 function leftWaiting({ queued, pausedHosts }: Stats, hasJob: boolean): CrawlError {

@@ -1,6 +1,7 @@
 import { lengthOf } from '../http/packed-response.js';
 import { CrawlError, messageOf, PageError, toPageError, usageError } from '../model/errors.js';
 import { groupsOf } from '../model/link-group.js';
+import { NEEDS_STATE } from '../model/state.js';
 import { addCounts } from '../model/stats.js';
 import { CALLBACK_TIMEOUT_MS, type Scraper } from '../page/scraper.js';
 import type { PageOutput } from '../page/spider-output.js';
@@ -21,12 +22,13 @@ const RETRY_DELAY_MS = 500;
 const SITEMAP_ENTRY_BYTES = 200;
 const SCHEMA = "the spider's schema";
 
-export type ExtractParts = ParseParts & Pick<Crawl, 'log' | 'signal' | 'stop' | 'layout'>;
+export type ExtractParts = ParseParts & Pick<Crawl, 'log' | 'signal' | 'stop' | 'layout' | 'states'>;
 
 /** Runs the spider on a visit: its rules and callback, its errback, or the reading of a sitemap. */
 export function extractVisit(visit: Visit, scraper: Scraper, parts: ExtractParts): Promise<void> | void {
   const { result, request, record } = visit;
   if (result.kind !== 'ok' && result.kind !== 'failed') return;
+  if (record.isUnchanged || request.source === 'round') return;
   checkStoredNames(visit, scraper.spider);
   if (result.kind === 'failed' && request.errback === undefined) return;
   if (result.kind === 'ok' && visit.response === undefined)
@@ -68,9 +70,15 @@ function runSpider(
   const { request, error, parsed, record } = visit;
   const response = visit.response ?? error?.response;
   const fetched = { request, response, error };
-  if (settings.parallel !== undefined && pool.wants(response === undefined ? 0 : lengthOf(response))) {
+  const code = error === undefined ? request.callback : request.errback;
+  const mayLeave = settings.parallel !== undefined && !parts.states.mainThreadCallbacks.has(code);
+  if (mayLeave && pool.wants(response === undefined ? 0 : lengthOf(response))) {
     return readInThread(pool, fetched).then((read) => {
       if (read === undefined) return undefined;
+      if (NEEDS_STATE in read.counts) {
+        parts.states.mainThreadCallbacks.add(code);
+        return runSpider(visit, scraper, parts);
+      }
       addCounts(record.counts, read.counts);
       noteAnswer(visit, read.bodyLength);
       return read;
@@ -82,6 +90,7 @@ function runSpider(
     log,
     signal,
     counts: record.counts,
+    state: () => parts.states.of(record),
     timeoutMs: settings.callbackTimeoutMs ?? CALLBACK_TIMEOUT_MS,
     makeRoom: (bytes) => budget.reserve(record.charge, 'output', bytesWhenParsed(visit) + bytes),
   };
@@ -92,6 +101,7 @@ function runSpider(
 function keep(output: PageOutput, visit: Visit, parts: ExtractParts): boolean {
   const { directive, thrown, items, blocked, evidence } = output;
   const { record } = visit;
+  if (record.stateUse !== undefined && (thrown !== undefined || directive?.kind === 'retry')) parts.states.undo(record);
   if (blocked !== undefined) return tryAgain(visit, 'blocked', blocked, parts);
   if (directive?.kind === 'retry' && visit.error === undefined)
     return tryAgain(visit, 'retries-used-up', `the callback still asked for another try: ${directive.reason}`, parts);
@@ -148,15 +158,18 @@ async function readSitemap(visit: Visit, { spider, sitemaps }: Scraper, parts: E
   const { maxBodyBytes, maxPages, maxItems } = parts.settings;
   try {
     const fallback = callbackOf(spider, 'parse') && 'parse';
-    const { requests, cut } = await sitemaps.requestsFrom(visit.request, visit.response!, {
+    const { requests, dates, cut } = await sitemaps.requestsFrom(visit.request, visit.response!, {
       maxBodyBytes,
       fallback,
       scope,
     });
+    await parts.job.round?.noteLastmods(dates);
     // A crawl with a limit may never need a further sitemap, so it reads one only when it has run out of pages.
     const isLimited = Math.min(maxPages, maxItems) < Infinity;
+    // A recrawl reads the dates in all of them before it gets to the pages.
+    const priority = isLimited ? -1 : parts.job.round ? 1 : 0;
     visit.links = groupsOf(requests).map(({ template, urls }) => ({
-      template: isLimited && template.source === 'sitemap' ? template.with({ priority: -1 }) : template,
+      template: template.source === 'sitemap' ? template.with({ priority }) : template,
       urls,
     }));
     visit.error = cut;

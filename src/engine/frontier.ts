@@ -35,6 +35,8 @@ export interface FrontierOptions {
   onLease(this: void, lease: Lease): void;
   /** Nothing is left to do. Requests added before it resolves keep the crawl going. */
   onIdle(): Promise<void>;
+  /** Nor have the listeners added anything. Entries that it adds keep the crawl going too. */
+  onDrained: (() => void) | undefined;
   onEnd(reason: EndReason): void;
   onError(error: unknown): void;
 }
@@ -57,7 +59,8 @@ export class Frontier {
   #isOpen = false;
   #downloading = 0;
   #startsTaken = 0;
-  #wasIdle = false;
+  /** How often the queue has been found empty since the last lease. */
+  #timesIdle = 0;
   /** Settlements given to the committer, and those of them that are in the store. */
   #sent = 0;
   #committed = 0;
@@ -164,6 +167,11 @@ export class Frontier {
     this.#sendUnleased([...this.#options.filter.entriesOf(groupsOf(requests), origin, counts)], counts);
   }
 
+  /** The same, for requests that need no filtering. */
+  addEntries(entries: readonly Entry[]): void {
+    this.#sendUnleased(entries, {});
+  }
+
   /** Commits the counts, the unsaved notes and all that came before. False, with nothing done, if it is not open. */
   async flush(takeCounts: () => Counts): Promise<boolean> {
     if (!this.#isOpen) return false;
@@ -242,7 +250,7 @@ export class Frontier {
     if (rewound) this.#options.filter.recent.forget();
     if (notes !== undefined) this.#options.notes.load(notes);
     this.progress = progress ?? { ...this.progress, queued: Math.max(0, this.progress.queued - leases.length) };
-    if (leases.length > 0) this.#wasIdle = false;
+    if (leases.length > 0) this.#timesIdle = 0;
     this.#unsettled += leases.length;
     this.#downloading += leases.length;
     for (const lease of leases) {
@@ -278,9 +286,11 @@ export class Frontier {
     if (!this.#starts.exhausted) return this.#endIfAtLimit(end);
     if (end === 'paused') return this.#end(end);
     // Whatever the listeners added last time was seen before, or there would have been a lease since.
-    if (this.#wasIdle) return this.#end('finished');
-    this.#wasIdle = true;
-    await this.#options.onIdle();
+    const { onDrained } = this.#options;
+    const times = ++this.#timesIdle;
+    if (times === 1) await this.#options.onIdle();
+    else if (times === 2 && onDrained !== undefined) onDrained();
+    else return this.#end('finished');
     this.wake();
   }
 

@@ -4,6 +4,7 @@ import type { ItemContext } from '../model/item-stage.js';
 import type { Logger } from '../model/logger.js';
 import { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
+import type { State } from '../model/state.js';
 import { addCount } from '../model/stats.js';
 import { idOf } from '../url/fingerprint.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
@@ -30,6 +31,11 @@ export class StageContext implements ItemContext {
     this.durable = crawl.job.store.durable;
     this.#crawl = crawl;
     this.#visit = visit;
+  }
+
+  get state(): State {
+    const { states } = this.#crawl;
+    return this.#visit === undefined ? states.outside : states.of(this.#visit.record);
   }
 
   readonly resolve = (href: string): string | undefined => {
@@ -60,7 +66,9 @@ export class StageContext implements ItemContext {
     const claims = record && (record.claims ??= new Set());
     if (claims?.has(key)) return false;
     claims?.add(key);
-    return this.#crawl.job.store.claim(record?.lease, 'items', { id: idOf(key), key });
+    const isFirst = await this.#crawl.job.store.claim(record?.lease, 'items', { id: idOf(key), key });
+    if (record !== undefined && !isFirst) record.hasLostClaim = true;
+    return isFirst;
   };
 
   readonly remember = (key: string, value: string): Promise<string> => this.#crawl.job.store.remember(key, value);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Reading } from '../metrics/crawl-metrics.js';
 import { hideCredentials, usageError } from '../model/errors.js';
 import type { Request } from '../model/request.js';
+import { RECRAWL_NOTE } from '../model/rounds.js';
 import type { EndReason } from '../model/stats.js';
 import type { JobState, Store } from '../model/store.js';
 import { MAX_TIMER_MS } from '../model/timers.js';
@@ -15,6 +16,7 @@ import { runSetup } from './fetching.js';
 import { Frontier } from './frontier.js';
 import { outputContext, STARTED_AT } from './output-context.js';
 import { RequestFilter } from './request-filter.js';
+import type { RoundSteps } from './round-steps.js';
 import { VisitTracker } from './visit-tracker.js';
 import type { Visit } from './visit.js';
 
@@ -26,6 +28,8 @@ export interface Job {
   readonly traps: TrapGuards;
   readonly visits: VisitTracker;
   readonly expectations: Expectations;
+  /** With `recrawl`. */
+  readonly round: RoundSteps | undefined;
   /** As it was when this run began. */
   state: JobState;
 }
@@ -35,6 +39,8 @@ export interface Source {
   readonly starts: AsyncIterable<Request>;
   /** Throws for what is wrong with the start requests, before any output is touched. */
   check(isResumed: boolean): void;
+  /** Loads what a recrawl needs. */
+  round?(): Promise<RoundSteps>;
   emit(visit: Visit): void;
   end(): void;
 }
@@ -46,10 +52,17 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   const { order, seen, maxPages, maxItems, again, retryFailed } = settings;
   if (settings.job === undefined && retryFailed)
     throw usageError('retryFailed (--retry-failed) needs the job that holds the failures.');
+  if (settings.job === undefined && settings.recrawl)
+    throw usageError('recrawl (--recrawl) needs a job, which remembers the last round: add --job DIR.');
+  const round = settings.recrawl ? await source.round?.() : undefined;
   const seenOptions = typeof seen === 'string' ? { kind: seen } : seen;
   const store = await openStore(settings.job, { order, seen: seenOptions, maxPages, maxItems, log, signal });
   crawl.closeAtEnd(store);
   let state = await store.open();
+  if (round === undefined && state.notes.has(RECRAWL_NOTE) && !(state.finished && again && !retryFailed))
+    throw usageError(
+      `The job ${hideCredentials(settings.job!)} is a recrawl, so it goes on only with recrawl (--recrawl).`,
+    );
   if (retryFailed) state = await store.retryFailed();
   signal.throwIfAborted();
 
@@ -57,8 +70,8 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
     crawl.reason = reason;
     source.end();
   };
-  const job = (crawl.job = makeJob(crawl, store, state, source, end));
-  if (state.finished && !again) {
+  const job = (crawl.job = makeJob(crawl, { store, state, round }, source, end));
+  if (state.finished && !again && round === undefined) {
     log.warn(
       `the job ${hideCredentials(settings.job!)} is finished, so there is nothing to do. --again starts it anew.`,
     );
@@ -66,8 +79,10 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   }
 
   // A finished job is emptied only once its outputs have agreed to a new run.
-  if (state.finished) job.state = { ...state, counts: {} };
-  else notes.load(state.notes);
+  const carried = state.finished && !again ? round!.carriedFrom(state) : undefined;
+  if (state.finished) job.state = { ...state, counts: carried?.counts ?? {} };
+  notes.load(state.finished ? (carried?.notes ?? new Map()) : state.notes);
+  round?.checkHistory((state.counts.pages ?? 0) > 0 && !(state.finished && again));
   crawl.resumed = !state.finished && (state.queued > 0 || Object.keys(state.counts).length > 0);
   if (store.durable && notes.get(STARTED_AT) === undefined) notes.set(STARTED_AT, crawl.startedAt.toISOString());
   source.check(crawl.resumed);
@@ -75,7 +90,7 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   // An archive is checked before the sinks are opened, and touched only after they have been.
   const archive = settings.warc === undefined ? undefined : await crawl.downloader.checkArchive(outputContext(crawl));
   await openStages();
-  if (state.finished) job.state = await store.restart(randomBytes(8).toString('hex'));
+  if (state.finished) job.state = await store.restart(randomBytes(8).toString('hex'), carried);
   signal.throwIfAborted();
 
   await archive?.start((error) => void crawl.abort(error));
@@ -109,7 +124,12 @@ function stopAfter(crawl: Crawl, maxTimeMs: number): void {
   check();
 }
 
-function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, onEnd: (reason: EndReason) => void): Job {
+function makeJob(
+  crawl: Crawl,
+  { store, state, round }: Pick<Job, 'store' | 'state' | 'round'>,
+  source: Source,
+  onEnd: (reason: EndReason) => void,
+): Job {
   const { settings, scope, log, notes, events, hosts, budget, counters } = crawl;
   const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, render } = settings;
   const traps = new TrapGuards(settings.allowTraps, notes, log);
@@ -137,11 +157,12 @@ function makeJob(crawl: Crawl, store: Store, state: JobState, source: Source, on
     keepsOrder: order === 'dfs' || concurrency === 1,
     onLease: (lease) => source.emit(visits.start(lease)),
     onIdle: () => events.announce('idle', crawl),
+    onDrained: round && (() => round.end()),
     onEnd,
     onError: (error) => void crawl.abort(error),
   });
   const expectations = new Expectations(settings, () => frontier.stop('error'));
-  const parts = { store, frontier, filter, expectations };
+  const parts = { store, frontier, filter, expectations, round };
   const visits = new VisitTracker({ ...parts, owner: crawl, hosts, budget, events, counters });
   return { ...parts, traps, visits, state };
 }

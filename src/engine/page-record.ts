@@ -1,8 +1,10 @@
 import type { Failure } from '../model/errors.js';
+import type { LinkGroup } from '../model/link-group.js';
 import type { Counts } from '../model/stats.js';
 import type { Request } from '../model/request.js';
 import type { Entry, Lease } from '../model/store.js';
 import type { LinkBase } from '../page/spider-output.js';
+import type { StateUse } from './crawl-state.js';
 import type { Earlier } from './earlier.js';
 import { Charge } from './memory-budget.js';
 
@@ -35,6 +37,13 @@ export class PageRecord {
   made: { readonly items: readonly object[]; readonly places: readonly number[] | undefined } | undefined = undefined;
   /** The keys that its items have claimed. */
   claims: Set<string> | undefined = undefined;
+  hasLostClaim = false;
+  /** Set once its code has asked for the state. */
+  stateUse: StateUse | undefined = undefined;
+  /** In a recrawl: it is as it was in the last round, so it goes to no callback. */
+  isUnchanged = false;
+  /** In a recrawl: its links, once they have been taken for the queue. */
+  queuedLinks: readonly LinkGroup[] | undefined = undefined;
   /** Set once its links are being queued ahead of its commit. */
   queueing: Promise<void> | undefined = undefined;
   /** Requests with `dedupe: false`, which are queued only with the page's commit. */

@@ -20,8 +20,8 @@ export interface RequestFilterOptions {
   stripParams: readonly string[] | undefined;
   /** Whether the crawl renders pages unless they say otherwise. */
   renders: boolean;
-  scope: Scope;
-  traps: TrapGuards;
+  scope: Pick<Scope, 'allows'>;
+  traps: Pick<TrapGuards, 'keyOf' | 'trapIn'>;
   log: Logger;
   onDrop(url: string, reason: string): void;
 }

@@ -4,7 +4,7 @@ import { PageError } from '../model/errors.js';
 import { countLinks } from '../model/link-group.js';
 import { Roster } from '../model/roster.js';
 import { addCount, addCounts } from '../model/stats.js';
-import type { Entry, Lease, Store } from '../model/store.js';
+import type { Entry, Lease, Store, Write } from '../model/store.js';
 import type { Counters } from './counters.js';
 import type { Events } from './events.js';
 import type { Expectations } from './expectations.js';
@@ -13,6 +13,7 @@ import type { HostTable } from '../http/hosts/host-table.js';
 import type { MemoryBudget } from './memory-budget.js';
 import { outcomeOf, pageFailure, type RowHistory } from './outcome.js';
 import type { RequestFilter } from './request-filter.js';
+import type { RoundSteps } from './round-steps.js';
 import { Visit, type VisitOwner } from './visit.js';
 
 /** A page with more links than this queues them ahead of its commit, which would otherwise have to hold them all. */
@@ -30,6 +31,7 @@ export interface TrackerParts {
   readonly events: Events;
   readonly counters: Counters;
   readonly expectations: Expectations;
+  readonly round: RoundSteps | undefined;
 }
 
 /** Follows each visit from its lease to its commit, and gives back what it holds on the way. */
@@ -79,7 +81,7 @@ export class VisitTracker {
 
   /** `history` is given for a visit that has been through the sinks. */
   settle(visit: Visit, history?: RowHistory): void {
-    const { store, frontier, budget, counters, expectations } = this.#parts;
+    const { store, frontier, budget, counters, expectations, round, owner } = this.#parts;
     const { record, result } = visit;
     this.release(visit);
     record.state = 'settled';
@@ -91,9 +93,17 @@ export class VisitTracker {
     if (!isOver) record.repeats = [];
     if (isOver || history !== undefined) this.#report(visit);
     expectations.noteVisit(visit);
-    const outcome = outcomeOf(visit, store.durable, history);
+    let outcome = outcomeOf(visit, store.durable, history);
+    const hasEnded = isOver || history !== undefined;
+    let writes: Write[] | undefined = hasEnded ? round?.writesOf(visit, outcome.kind === 'done') : undefined;
+    if (record.stateUse !== undefined && !hasEnded) owner.states.undo(record);
+    if (record.stateUse !== undefined) {
+      writes = [...(writes ?? []), ...owner.states.settle(record.stateUse)];
+      if (record.stateUse.writes.size > 0 && 'request' in outcome)
+        outcome = { ...outcome, earlier: { ...(outcome.earlier as object), wroteState: true } };
+    }
     addCounts(record.counts, counters.take());
-    frontier.settle({ lease: record.lease, outcome, entries, counts: record.counts }, () =>
+    frontier.settle({ lease: record.lease, outcome, entries, counts: record.counts, writes }, () =>
       budget.release(record.charge),
     );
   }
@@ -130,6 +140,7 @@ export class VisitTracker {
     const { links, record } = visit;
     if (links.length === 0) return;
     visit.links = [];
+    if (this.#parts.round !== undefined) record.queuedLinks = links;
     addCount(record.counts, 'links', countLinks(links));
     for (const entry of this.#parts.filter.entriesOf(links, record.lease.id, record.counts)) {
       if (entry.key === undefined) record.repeats.push(entry);

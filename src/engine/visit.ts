@@ -6,6 +6,7 @@ import type { Response } from '../model/response.js';
 import type { Lease } from '../model/store.js';
 import { type PageSettings, pageFor, type Parsed } from '../page/steps.js';
 import type { Page } from '../spider/page.js';
+import type { CrawlState } from './crawl-state.js';
 import { PageRecord } from './page-record.js';
 
 /** How a visit stands. Any result but `ok` is final: the later steps leave it alone. */
@@ -23,6 +24,7 @@ const OK: Result = { kind: 'ok' };
 export interface VisitOwner {
   readonly settings: PageSettings;
   readonly log: Logger;
+  readonly states: CrawlState;
 }
 
 /**
@@ -101,7 +103,12 @@ export class Visit {
   /** The page as a callback sees it. Without a response, its status is 0 and its body is empty. */
   get page(): Page {
     const { settings, log } = this.owner;
-    return pageFor(this, this.parsed, { settings, log, counts: this.record.counts });
+    return pageFor(this, this.parsed, {
+      settings,
+      log,
+      counts: this.record.counts,
+      state: () => this.owner.states.of(this.record),
+    });
   }
 
   /** Leaves the request out, counted under `reason`. Pass the visit on afterwards. */

@@ -3,6 +3,7 @@ import type { Logger } from './logger.js';
 import type { RequestFields } from './request.js';
 import type { Response } from './response.js';
 import type { Item } from './sink.js';
+import type { State } from './state.js';
 
 /** What an item stage can ask of the crawl, for one item. */
 export interface ItemContext {
@@ -29,6 +30,8 @@ export interface ItemContext {
   fail(failure: Failure, options?: { repeated?: boolean }): void;
   /** Whether a job relies on this stage: what it writes for an item must be on disk before it returns the item. */
   readonly durable: boolean;
+  /** The same as `page.state`: what is written here is committed with the item's page. */
+  readonly state: State;
   /** Adds to a counter in `stats.counts`. */
   count(name: string, amount?: number): void;
   readonly log: Logger;

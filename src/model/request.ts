@@ -4,7 +4,7 @@ import type { Json } from './json.js';
 export type RequestHeaders = Readonly<Record<string, string>>;
 
 /** How a request came about. Scope, robots.txt and the counts treat each kind in its own way. */
-export type RequestSource = 'start' | 'rule' | 'follow' | 'sitemap' | 'setup' | 'media' | 'robots';
+export type RequestSource = 'start' | 'rule' | 'follow' | 'sitemap' | 'setup' | 'media' | 'robots' | 'round';
 
 export interface RenderOptions {
   /** A CSS selector to wait for. Without one, the page is read once it has settled. */

@@ -1,3 +1,5 @@
+import type { RoundStats } from './rounds.js';
+
 /** Named counters. A slash groups them: `failed/timeout`, `dropped/robots`, `status/200`. */
 export type Counts = Record<string, number>;
 
@@ -64,6 +66,8 @@ export interface Stats {
   filled: Record<string, number>;
   /** The first few of the hosts that are away or have asked for a pause. */
   pausedHosts: PausedHost[];
+  /** Of a recrawl: its latest 20 rounds, the current one last. The other counts are those of that round. */
+  rounds?: RoundStats[] | undefined;
   /** All other counters, those of item stages included. */
   counts: Counts;
   /** The URLs that were linked most often in this run. */

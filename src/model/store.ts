@@ -91,6 +91,25 @@ export type Outcome =
       readonly earlier?: Json | undefined;
     };
 
+/** The tables that a recrawl keeps from round to round. Their keys are hex digits. */
+export const HISTORY_TABLES = ['pages', 'links', 'items'] as const;
+export type HistoryTable = (typeof HISTORY_TABLES)[number];
+
+/** One change to the history or the notes. `undefined` deletes the key. */
+export type Write = readonly [table: HistoryTable | 'notes', key: string, value: string | undefined];
+
+/** One part of a table. Without a `cursor`, it is the last. */
+export interface Scanned {
+  readonly entries: readonly (readonly [key: string, value: string])[];
+  readonly cursor: string | undefined;
+}
+
+/** What a job's next round starts with, besides the history. */
+export interface Carried {
+  readonly notes: ReadonlyMap<string, string>;
+  readonly counts: Readonly<Counts>;
+}
+
 /** The end of one page. If its lease was lost, none of it takes effect. */
 export interface Settlement {
   /** Missing for start URLs and other requests that no queued page made. */
@@ -100,6 +119,8 @@ export interface Settlement {
   readonly entries: readonly Entry[];
   /** Added to the job's counts. `pages` and `items` are what the limits go by. */
   readonly counts: Readonly<Counts>;
+  /** They take effect in order, before the commit's own notes. */
+  readonly writes?: readonly Write[] | undefined;
 }
 
 /** Small named texts that are saved with a job: sink positions, cookies, start hosts. `undefined` deletes one. */
@@ -190,8 +211,8 @@ export interface Store {
 
   /** Opens or creates the job. The leases of dead processes return to the queue. */
   open(): Promise<JobState>;
-  /** Empties a finished job and gives it `runId`, unless another worker has just done so. */
-  restart(runId: string): Promise<JobState>;
+  /** Empties a finished job and gives it `runId`, unless another worker has just done so. `carried` keeps its history. */
+  restart(runId: string, carried?: Carried): Promise<JobState>;
   /** Queues the failed requests again, and takes failed pages off the `failed` and `failed/<code>` counts. */
   retryFailed(): Promise<JobState>;
   /** Reserves the name of an output file for this worker. Rejects if another live worker has it. */
@@ -215,6 +236,10 @@ export interface Store {
    * short and ASCII. It survives a crash as a claim does.
    */
   remember(key: string, value: string): Promise<string>;
+  /** The values of some keys, as the commits so far and `remember` have left them. */
+  read(keys: readonly (readonly [table: HistoryTable | 'remembered', key: string])[]): Promise<(string | undefined)[]>;
+  /** Goes through a table that is not being written to, in no order. An entry may come twice. */
+  scan(table: HistoryTable, cursor: string | undefined): Promise<Scanned>;
   /**
    * Reserves room under `maxItems` for a page's items until its commit, and says for how many.
    * `undefined` means that the lease was lost, so the items must not be written.

@@ -8,6 +8,7 @@ import type { PageError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
+import type { State } from '../model/state.js';
 import type { Counts } from '../model/stats.js';
 import { Page, type SpiderArgs } from '../spider/page.js';
 import type { PageOutput } from './spider-output.js';
@@ -38,6 +39,8 @@ export interface PageScope extends ScrapeControls {
   readonly settings: PageSettings;
   readonly log: Logger;
   readonly counts: Counts;
+  /** Called when the spider's code first asks for the state. */
+  readonly state?: (() => State) | undefined;
 }
 
 /** A page's whole life between its download and its item stages. `undefined` if {@link unpack} refuses it. */
@@ -80,10 +83,10 @@ export function extract(
 export function pageFor(
   { request, response, error }: Fetched,
   parsed: Parsed | undefined,
-  { settings, log, counts }: Pick<PageScope, 'settings' | 'log' | 'counts'>,
+  { settings, log, counts, state }: Pick<PageScope, 'settings' | 'log' | 'counts' | 'state'>,
 ): Page {
   const content = parsed?.content;
   const document =
     parsed?.tree && new Document(parsed.tree, response!.body, { url: response!.url, encoding: content!.encoding });
-  return new Page({ request, response, content, document, error, args: settings.args, log, counts });
+  return new Page({ request, response, content, document, error, args: settings.args, log, counts, state });
 }

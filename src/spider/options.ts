@@ -3,6 +3,7 @@ import { checkedEncoding } from '../document/content.js';
 import type { Failure } from '../model/errors.js';
 import { FETCH_CHECKS, FETCH_DEFAULTS, type FetchOptions } from '../model/fetch-options.js';
 import type { ItemFunction, ItemProcessor } from '../model/item-stage.js';
+import { type Key, keyCheck } from '../model/key.js';
 import type { Logger } from '../model/logger.js';
 import { metricsAddress } from '../model/metrics-address.js';
 import type { Middleware } from '../model/middleware.js';
@@ -10,6 +11,7 @@ import { type Check, type Checks, checkOptions, is } from '../model/options.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import type { Item } from '../model/sink.js';
+import type { State } from '../model/state.js';
 import type { Stats } from '../model/stats.js';
 import type { SeenKind, SeenOptions } from '../model/store.js';
 import { SEEN_KIND } from '../seen/create.js';
@@ -21,6 +23,8 @@ import type { SpiderArgs } from './page.js';
 export interface CrawlHandle {
   /** Whether the crawl goes on with a job that had made progress before. */
   readonly resumed: boolean;
+  /** The state as the pages so far have left it. */
+  readonly state: State;
   stats(): Stats;
   /** Finishes what is in flight and ends the crawl with this reason. A job stays resumable. */
   stop(reason: string): void;
@@ -69,6 +73,22 @@ export interface Expect {
   filled?: Readonly<Record<string, number>>;
 }
 
+/** How the rounds of a recrawl tell what has changed. */
+export interface RecrawlOptions {
+  /** What tells one item from another. Default `url`. */
+  key?: Key;
+  /** Fields whose changes do not count. A dot leads into nested objects. */
+  ignore?: readonly string[];
+  /** Stands for the spider's code: change it with that code. Without it, every round runs every callback. */
+  version?: string | number;
+  /** A round that would remove more than this share of the items removes none, and is an error. Default 0.5. */
+  maxRemovedShare?: number;
+  /** How long a page is skipped on the strength of its sitemap's `lastmod`. Default 7 days. */
+  maxAgeMs?: number;
+  /** Gives only new items, and never asks again for a page that gave exactly one. */
+  additionsOnly?: boolean;
+}
+
 /** What `run()` and `crawl()` take, and what a spider's `settings` and the config hold. */
 export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'> {
   /** Breadth first (the default) or depth first. `priority` comes first in both. */
@@ -92,6 +112,8 @@ export interface CrawlOptions<T = Item> extends Omit<FetchOptions, 'middleware'>
   job?: string;
   /** Start a finished job anew. */
   again?: boolean;
+  /** Give only the items that were added, changed or removed. On a finished job, it starts the next round. */
+  recrawl?: boolean | RecrawlOptions;
   /** Queue the job's failed requests again. */
   retryFailed?: boolean;
   seen?: SeenKind | SeenOptions;
@@ -163,6 +185,15 @@ const EXPECT_CHECKS: Checks<Expect> = {
   },
 };
 
+const RECRAWL_CHECKS: Checks<RecrawlOptions> = {
+  key: { ...keyCheck, accepts: (value) => keyCheck.accepts(value) && [value].flat().length > 0 },
+  ignore: is.listOf(is.string),
+  version: is.either(is.string, is.number(0)),
+  maxRemovedShare: SHARE,
+  maxAgeMs: is.number(0),
+  additionsOnly: is.boolean,
+};
+
 const CHECKS: Checks<CrawlOptions> = {
   ...FETCH_CHECKS,
   order: is.oneOf('bfs', 'dfs'),
@@ -177,6 +208,7 @@ const CHECKS: Checks<CrawlOptions> = {
   allowTraps: is.either(is.boolean, is.listOf(is.oneOf(...TRAPS))),
   job: is.string,
   again: is.boolean,
+  recrawl: is.either(is.boolean, is.object),
   retryFailed: is.boolean,
   seen: is.either(SEEN_KIND, is.object),
   threads: is.integer(0),
@@ -213,6 +245,7 @@ export function checkCrawlOptions(options: CrawlOptions, owner: string): void {
   checkOptions(owner, options, CHECKS);
   checkedEncoding(options.encoding);
   checkOptions(`${owner}: "expect"`, options.expect ?? {}, EXPECT_CHECKS);
+  if (typeof options.recrawl === 'object') checkOptions(`${owner}: "recrawl"`, options.recrawl, RECRAWL_CHECKS);
   checkOptions(`${owner}: "on"`, options.on ?? {}, LISTENER_CHECKS);
 }
 

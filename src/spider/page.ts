@@ -18,6 +18,8 @@ import { type Logger, stderrLogger } from '../model/logger.js';
 import { checkOptions, is } from '../model/options.js';
 import { type ReferrerPolicy, Request } from '../model/request.js';
 import { type FetchedJson, Response, type ResponseHeaders } from '../model/response.js';
+import type { State } from '../model/state.js';
+import { stateOver } from '../model/state-view.js';
 import { addCount, type Counts } from '../model/stats.js';
 import { isHttp, withoutFragment } from '../url/parts.js';
 import { resolveUrl } from '../url/resolve.js';
@@ -44,6 +46,7 @@ export interface PageParts {
   log?: Logger | undefined;
   /** Where `count()` adds up. */
   counts?: Counts | undefined;
+  state?: (() => State) | undefined;
 }
 
 type Name = string | undefined;
@@ -74,6 +77,8 @@ export class Page<Data = PageData> {
   /** The crawl's logger. */
   readonly log: Logger;
   readonly #counts: Counts;
+  readonly #crawlState: (() => State) | undefined;
+  #state: State | undefined;
   #content: Content | undefined;
   #document: Document | undefined;
   #root: Selector | undefined;
@@ -81,7 +86,17 @@ export class Page<Data = PageData> {
   #policies: ReferrerPolicies | undefined | null = null;
 
   /** @internal */
-  constructor({ request, response, content, document, error, args, log = stderrLogger, counts = {} }: PageParts) {
+  constructor({
+    request,
+    response,
+    content,
+    document,
+    error,
+    args,
+    log = stderrLogger,
+    counts = {},
+    state,
+  }: PageParts) {
     this.request = request;
     this.response = response ?? error?.response ?? new Response({ request, status: 0 });
     this.url = this.response.url;
@@ -90,6 +105,7 @@ export class Page<Data = PageData> {
     this.error = error;
     this.log = log;
     this.#counts = counts;
+    this.#crawlState = state;
     this.#content = content;
     this.#document = document;
   }
@@ -321,6 +337,11 @@ export class Page<Data = PageData> {
       headers: { ...headers, ...headersOf(options) },
     };
     return this.#requestFor(url, sent, policyOfElement(document, node));
+  }
+
+  /** Values that the job keeps, committed with this page. A page outside a crawl has an empty state of its own. */
+  get state(): State {
+    return (this.#state ??= this.#crawlState?.() ?? stateOver(new Map<string, string>()));
   }
 
   /** Adds to a counter in `stats.counts`. It is committed with the page, so a page that is replayed counts once. */

@@ -82,7 +82,7 @@ export class Sitemaps {
     asked: Request,
     response: Response,
     { maxBodyBytes, fallback, scope }: { maxBodyBytes: number; fallback: string | undefined; scope: Scope },
-  ): Promise<{ requests: Request[]; cut: Sitemap['cut'] }> {
+  ): Promise<{ requests: Request[]; dates: [Request, Date][]; cut: Sitemap['cut'] }> {
     const referrer = response.url;
     const referrerPolicy = policyInHeaders(response.headers);
     const { sitemaps, pages, cut } = await this.#read(asked, response, maxBodyBytes);
@@ -94,7 +94,8 @@ export class Sitemaps {
       (entry) => isRecent(entry) && (isRobotsFile(asked.url) || this.#follows(entry.url)),
     );
     const requests = children.map(({ url }) => sitemapRequest(withoutFragment(url), referrer).with({ referrerPolicy }));
-    for (const { url } of pages.filter(isRecent)) {
+    const dates: [Request, Date][] = [];
+    for (const { url, lastmod } of pages.filter(isRecent)) {
       const rule = this.#rules.find((candidate) => candidate.matches(url));
       if (rule === undefined) continue;
       const { callback = fallback, errback } = rule;
@@ -109,8 +110,9 @@ export class Sitemaps {
           followRules: true,
         }),
       );
+      if (lastmod !== undefined) dates.push([requests.at(-1)!, lastmod]);
     }
-    return { requests, cut };
+    return { requests, dates, cut };
   }
 
   async #read(asked: Request, response: Response, maxBytes: number): Promise<Sitemap> {

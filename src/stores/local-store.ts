@@ -1,20 +1,25 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Request } from '../model/request.js';
 import { addCount, addCounts } from '../model/stats.js';
 import { LONG_PAUSE_MS } from '../model/store.js';
 import type {
+  Carried,
   Commit,
   Committed,
   Entry,
   Fingerprint,
+  HistoryTable,
   JobState,
   Lease,
   Leased,
   Outcome,
   Pace,
   Progress,
+  Scanned,
   Settlement,
   Store,
   StoreOptions,
+  Write,
 } from '../model/store.js';
 import { hostOf } from '../url/parts.js';
 import { Claims, dropClaims } from './claims.js';
@@ -69,8 +74,8 @@ export class LocalStore implements Store {
     return this.#state();
   }
 
-  async restart(runId: string): Promise<JobState> {
-    if (this.#job.header.finished) this.#job = await this.#storage.reset(runId);
+  async restart(runId: string, carried?: Carried): Promise<JobState> {
+    if (this.#job.header.finished) this.#job = await this.#storage.reset(runId, carried);
     return this.#state();
   }
 
@@ -130,6 +135,19 @@ export class LocalStore implements Store {
     });
   }
 
+  async read(keys: Parameters<Store['read']>[0]): Promise<(string | undefined)[]> {
+    const { remembered, history } = this.#job;
+    return this.#storage.use(() =>
+      keys.map(([table, key]) => (table === 'remembered' ? remembered : history![table]).get(key)),
+    );
+  }
+
+  async scan(table: HistoryTable, cursor: string | undefined): Promise<Scanned> {
+    // Only what is saved can be listed. Waiting for that also lets signals and timers have their turn.
+    await (cursor === undefined ? this.#storage.flush() : setImmediate());
+    return this.#storage.use(() => this.#job.history![table].scan(cursor));
+  }
+
   async admit(lease: Lease, items: number): Promise<number | undefined> {
     const held = this.#held.get(lease);
     if (held === undefined) return undefined;
@@ -150,10 +168,7 @@ export class LocalStore implements Store {
     this.#storage.use(() => {
       for (const settlement of settlements) if (!this.#settle(settlement)) lost++;
       for (const [host, end] of this.#scheduler.takeNewPauses()) this.#job.pauses?.set(host, String(end));
-      for (const [key, value] of notes) {
-        if (value === undefined) this.#job.notes.delete(key);
-        else this.#job.notes.set(detach(key), detach(value));
-      }
+      for (const [key, value] of notes) this.#write(['notes', key, value]);
     });
     this.#commitsUnderWay++;
     await this.#storage.flush();
@@ -210,15 +225,23 @@ export class LocalStore implements Store {
     return this.#options.maxItems - (this.#job.header.counts.items ?? 0) - this.#admitted;
   }
 
-  #settle({ lease, outcome, entries, counts }: Settlement): boolean {
+  #settle({ lease, outcome, entries, counts, writes }: Settlement): boolean {
     const { header, pages } = this.#job;
     if (lease !== undefined && !this.#end(lease, outcome)) return false;
     addCounts(header.counts, counts);
+    if (writes !== undefined) for (const write of writes) this.#write(write);
     for (const entry of entries) {
       if (entry.key === undefined || pages.add(entry as Fingerprint)) this.#add(entry);
       else if (lease !== undefined) addCount(header.counts, 'duplicates');
     }
     return true;
+  }
+
+  #write([name, key, value]: Write): void {
+    const table = name === 'notes' ? this.#job.notes : this.#job.history![name];
+    if (value === undefined) table.delete(key);
+    else if (name === 'notes') table.set(detach(key), detach(value));
+    else table.set(key, value);
   }
 
   #end(lease: Lease, outcome: Outcome): boolean {

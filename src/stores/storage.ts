@@ -1,5 +1,5 @@
 import type { Counts } from '../model/stats.js';
-import type { Entry, Fingerprint } from '../model/store.js';
+import type { Carried, Entry, Fingerprint, HistoryTable, Scanned } from '../model/store.js';
 import { idOf } from '../url/fingerprint.js';
 import { decodeRequest, encodeRequest, type StoredRequest } from './request-codec.js';
 
@@ -27,6 +27,11 @@ export interface Table {
   set(key: string, value: string): unknown;
   delete(key: string): unknown;
   entries(): Iterable<[string, string]>;
+}
+
+/** A table that may be too large to list at once. */
+export interface LargeTable extends Omit<Table, 'entries'> {
+  scan(cursor: string | undefined): Scanned;
 }
 
 /** A request that was taken from its queue. On disk it stays there until it is `done`, so no crash can lose it. */
@@ -90,6 +95,8 @@ export interface JobContents {
   /** The requests that failed for good, by id. */
   readonly failed: Table;
   readonly notes: Table;
+  /** Missing where there can be no later round. */
+  readonly history?: Readonly<Record<HistoryTable, LargeTable>>;
   /** By host: when its `Retry-After` ends. Missing where no later run could read it. */
   readonly pauses?: Table;
 }
@@ -98,8 +105,8 @@ export interface JobContents {
 export interface Storage {
   readonly durable: boolean;
   open(): Promise<JobContents>;
-  /** Replaces the contents with those of a new job. */
-  reset(runId: string): Promise<JobContents>;
+  /** Replaces the contents with those of a new job, or with `carried` of the next round. */
+  reset(runId: string, carried?: Carried): Promise<JobContents>;
   /** Runs `work` on the contents. Its changes are seen at once, and saved all together or not at all. */
   use<T>(work: () => T): T;
   /** Resolves once all changes so far survive a crash or a power cut. */

@@ -75,6 +75,10 @@ class Head extends CrawlStream implements FrontierStream {
       return {
         starts: startRequests(spider, settings.args, scope),
         check: (isResumed) => checkStarts(spider, scope, isResumed),
+        async round() {
+          const { Round } = await import('../recrawl/round.js');
+          return new Round(crawl, typeof settings.recrawl === 'object' ? settings.recrawl : {});
+        },
         emit: (visit: Visit) => {
           this.push(visit);
           this.noteActivity();

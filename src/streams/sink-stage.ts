@@ -3,6 +3,7 @@ import { FieldFill } from '../engine/field-fill.js';
 import { PageItems, type SinkIdentity } from '../engine/page-items.js';
 import { Visit } from '../engine/visit.js';
 import { usageError } from '../model/errors.js';
+import { ROUND_COUNT } from '../model/rounds.js';
 import type { Item } from '../model/sink.js';
 import { addCount } from '../model/stats.js';
 import { Batcher } from './batcher.js';
@@ -63,23 +64,38 @@ export class SinkStage extends CrawlStream {
   }
 
   protected accept(chunk: unknown, done: Done): void {
-    const page =
-      chunk instanceof Visit
-        ? new PageItems(`${this.crawl.job.state.runId}-${chunk.record.lease.id}`, { visit: chunk })
-        : new PageItems(`${this.#idPrefix}-${this.#idCount++}`, { item: chunk });
+    const { round } = this.crawl.job;
+    if (!(chunk instanceof Visit)) this.#take(new PageItems(`${this.#idPrefix}-${this.#idCount++}`, { item: chunk }));
+    else if (round === undefined) this.#take(this.#itemsOf(chunk));
+    else this.#waitFor(round.findChanges(chunk).then(() => this.#take(this.#itemsOf(chunk))));
+    this.#resumeWriter = done;
+    this.#resumeIfRoom(chunk instanceof Visit);
+  }
+
+  #itemsOf(visit: Visit): PageItems {
+    return new PageItems(`${this.crawl.job.state.runId}-${visit.record.lease.id}`, { visit });
+  }
+
+  #take(page: PageItems): void {
     const queueing = page.visit && this.crawl.job.visits.queueIfMany(page.visit);
     const hasWork =
       page.rows.length > 0 && (this.crawl.settings.maxItems < Infinity || this.#runners.some((one) => one.hasSteps));
-    if (queueing === undefined && !hasWork) this.#add(page);
-    else {
-      const preparing = this.#prepare(page, queueing)
-        .then(() => this.#add(page))
-        .catch((error: unknown) => void this.destroy(error as Error))
-        .finally(() => this.#preparing.delete(preparing));
-      this.#preparing.add(preparing);
-    }
-    this.#resumeWriter = done;
-    this.#resumeIfRoom(page.visit !== undefined);
+    if (queueing === undefined && !hasWork) this.#addInOrder(page);
+    else this.#waitFor(this.#prepare(page, queueing).then(() => this.#addInOrder(page)));
+  }
+
+  #waitFor(work: Promise<void>): void {
+    const preparing = work
+      .catch((error: unknown) => void this.destroy(error as Error))
+      .finally(() => this.#preparing.delete(preparing));
+    this.#preparing.add(preparing);
+  }
+
+  /** A page that has read the state waits for those that wrote it, and leaves them its share of the memory. */
+  #addInOrder(page: PageItems): void {
+    const record = page.visit?.record;
+    if (record?.stateUse === undefined) return this.#add(page);
+    if (!this.crawl.states.inOrder(record.stateUse, () => this.#add(page))) this.crawl.budget.release(record.charge);
   }
 
   protected async drain(): Promise<void> {
@@ -181,6 +197,8 @@ export class SinkStage extends CrawlStream {
     if (visit === undefined || accepted.length === 0) return;
     addCount(visit.record.counts, 'items', accepted.length);
     for (const { item } of accepted) {
+      if (this.crawl.job.round !== undefined)
+        addCount(visit.record.counts, ROUND_COUNT + String((item as Item)['_change']));
       this.#fill.add(item as Item);
       this.crawl.events.emit('item', item as Item, visit.url);
     }

@@ -3,6 +3,7 @@ import { transferablesOf } from '../document/build.js';
 import { packedBodyOf } from '../http/packed-response.js';
 import { unpack as unpackBody } from '../http/unpack.js';
 import { messageOf } from '../model/errors.js';
+import { NEEDS_STATE } from '../model/state.js';
 import type { Counts } from '../model/stats.js';
 import type { PageOutput } from '../page/spider-output.js';
 import { decode, type PageScope, parse, readPage, unpack } from '../page/steps.js';
@@ -47,7 +48,11 @@ export function taskRunners(scope: Omit<PageScope, 'counts'>): Runners {
         const bodyLength = (output && fetched.response?.body.length) ?? 0;
         return () => output && outputMessage(output, links, counts, bodyLength);
       };
-      const output = readPage(fetched, { ...scope, counts });
+      const state = (): never => {
+        counts[NEEDS_STATE] = 1;
+        throw new Error('The state is on the main thread, where this callback now starts again.');
+      };
+      const output = readPage(fetched, { ...scope, counts, state });
       return output instanceof Promise ? output.then(resultOf) : resultOf(output);
     },
   };

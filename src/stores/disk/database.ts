@@ -62,6 +62,11 @@ export class Database {
     return this.#records.entries(space);
   }
 
+  /** Like `entries`, but only so many from the key `start` on. */
+  some(space: string, start: string, limit: number): [key: string, value: string][] {
+    return this.#records.some(space, start, limit);
+  }
+
   count(space: string): number {
     return this.#records.count(space);
   }
@@ -77,8 +82,8 @@ export class Database {
   }
 
   /** In one transaction. It must not overlap a save. */
-  replaceAll(changes: Iterable<Change>): Promise<void> {
-    this.#records.clear();
+  replaceAll(changes: Iterable<Change>, keepsHistory = false): Promise<void> {
+    this.#records.clear(keepsHistory);
     this.#records.write(changes);
     return this.#file.commit();
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { CrawlError } from '../../model/errors.js';
-import type { StoreOptions } from '../../model/store.js';
+import type { Carried, StoreOptions } from '../../model/store.js';
 import type { JobContents, Storage } from '../storage.js';
 import { Database } from './database.js';
 import { DiskQueues } from './disk-queues.js';
@@ -11,7 +11,7 @@ import { FORMAT, JobFolder } from './job-folder.js';
 import { LeaseLog, type Trace, tracesIn } from './lease-log.js';
 import { SPACE } from './keys.js';
 import { Suspects } from './suspects.js';
-import { DiskDelayed, DiskTable } from './tables.js';
+import { DiskDelayed, DiskTable, HexTable, toChange } from './tables.js';
 
 /** A job in a folder. */
 export class DiskStorage implements Storage {
@@ -48,12 +48,15 @@ export class DiskStorage implements Storage {
     }
   }
 
-  async reset(runId: string): Promise<JobContents> {
+  async reset(runId: string, carried?: Carried): Promise<JobContents> {
     await this.flush();
     const { seen, sequence } = this.#header;
     // Keys are never used twice, so an old trace cannot be taken for a new request's.
-    this.#header = { ...newHeader(runId, this.#options.seen ?? seen), sequence };
-    await this.#inTurn((database) => database.replaceAll([[SPACE.header, JSON.stringify(this.#header)]]));
+    this.#header = { ...newHeader(runId, this.#options.seen ?? seen), sequence, counts: { ...carried?.counts } };
+    const notes = [...(carried?.notes ?? [])].map(([name, text]) => toChange(SPACE.notes, name, text));
+    await this.#inTurn((database) =>
+      database.replaceAll([[SPACE.header, JSON.stringify(this.#header)], ...notes], carried !== undefined),
+    );
     return this.use(() => this.#contents([]));
   }
 
@@ -111,6 +114,11 @@ export class DiskStorage implements Storage {
       failed: new DiskTable(database, SPACE.failed),
       pauses: new DiskTable(database, SPACE.pauses),
       notes: new DiskTable(database, SPACE.notes),
+      history: {
+        pages: new HexTable(database, SPACE['page history']),
+        links: new HexTable(database, SPACE['link history']),
+        items: new HexTable(database, SPACE['item history']),
+      },
     };
   }
 

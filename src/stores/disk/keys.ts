@@ -12,7 +12,13 @@ export const SPACE = {
   pages: '09',
   pauses: '0b',
   remembered: '0c',
+  'page history': '10',
+  'link history': '11',
+  'item history': '12',
 } as const;
+
+/** The spaces from this one on outlive a round. */
+export const FIRST_HISTORY_SPACE = SPACE['page history'];
 
 export function spaceOf(key: string): string {
   return key.slice(0, 2);

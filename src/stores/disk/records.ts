@@ -1,5 +1,5 @@
 import { checksum, Damage } from '../damage.js';
-import { after, nameOfSpace, SPACE, spaceOf } from './keys.js';
+import { after, FIRST_HISTORY_SPACE, nameOfSpace, SPACE, spaceOf } from './keys.js';
 import type { SqliteFile, Statement } from './sqlite-file.js';
 
 /** A value of `null` deletes its key. */
@@ -63,9 +63,16 @@ export class Records {
     while (!entries.next().done);
   }
 
-  clear(): void {
-    this.#file.exec('DELETE FROM records');
-    this.#counts = {};
+  /** Up to `limit` records of a space, from the key `start` on. */
+  some(space: string, start: string, limit: number): [key: string, value: string][] {
+    const rows = this.#sql.rows.all(start, after(space), limit) as Row[];
+    return rows.map(([key, value, sum]) => [key, checked(key, value, sum)]);
+  }
+
+  clear(keepsHistory: boolean): void {
+    this.#file.exec(`DELETE FROM records${keepsHistory ? ` WHERE key < x'${FIRST_HISTORY_SPACE}'` : ''}`);
+    const kept = Object.entries(this.#counts).filter(([space]) => keepsHistory && space >= FIRST_HISTORY_SPACE);
+    this.#counts = Object.fromEntries(kept);
   }
 
   /** For the file's next commit. After an error there must be none. */

@@ -1,10 +1,12 @@
+import type { Scanned } from '../../model/store.js';
 import { idOf } from '../../url/fingerprint.js';
-import type { Delayed, Table } from '../storage.js';
+import type { Delayed, LargeTable, Table } from '../storage.js';
 import type { Database } from './database.js';
 import type { DiskHeader } from './disk-header.js';
 import { counterKey, numberIn, numberKey, SPACE } from './keys.js';
 
 const DUE_READ_AHEAD = 8;
+const SCANNED_AT_ONCE = 1000;
 
 /** Each name is filed under its hash, as names may be long. `entries` lists only those that are saved. */
 export class DiskTable implements Table {
@@ -22,7 +24,7 @@ export class DiskTable implements Table {
   }
 
   set(name: string, value: string): void {
-    this.#database.set(this.#space + idOf(name), JSON.stringify([name, value]));
+    this.#database.set(...toChange(this.#space, name, value));
   }
 
   delete(name: string): void {
@@ -32,6 +34,42 @@ export class DiskTable implements Table {
   *entries(): Iterable<[string, string]> {
     for (const [, text] of this.#database.entries(this.#space)) yield toEntry(text);
   }
+}
+
+/** A table whose keys are hex digits already. */
+export class HexTable implements LargeTable {
+  readonly #database: Database;
+  readonly #space: string;
+
+  constructor(database: Database, space: string) {
+    this.#database = database;
+    this.#space = space;
+  }
+
+  get(key: string): string | undefined {
+    return this.#database.get(this.#space + key);
+  }
+
+  set(key: string, value: string): void {
+    this.#database.set(this.#space + key, value);
+  }
+
+  delete(key: string): void {
+    this.#database.set(this.#space + key, undefined);
+  }
+
+  scan(cursor = this.#space): Scanned {
+    const rows = this.#database.some(this.#space, cursor, SCANNED_AT_ONCE);
+    return {
+      entries: rows.map(([key, value]) => [key.slice(this.#space.length), value]),
+      cursor: rows.length < SCANNED_AT_ONCE ? undefined : `${rows.at(-1)![0]}00`,
+    };
+  }
+}
+
+/** The record of one entry of a {@link DiskTable}. */
+export function toChange(space: string, name: string, value: string): [key: string, value: string] {
+  return [space + idOf(name), JSON.stringify([name, value])];
 }
 
 export function toEntry(text: string): [name: string, value: string] {

@@ -1,5 +1,5 @@
 import { addCounts, type Counts } from '../../model/stats.js';
-import type { Commit, Fingerprint, Lease, Outcome } from '../../model/store.js';
+import type { Commit, Fingerprint, HistoryTable, Lease, Outcome } from '../../model/store.js';
 import type { HeldLeases } from './held-leases.js';
 import { toLineParts } from './lines.js';
 import type { SeenMarker } from './marks.js';
@@ -14,6 +14,7 @@ export interface FlatCommit {
   failed: string[];
   counts: Counts;
   notes: Note[];
+  writes: [table: HistoryTable, key: string, value: string | false][];
 }
 
 /** Leaves out the settlements of leases that are no longer held. */
@@ -22,8 +23,8 @@ export function flatten(
   heldLeases: HeldLeases,
   markOf: SeenMarker['mark'],
 ): FlatCommit {
-  const flat: FlatCommit = { settled: [], entries: [], failed: [], counts: {}, notes: [] };
-  for (const { lease, outcome, entries, counts } of settlements) {
+  const flat: FlatCommit = { settled: [], entries: [], failed: [], counts: {}, notes: [], writes: [] };
+  for (const { lease, outcome, entries, counts, writes = [] } of settlements) {
     if (lease !== undefined) {
       const place = heldLeases.placeOf(lease);
       if (place === undefined) continue;
@@ -31,6 +32,10 @@ export function flatten(
       addOutcome(flat, lease, outcome);
     }
     addCounts(flat.counts, counts);
+    for (const [table, key, value = false] of writes) {
+      if (table === 'notes') flat.notes.push([key, value]);
+      else flat.writes.push([table, key, value]);
+    }
     for (const entry of entries) {
       const { head, body } = toLineParts(entry.id, entry);
       const mark = entry.key === undefined ? undefined : markOf(entry as Fingerprint);

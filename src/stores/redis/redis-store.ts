@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type {
+  Carried,
   Commit,
   Committed,
   Fingerprint,
+  HistoryTable,
   JobState,
   Lease,
   Leased,
   Pace,
+  Scanned,
   Store,
   StoreOptions,
 } from '../../model/store.js';
@@ -16,7 +19,7 @@ import { Borrower } from './borrower.js';
 import { damagedError, refusalError } from './errors.js';
 import { fromLine } from './lines.js';
 import { shortId } from './marks.js';
-import { finite, type LeaseResult, listOf, type StateResult } from './protocol.js';
+import { finite, type LeaseResult, type List, listOf, type StateResult } from './protocol.js';
 import { type Operation, RedisSession } from './session.js';
 import { WorkerState } from './worker-state.js';
 
@@ -46,8 +49,11 @@ export class RedisStore implements Store {
     return this.#worker.adopt(await this.#readState());
   }
 
-  async restart(runId: string): Promise<JobState> {
-    await this.#session.ask(() => ['restart', runId]);
+  async restart(runId: string, carried?: Carried): Promise<JobState> {
+    await this.#session.ask(() => [
+      'restart',
+      { run: runId, counts: carried?.counts, notes: carried && [...carried.notes] },
+    ]);
     this.#worker.replayLog.cannotRepeat(this.#session.calls);
     const state = await this.open();
     // Any notes are from a worker that started the new run first.
@@ -123,6 +129,19 @@ export class RedisStore implements Store {
     return known === false ? value : known;
   }
 
+  async read(keys: Parameters<Store['read']>[0]): Promise<(string | undefined)[]> {
+    if (keys.length === 0) return [];
+    const values = await this.#askOfThisRun<(string | false)[]>(['read', keys]);
+    return values.map((value) => (value === false ? undefined : value));
+  }
+
+  async scan(table: HistoryTable, cursor = '0'): Promise<Scanned> {
+    const [next, found] = await this.#askOfThisRun<[string, List<string>]>(['scan', { table, cursor }]);
+    const flat = listOf(found);
+    const entries = Array.from({ length: flat.length / 2 }, (_, at) => [flat[2 * at]!, flat[2 * at + 1]!] as const);
+    return { entries, cursor: next === '0' ? undefined : next };
+  }
+
   async admit(lease: Lease, items: number): Promise<number | undefined> {
     const { heldLeases } = this.#worker;
     const { maxItems } = this.#options;
@@ -161,6 +180,12 @@ export class RedisStore implements Store {
   close(): Promise<void> {
     this.slots.close();
     return this.#session.close();
+  }
+
+  async #askOfThisRun<Result>(operation: Operation): Promise<Result> {
+    const result = await this.#session.ask<Result>(() => operation);
+    if (result === false) throw refusalError('restarted', '', this.#address);
+    return result;
   }
 
   #refuseGarbled(): never {

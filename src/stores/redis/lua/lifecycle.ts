@@ -1,18 +1,21 @@
 /** What happens to a job as a whole: finishing, starting anew, retrying its failures, and saying how it stands. */
 export const LIFECYCLE = /* lua */ `
 local OUTLIVES_RUN = { [key.job] = true, [key.workers] = true, [key.calls] = true, [key.owners] = true }
+local HISTORY = { [key.pages] = true, [key.links] = true, [key.items] = true }
 
 function operations.finish()
   if job.queued == 0 and job.leased == 0 then job.finished = true end
 end
 
-function operations.restart(run)
+function operations.restart(ask)
   if not job.finished then return end
   for _, name in ipairs(KEYS) do
-    if not OUTLIVES_RUN[name] then redis.call('UNLINK', name) end
+    if not (OUTLIVES_RUN[name] or ask.notes and HISTORY[name]) then redis.call('UNLINK', name) end
   end
   hosts, unfiled = {}, {}
-  beginRun(run)
+  beginRun(ask.run)
+  job.counts = ask.counts or {}
+  saveNotes(ask.notes or {})
   job.seen = call.seen or job.seen
 end
 

@@ -33,6 +33,9 @@ export const KEY_NAMES = [
   'workers', // sorted set: workers, by when their leases end
   'calls', // hash: each worker's last call number and reply
   'owners', // hash: output file to the last worker that had it
+  'pages', // hash: a recrawl's history of each page
+  'links', // hash: and of its links
+  'items', // hash: and of each item
   ...Array.from({ length: BIT_KEYS }, (_, index) => `bits${index}`), // strings: a lossy seen set; these come last
 ];
 

@@ -33,6 +33,16 @@ function operations.remember(ask)
   return redis.call('HSETNX', key.remembered, ask.key, ask.value) == 0 and redis.call('HGET', key.remembered, ask.key)
 end
 
+function operations.read(keys)
+  local values = {}
+  for index, pair in ipairs(keys) do values[index] = redis.call('HGET', key[pair[1]], pair[2]) end
+  return values
+end
+
+function operations.scan(ask)
+  return redis.call('HSCAN', key[ask.table], ask.cursor, 'COUNT', 1000)
+end
+
 function operations.commit(commit)
   endLeases(commit.settled)
   for name, amount in pairs(commit.counts) do addCount(name, amount) end
@@ -41,6 +51,9 @@ function operations.commit(commit)
     elseif entry.isLink then addCount('duplicates', 1) end
   end
   callWithAll('RPUSH', key.failed, commit.failed)
+  for _, write in ipairs(commit.writes) do
+    if write[3] then redis.call('HSET', key[write[1]], write[2], write[3]) else redis.call('HDEL', key[write[1]], write[2]) end
+  end
   saveNotes(commit.notes)
 end
 `;
