@@ -114,6 +114,15 @@ test('a listing keeps every entry', () => {
   ]);
 });
 
+test('no price is kept without the name of its product', () => {
+  const card = (
+    at: number,
+  ) => `<li><div class=photo><a href=/p/${at}><img src=/${at}.jpg></a></div><div><strong><a href=/p/${at}>Rye ${at}</a></strong>
+    <div class=price-box>Special Price $1${at}.00 You Save $2.00 Regular Price $2${at}.00</div></div>`;
+  const { text } = read(site(`<h1>Mill notes</h1>${prose(6)}<ol>${times(9, card)}</ol>`));
+  expect(text.match(/Rye \d\s+Special/g)).toHaveLength(9);
+});
+
 test('a manual keeps its signatures, tables and long listings', () => {
   const row = (at: number) =>
     `<tr><td><p class=func_signature><code>acosh${at}(x)</code><p>Inverse cosine<td><a href=/t>real</a>`;

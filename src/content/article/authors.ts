@@ -64,7 +64,8 @@ export function authorsOf(
   let site: string[] = [];
   for (const source of sources) {
     const names = [...new Set(source().flatMap(namesIn))];
-    if (names.some((name) => name.toLowerCase() !== siteName?.toLowerCase())) return names;
+    if (names.some((name) => name.toLowerCase() !== siteName?.toLowerCase() && !declared.title?.includes(`_${name}`)))
+      return names;
     if (site.length === 0) site = names;
   }
   return site;

@@ -22,6 +22,7 @@ const PRICE = /\p{Sc}\s?\d|\d\s?(?:\p{Sc}|元|円|zł|kr\b|EUR|USD|CHF)/u;
 const STOCK = /\b(?:in|out of) stock|sold out|有货|无货|现货|缺货|库存/i;
 /** A price or a stock line this many blocks from the title is the page's own. */
 const OFFER_REACH = 12;
+const CARD_BLOCKS = 15;
 /** A text up to this size may be only the preface of a list of links. */
 const PREFACE_SIZE = 500;
 
@@ -89,13 +90,42 @@ const wholeLists: Rule = ({ layout, kind, kept, context }) => {
   };
 };
 
-/** What a thing costs and whether it is there, near the title or after text that is kept. */
+/** What a thing costs and whether it is there: near the title, after text that is kept, or as a product's first price. */
 const offers: Rule = ({ layout, kind, kept, believed }) => {
-  return ({ size, text, holder, isRepeat }, index) => {
-    if (kind === 'article' || kind === 'thread' || size > 60 || believed[holder]! & AROUND) return false;
-    const isNearTitle = layout.title >= 0 && index > layout.title && index <= layout.title + OFFER_REACH && !isRepeat;
-    return (isNearTitle || kept[index - 1] === true) && (PRICE.test(text) || STOCK.test(text));
+  const { blocks, title } = layout;
+  // Some shops declare every page an article.
+  const isOffer = ({ size, text, holder }: Measured): boolean =>
+    size <= 60 &&
+    !(believed[holder]! & AROUND) &&
+    (kind === 'product' || kind === 'other' || (believed[holder]! & BIT.product) !== 0) &&
+    (PRICE.test(text) || STOCK.test(text));
+  const first = kind === 'product' ? blocks.find((block, index) => index > title && isOffer(block)) : undefined;
+  return (block, index) => {
+    const isNearTitle =
+      title >= 0 && index > title - OFFER_REACH / 3 && index <= title + OFFER_REACH && !block.isRepeat;
+    return block === first || ((isNearTitle || (kind !== 'article' && kept[index - 1] === true)) && isOffer(block));
   };
+};
+
+/** A price says nothing without the name of what it is for: the longest link or heading in its card. */
+const names: Rule = ({ layout, kind, kept, believed }) => {
+  const { document, blocks, count } = layout;
+  if (kind === 'article' || kind === 'thread') return () => false;
+  const cards = layout.fromAbove((node, above) => above || (count[node]! <= CARD_BLOCKS ? node : 0));
+  const isName = ({ element, holder, linked }: Measured): boolean =>
+    (linked > 0 || isHeading(document.type(element))) && !(believed[holder]! & CLUTTER);
+  const priced = new Set(
+    blocks
+      .filter(({ size, text }, index) => kept[index] && size < 100 && PRICE.test(text))
+      .map(({ holder }) => cards[holder]),
+  );
+  const longest = new Map<number | undefined, Measured>();
+  for (const block of blocks) {
+    const card = cards[block.holder];
+    if (card && priced.has(card) && isName(block) && block.size > (longest.get(card)?.size ?? 0))
+      longest.set(card, block);
+  }
+  return (block) => longest.get(cards[block.holder]) === block;
 };
 
 /** On an index page, the links are the text. */
@@ -118,4 +148,4 @@ const headings: Rule = ({ layout, kept, believed, context }) => {
 };
 
 /** What readers count on, whatever the odds say. Each rule only adds text. */
-export const RULES = [code, siblings, gaps, wholeLists, offers, indexes, headings];
+export const RULES = [code, siblings, gaps, wholeLists, offers, names, indexes, headings];

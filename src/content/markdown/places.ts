@@ -26,6 +26,8 @@ const [BLOCKQUOTE, LI, OL, TABLE] = ['blockquote', 'li', 'ol', 'table'].map(type
 const isList = typeSet('dir menu ol ul');
 /** Deeper lists and quotations are not indented further, so that the Markdown grows no faster than the page. */
 const MAX_DEPTH = 12;
+/** In nodes. A bullet with more in it lays out the page, as the one around a forum's posts does. */
+const LARGEST_ITEM = 1000;
 
 /** The place of each element that holds one of `nodes`, by node. */
 export function placesOf({ document, elements }: Outline, nodes: readonly number[]): Map<number, Place> {
@@ -52,7 +54,7 @@ export function placesOf({ document, elements }: Outline, nodes: readonly number
     if (type === BLOCKQUOTE) return { ...above, container: nested(above, 0, '> ', '> ') };
     // Editors put a sublist beside its item, not in it.
     if (isList(type)) return lastItems.has(parent) ? { ...above, container: lastItems.get(parent) } : above;
-    if (type !== LI) return above;
+    if (type !== LI || (document.type(parent) !== OL && document.end(node) - node > LARGEST_ITEM)) return above;
     const marker = markerOf(node, parent);
     const container = nested(above, parent, marker, ' '.repeat(marker.length));
     lastItems.set(parent, container);

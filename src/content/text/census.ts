@@ -1,9 +1,10 @@
 import type { Document } from '../../document/document.js';
-import { NODE_CELLS, SPANS, TEXT } from '../../document/tree/layout.js';
+import { NODE_CELLS, RAW_TEXT, SPANS, TEXT } from '../../document/tree/layout.js';
 import { typeOf, typeSet } from '../../document/tree/names.js';
 
 const A = typeOf('a');
 const isLandmark = typeSet('article h1 main');
+const isDrawn = typeSet('br hr img math');
 const [SPACE, FIRST_LETTER] = [0x20, 0x41];
 
 /**
@@ -15,26 +16,27 @@ export class Census {
   readonly #letters: Int32Array;
   readonly #linked: Int32Array;
   readonly #landmarks: Int32Array;
-  readonly #hasInk: Uint8Array;
+  readonly #ink: Int32Array;
 
   constructor(document: Document) {
     const { cells, bytes, size } = (this.#document = document);
     const letters = (this.#letters = new Int32Array(size + 1));
     const linked = (this.#linked = new Int32Array(size + 1));
     const landmarks = (this.#landmarks = new Int32Array(size + 1));
-    const hasInk = (this.#hasInk = new Uint8Array(size));
+    const ink = (this.#ink = new Int32Array(size + 1));
     for (let node = 0, linkEnd = 0; node < size; node++) {
       const type = document.type(node);
       let count = 0;
+      let hasInk = type === RAW_TEXT || isDrawn(type);
       if (type === A) linkEnd = document.end(node);
       const spansEnd = type === TEXT ? cells[(node + 1) * NODE_CELLS + SPANS]! : 0;
       for (let span = cells[node * NODE_CELLS + SPANS]!; span < spansEnd; span += 2) {
         for (let at = cells[span]!, end = cells[span + 1]!; at < end; at++) {
           if (bytes[at]! >= FIRST_LETTER) count++;
-          else if (bytes[at]! > SPACE) hasInk[node] = 1;
+          else if (bytes[at]! > SPACE) hasInk = true;
         }
       }
-      if (count > 0 || type !== TEXT) hasInk[node] = 1;
+      ink[node + 1] = ink[node]! + Number(hasInk || count > 0);
       letters[node + 1] = letters[node]! + count;
       linked[node + 1] = linked[node]! + (node < linkEnd ? count : 0);
       landmarks[node + 1] = landmarks[node]! + Number(isLandmark(type));
@@ -56,9 +58,9 @@ export class Census {
     return this.#within(this.#landmarks, node) > 0;
   }
 
-  /** Whether a text is white space alone. */
+  /** Whether a text or an element shows nothing but white space. */
   isBlank(node: number): boolean {
-    return this.#hasInk[node] === 0;
+    return this.#within(this.#ink, node) === 0;
   }
 
   #within(totals: Int32Array, node: number): number {

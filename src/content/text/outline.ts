@@ -72,8 +72,7 @@ export function outlineOf(document: Document, whole: boolean): Outline {
   function isLeftOut(node: number, names: string): boolean {
     if (whole) return false;
     if (document.type(node) === RT || visibility.isUnread(node, names)) return true;
-    // Hints are only ever asked of what holds some text or an image.
-    if (document.end(node) > node + 1 || document.type(node) === IMG) hints[node] = hintsOf(document, node, names);
+    hints[node] = hintsOf(document, node, names);
     if (!visibility.isMenu(node, hints[node]!)) return false;
     endBlock();
     return true;
@@ -108,6 +107,15 @@ export function outlineOf(document: Document, whole: boolean): Outline {
     return false;
   }
 
+  /** What is empty may still part two words or two paragraphs. */
+  function passOver(node: number): void {
+    if (runs.length === 0 || runs.at(-1)!.kind === 'break') return;
+    for (let inner = node; inner < document.end(node); inner++) {
+      if (isBlock(document.type(inner))) return endBlock();
+      if (document.isText(inner)) add('text', node, ' ');
+    }
+  }
+
   /** Two breaks in a row are how many pages end a paragraph. */
   function breakLine(node: number): void {
     while (runs.at(-1)?.kind === 'text' && isBlank(runs.at(-1)!)) runs.pop();
@@ -116,11 +124,10 @@ export function outlineOf(document: Document, whole: boolean): Outline {
   }
 
   for (let node = 1; node < document.size;) {
-    if (document.isText(node)) {
-      if (!visibility.census.isBlank(node)) add('text', node, document.text(node));
-      else if (runs.length > 0 && runs.at(-1)!.kind !== 'break') add('text', node, ' ');
-    }
-    node = document.isElement(node) && enter(node) ? node + 1 : document.end(node);
+    const isEmpty = visibility.census.isBlank(node);
+    if (isEmpty) passOver(node);
+    else if (document.isText(node)) add('text', node, document.text(node));
+    node = !isEmpty && document.isElement(node) && enter(node) ? node + 1 : document.end(node);
     while (open.end <= node && outer.length > 0) {
       if (outer.at(-1)!.block !== open.block) endBlock();
       open = outer.pop()!;
