@@ -30,6 +30,7 @@ export {
   type Spider,
   type SpiderMiddleware,
 } from './spider/spider.js';
+export { type Trap, TRAPS } from './traps/guards.js';
 export { type DateOptions, parseDate } from './values/parse-date.js';
 export { type NumberOptions, parseNumber, parsePrice, type Price } from './values/parse-number.js';
 

@@ -22,7 +22,7 @@ type Listener = (first: unknown, second: unknown) => unknown;
 
 /**
  * Lays each set of options over those before it, as a spider's settings are laid over the config. `itemStages` and
- * `middleware` add up, `headers` and `args` merge name by name, and all listeners stay. For any other option the last
+ * `middleware` add up, `headers`, `args` and `expect` merge name by name, and all listeners stay. For any other option the last
  * that is not `undefined` wins.
  *
  * @example
@@ -30,11 +30,17 @@ type Listener = (first: unknown, second: unknown) => unknown;
  */
 export function layerOptions(...layers: readonly (CrawlOptions | undefined)[]): LayeredOptions {
   const all: LayeredOptions = {};
-  for (const { headers, args, on, itemStages, middleware, ...rest } of layers.filter((layer) => layer !== undefined)) {
+  for (const { headers, args, expect, on, itemStages, middleware, ...rest } of layers.filter(
+    (layer) => layer !== undefined,
+  )) {
     Object.assign(all, Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined)));
     const named = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value] as const);
     if (headers) all.headers = { ...all.headers, ...Object.fromEntries(named) };
     if (args) all.args = { ...all.args, ...args };
+    if (expect) {
+      const failedShare = expect.failedShare ?? all.expect?.failedShare;
+      all.expect = { failedShare, filled: { ...all.expect?.filled, ...expect.filled } };
+    }
     if (on) all.on = bothListeners(all.on, on);
     if (itemStages) all.itemStages = addUp('itemStages', all.itemStages ?? [], itemStages as Layered<ItemStep>);
     if (middleware) all.middleware = addUp('middleware', all.middleware ?? [], middleware);

@@ -8,7 +8,12 @@ import { repeatsSegment } from './repeating-path.js';
 import { SamePages } from './same-pages.js';
 import { Sessions } from './sessions.js';
 
-/** The guards, by the reason that each gives for what it drops. */
+/**
+ * The guards, by the reason that each gives for what it drops.
+ *
+ * @example
+ * const avoided = TRAPS.filter((trap) => trap in stats.dropped);
+ */
 export const TRAPS = ['session-id', 'growing-url', 'repeating-path', 'endless-calendar', 'logout', 'www-twin'] as const;
 export type Trap = (typeof TRAPS)[number];
 

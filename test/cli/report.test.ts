@@ -60,7 +60,16 @@ test('a long crawl of many hosts makes a small report that still has the slowest
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const startedAt = Date.now();
-  const counters = { failures: {}, dropped: {}, droppedItems: {}, statuses: {}, stored: {}, mostRepeated: [] };
+  const counters = {
+    lost: {},
+    filled: {},
+    failures: {},
+    dropped: {},
+    droppedItems: {},
+    statuses: {},
+    stored: {},
+    mostRepeated: [],
+  };
   const stats = () => ({ ...counters, pages: 0, items: 0, failed: 0, bytes: 0, elapsedMs: Date.now() - startedAt });
   const recorder = new Recorder({ title: 'long' });
   recorder.listeners.start({ stats });

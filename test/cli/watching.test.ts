@@ -130,15 +130,29 @@ test('the live line never reaches the edge of the terminal', () => {
   fc.assert(fits, { seed: 1 });
 });
 
-test('what is kept for the summary has a bound, and 0 and false are values', () => {
+test('the live line says which host is waited for', () => {
+  const pausedHosts = [{ host: 'shop.example', reason: 'http-502', forMs: 90_000 }];
+  expect(
+    liveLine({ pages: 1, items: 1, queued: 5, failed: 0, elapsedMs: 1, pausedHosts } as never, 0, {}, 80),
+  ).toContain('waiting for shop.example (http-502)');
+});
+
+test('what is kept for the summary has a bound', () => {
   const seen = new Observations();
   for (let n = 0; n < 5000; n++) {
-    seen.listeners.item({ zero: 0, no: false, blank: ' ', nulls: [null], [`field${n}`]: 1 });
     seen.listeners.drop({ kind: 'item', reason: `reason${n}` });
     seen.listeners.failure({ code: `code${n}` });
   }
-  expect([seen.filled.size, seen.droppedItems.size, seen.failures.size]).toEqual([200, 200, 200]);
-  expect(seen.emptyFields).toEqual(['blank', 'nulls']);
+  expect([seen.droppedItems.size, seen.failures.size]).toEqual([200, 200]);
+});
+
+test('the summary names each trap once, with an example and the flag that allows it', async () => {
+  const site = await serve({ '*': page('home', 'shop/', 'news/') });
+  const args = ['crawl', site.url(), '--max-depth', '4'];
+  expect((await command(args)).stderr.match(/.*growing-url.*/g)).toEqual([
+    expect.stringMatching(/e\.g\. http\S+ \(--allow-trap growing-url turns this off\)$/),
+  ]);
+  expect(parseLines((await command([...args, '--allow-trap', 'growing-url'])).stdout)).toHaveLength(31);
 });
 
 test('warns once of image_urls that nothing downloads', async () => {

@@ -1,8 +1,8 @@
 import type { ColumnList } from '../../../pipelines/index.js';
-import { type CrawlOptions, usageError } from '../../index.js';
+import { type CrawlOptions, type Trap, TRAPS, usageError } from '../../index.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
 import { flag, type FlagGroups, repeated, single } from './flag.js';
-import { integer, oneOf, regex, share, thumb } from './values.js';
+import { fieldShare, integer, oneOf, regex, share, shareOrAll, thumb } from './values.js';
 
 export interface CrawlFlags extends FetchFlags {
   input?: string;
@@ -35,6 +35,7 @@ export interface CrawlFlags extends FetchFlags {
   maxPages?: number;
   maxItems?: number;
   stripParam?: string[];
+  allowTrap?: (Trap | 'all')[];
   order?: 'bfs' | 'dfs';
   concurrency?: number;
   perHost?: number;
@@ -42,6 +43,8 @@ export interface CrawlFlags extends FetchFlags {
   throttle: boolean;
   threads?: number;
   parallel?: true;
+  callbackTimeoutMs?: number;
+  maxMemoryBytes?: number;
   job?: string;
   again?: true;
   retryFailed?: true;
@@ -52,6 +55,8 @@ export interface CrawlFlags extends FetchFlags {
   failures?: string;
   report?: string;
   minItems?: number;
+  maxFailedShare?: number;
+  expectFilled?: [string, number][];
   quiet?: true;
   verbose?: true;
   logFormat?: 'text' | 'json';
@@ -101,6 +106,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--max-pages <n>', 'stop after this many pages', integer(1)),
     flag('--max-items <n>', 'stop after this many items', integer(1)),
     repeated('--strip-param <name>', 'take this query parameter out of URLs, as utm_*'),
+    repeated('--allow-trap <name>', 'turn off a guard that the summary names, or all', oneOf(...TRAPS, 'all')),
     flag('--order <order>', 'bfs (the default) or dfs', oneOf('bfs', 'dfs')),
   ],
   Pace: [
@@ -108,6 +114,8 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--per-host <n>', 'downloads at once from one host (8)', integer(1)),
     flag('--delay-ms <n>', 'the least time between requests to a host (0)', integer(0)),
     flag('--no-throttle', 'do not slow down for a host that struggles'),
+    flag('--callback-timeout-ms <n>', 'fail a page whose callback takes longer (300000)', integer(1)),
+    flag('--max-memory-bytes <n>', 'the budget for the pages in flight', integer(1)),
     flag('--threads <n>', 'the most page threads (by the cores at hand)', integer(0)),
     flag('--parallel', "run the spider's callbacks in the page threads"),
   ],
@@ -115,7 +123,7 @@ export const CRAWL_FLAGS: FlagGroups = {
   Jobs: [
     flag('--job <job>', 'a folder or redis://host:port/name; the same command then resumes'),
     flag('--again', 'start a finished job anew'),
-    flag('--retry-failed', "queue the job's failed requests again"),
+    flag('--retry-failed', 'fetch again the pages that failed, or whose items or media did'),
     flag('--seen <kind>', 'exact (the default), urls, bloom or bitmap', oneOf('exact', 'urls', 'bloom', 'bitmap')),
     flag('--seen-capacity <n>', 'the URLs to size bloom for, or the bits of a bitmap', integer(1)),
     flag('--seen-error-rate <share>', 'the share of new URLs that bloom may skip', share),
@@ -125,6 +133,8 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--failures <file>', 'write each failure as a line of JSON'),
     flag('--report <file>', 'write a report as one HTML page'),
     flag('--min-items <n>', 'exit with 1 if there are fewer items', integer(0)),
+    flag('--max-failed-share <share>', 'exit with 1 if more fail (0.1); 1 allows any', shareOrAll),
+    repeated('--expect-filled <field=share>', 'exit with 1 if fewer items have a value there', fieldShare),
     flag('-q, --quiet', 'print only errors').conflicts('verbose'),
     flag('-v, --verbose', 'print every response, drop and failure'),
     flag('--log-format <format>', 'text (the default) or json', oneOf('text', 'json')),
@@ -151,7 +161,7 @@ export function noCodeFlagsOf(flags: CrawlFlags): Partial<CrawlFlags> {
 /** The options that the flags set, but for sinks and item stages. `base` is what they are laid over. */
 export function crawlOptionsOf(flags: CrawlFlags, base: CrawlOptions): CrawlOptions {
   const { maxDepth, maxPages, maxItems, minItems, order, concurrency, perHost, delayMs, threads } = flags;
-  const { job, again, retryFailed } = flags;
+  const { job, again, retryFailed, callbackTimeoutMs, maxMemoryBytes, allowTrap } = flags;
   if ((again || retryFailed) && (job ?? base.job) === undefined) {
     throw usageError(`${again ? '--again' : '--retry-failed'} needs --job.`);
   }
@@ -166,6 +176,10 @@ export function crawlOptionsOf(flags: CrawlFlags, base: CrawlOptions): CrawlOpti
     perHost,
     delayMs,
     threads,
+    callbackTimeoutMs,
+    maxMemoryBytes,
+    expect: { failedShare: flags.maxFailedShare, filled: Object.fromEntries(flags.expectFilled ?? []) },
+    allowTraps: allowTrap?.includes('all') || (allowTrap as Trap[] | undefined),
     job,
     again,
     retryFailed,

@@ -17,6 +17,21 @@ export function share(text: string): number {
   throw new Error(`"${text}" is not a number between 0 and 1, such as 0.001.`);
 }
 
+/** From 0 to 1, or a percentage. */
+export function shareOrAll(text: string): number {
+  const value = /^(?:\d+\.?\d*|\.\d+)%?$/.test(text)
+    ? Number.parseFloat(text) / (text.endsWith('%') ? 100 : 1)
+    : Number.NaN;
+  if (value <= 1) return value;
+  throw new Error(`"${text}" is not a share from 0 to 1, such as 0.9 or 90%.`);
+}
+
+export function fieldShare(text: string): [string, number] {
+  const equals = text.lastIndexOf('=');
+  if (equals < 1) throw new Error('write it as field=share, such as price=0.9.');
+  return [text.slice(0, equals), shareOrAll(text.slice(equals + 1))];
+}
+
 export function oneOf(...choices: string[]): Reader<string> {
   return (text) => {
     if (choices.includes(text)) return text;

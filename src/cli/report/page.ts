@@ -3,6 +3,7 @@ import type { Failure, Stats } from '../../index.js';
 import { count, duration, number, ranked, size } from '../text.js';
 import { adviceFor, type Outcome } from '../watch/advice.js';
 import { describeEnding } from '../watch/summary.js';
+import { verdictOn } from '../watch/verdict.js';
 import { type Sample, throughputChart } from './chart.js';
 import { bar, type Content, link, Markup, markup, table } from './html.js';
 import { STYLE } from './style.js';
@@ -53,7 +54,7 @@ export function reportPage(outcome: Outcome, recording: Recording): string {
 <body>
 <header>
 <h1>${title}</h1>
-<p>Started ${startedAt.toISOString().slice(0, 16).replace('T', ' ')} UTC. ${describeEnding(outcome)}.${resumed}</p>
+<p>Started ${startedAt.toISOString().slice(0, 16).replace('T', ' ')} UTC. ${describeEnding(outcome)}. ${verdictOn(outcome)}${resumed}</p>
 ${error !== undefined && markup`<p class="error">${error}</p>`}
 </header>
 <dl class="totals">${totals(stats)}</dl>
@@ -76,13 +77,15 @@ function totals({ pages, items, failed, duplicates, retries, bytes }: Stats): Co
 }
 
 function sections(outcome: Outcome, { samples, hosts, failures, items, thumbnails }: Recording): Content {
-  const { stats, seen } = outcome;
+  const { stats } = outcome;
   const advice = adviceFor(outcome).map((line) => markup`<li>${line}</li>`);
   const repeated = stats.mostRepeated.slice(0, MAX_ROWS).map((row) => [link(row.url), number(row.count)]);
-  const filled = [...seen.filled].map(([name, times]) => {
-    const share = times / seen.items;
-    return [name, bar(share), `${Math.floor(share * 100)}%`, number(times)];
-  });
+  const filled = Object.entries(stats.filled).map(([name, share]) => [
+    name,
+    bar(share),
+    `${Math.floor(share * 100)}%`,
+    number(share * stats.items),
+  ]);
   const times = hosts
     .slice(0, MAX_ROWS)
     .map(({ host, responses, totalMs, worstMs }) => [

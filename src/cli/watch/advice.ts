@@ -14,33 +14,37 @@ export interface Outcome {
   error: string | undefined;
 }
 
+/** Failed downloads leave these empty, through no fault of a selector. */
+const MEDIA_RESULTS = ['images', 'files'];
+const MOST_FIELDS = 20;
+
 /** What to try, by the code of a failure or the reason for a drop. */
 const HINTS: readonly [RegExp, string][] = [
   [/^robots$/, 'robots.txt forbids some pages. If the site is yours, --ignore-robots fetches them.'],
   [/^private-address$/, 'Some hosts have private addresses. Name them with --domain, or give --allow-private.'],
   [/^http-(?:429|503)$/, 'The site asked for a slower pace. Try --per-host 1 --delay-ms 1000.'],
   [/^http-40[13]$/, "The site refused some pages. They may need a login, or a header (-H 'Name: value')."],
+  [/^host-down$/, 'A host stayed away for longer than it was waited for. --outage-ms waits longer.'],
   [/^timeout$/, 'Some downloads took too long. Raise --timeout-ms, or lower --per-host.'],
   [/^body-too-large$/, 'Some bodies were over the limit. Raise --max-body-bytes.'],
 ];
 
 /** What the user may want to know or do next, most pressing first. */
 export function adviceFor(outcome: Outcome): string[] {
-  const { stats, seen } = outcome;
+  const { stats } = outcome;
   const reasons = [...ranked(stats.failures), ...ranked(stats.dropped)].map(([reason]) => reason);
-  const empty = seen.emptyFields.map((name) => oneLine(name, 60)).join(', ');
+  const empty = aboutEmptyFields(outcome);
   const errorSaysWhy = outcome.error !== undefined && stats.pages === 0;
   const skipped = Math.round(stats.possiblySkipped);
   return [
     stats.items === 0 && stats.reason === 'finished' && !errorSaysWhy && `No items. ${whyNoItems(outcome)}`,
-    empty !== '' && `Empty in every item: ${empty}. A selector has probably broken; try it in crawlpipe shell URL.`,
-    (empty !== '' || stats.items === 0) &&
+    ...empty,
+    (empty.length > 0 || stats.items === 0) &&
       'rows-in-tbody' in stats.counts &&
       "A table's rows are inside its tbody, as in a browser: write table > tbody > tr, or table tr.",
     ...HINTS.map(([pattern, hint]) => reasons.some((reason) => pattern.test(reason)) && hint),
     skipped > 0 && `The seen set may have skipped about ${count(skipped, 'new page')}. --seen exact skips none.`,
-    ...aboutFailures(outcome),
-    aboutResuming(outcome),
+    aboutFailures(outcome),
   ].filter((line) => line !== false);
 }
 
@@ -53,6 +57,7 @@ function whyNoItems({ stats, whyNoItems: fromFlags }: Outcome): string {
   }
   if (droppedItem !== undefined) return `Item stages dropped them (${oneLine(droppedItem[0])}).`;
   if ((stats.failures['invalid-item'] ?? 0) > 0) return "They did not fit the spider's schema.";
+  if ((stats.failures['refused-item'] ?? 0) > 0) return 'An output refused them.';
   if (fromFlags !== undefined) return fromFlags;
   if (failure !== undefined)
     return `The pages that would give them may be among the ${number(stats.failed)} that failed.`;
@@ -61,19 +66,29 @@ function whyNoItems({ stats, whyNoItems: fromFlags }: Outcome): string {
   return `${count(stats.pages, 'page')} reached the spider, but ${cause}. Try one with crawlpipe parse SPIDER URL.`;
 }
 
-function aboutFailures({ stats, seen, job, failuresFile }: Outcome): string[] {
-  const hasUnshown = stats.failed > seen.failures.size;
-  const where =
-    failuresFile === undefined ? '--failures FILE lists every failure.' : `Every failure is in ${failuresFile}.`;
-  const canRetry = job !== undefined && [...seen.failures.values()].some(({ kind }) => kind === 'page');
-  return [...(hasUnshown ? [where] : []), ...(canRetry ? ['--retry-failed fetches the failed pages again.'] : [])];
+/** The fields that no item has a value in, and those that most have none in. */
+function aboutEmptyFields({ stats, seen }: Outcome): string[] {
+  const hasMediaFailed = seen.hasMediaFailed || stats.lost.media > 0;
+  const fields = Object.entries(stats.filled).filter(([name]) => !(hasMediaFailed && MEDIA_RESULTS.includes(name)));
+  const always = fields.filter(([, share]) => share === 0).map(([name]) => oneLine(name, 60));
+  const mostly = fields
+    .filter(([, share]) => share > 0 && share < 0.5)
+    .map(([name, share]) => `${oneLine(name, 60)} (${Math.floor(100 - share * 100)}%)`);
+  const advice = 'try it in crawlpipe shell URL.';
+  return [
+    always.length > 0 && `Empty in every item: ${listed(always)}. A selector has probably broken; ${advice}`,
+    mostly.length > 0 && `Empty in most items: ${listed(mostly)}. If it should have a value, ${advice}`,
+  ].filter((line) => line !== false);
 }
 
-function aboutResuming({ stats: { reason, queued }, job }: Outcome): string | false {
-  if (reason === 'finished') return false;
-  const isLimit = reason === 'max-pages' || reason === 'max-items';
-  if (job === undefined)
-    return reason === 'interrupted' && 'Without --job DIR a crawl cannot resume: the next run starts over.';
-  const command = isLimit ? `the same command with a higher --${reason}` : 'the same command again';
-  return `To resume the job in ${job}, run ${command}${queued > 0 ? ` (${number(queued)} queued)` : ''}.`;
+function listed(names: readonly string[]): string {
+  return (
+    names.slice(0, MOST_FIELDS).join(', ') +
+    (names.length > MOST_FIELDS ? ` and ${names.length - MOST_FIELDS} more` : '')
+  );
+}
+
+function aboutFailures({ stats, seen, failuresFile }: Outcome): string | false {
+  if (stats.failed <= seen.failures.size) return false;
+  return failuresFile === undefined ? '--failures FILE lists every failure.' : `Every failure is in ${failuresFile}.`;
 }

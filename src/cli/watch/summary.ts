@@ -1,6 +1,7 @@
-import type { Failure } from '../../index.js';
+import { type Failure, TRAPS } from '../../index.js';
 import { count, duration, number, oneLine, ranked, size } from '../text.js';
 import { adviceFor, type Outcome } from './advice.js';
+import { verdictOn } from './verdict.js';
 
 const MAX_REASONS = 10;
 
@@ -8,6 +9,7 @@ const ENDINGS: Readonly<Record<string, string>> = {
   finished: 'Finished',
   interrupted: 'Interrupted',
   error: 'Failed',
+  paused: 'Paused',
   'max-pages': 'Reached the page limit',
   'max-items': 'Reached the item limit',
 };
@@ -34,11 +36,18 @@ export function summaryOf(outcome: Outcome): string {
     `${number(stats.failed)} failed`,
   ];
   const example = (url: string | undefined): string => (url === undefined ? '' : `e.g. ${oneLine(url)}`);
+  const isTrap = ([reason]: [string, number]): boolean => (TRAPS as readonly string[]).includes(reason);
+  const dropped = Object.entries(stats.dropped);
+  const offSwitch = (trap: string): string =>
+    `${example(seen.dropped.get(trap))} (--allow-trap ${trap} turns this off)`.trim();
   return [
-    `${describeEnding(outcome)}: ${totals.join(', ')}.`,
+    `${describeEnding(outcome)}: ${totals.join(', ')}. ${verdictOn(outcome)}`,
     ...table('Stored', stats.stored),
     ...table('Failed', stats.failures, (code) => example(describeFailure(seen.failures.get(code)))),
-    ...table('Requests left out', stats.dropped, (reason) => example(seen.dropped.get(reason))),
+    ...table('Requests left out', Object.fromEntries(dropped.filter((entry) => !isTrap(entry))), (reason) =>
+      example(seen.dropped.get(reason)),
+    ),
+    ...table('Traps avoided', Object.fromEntries(dropped.filter(isTrap)), offSwitch),
     ...table('Items left out', stats.droppedItems, (reason) => example(seen.droppedItems.get(reason))),
     ...table('Also counted', { retries: stats.retries, ...stats.counts }),
     ...adviceFor(outcome),
