@@ -105,9 +105,18 @@ function gather(result: unknown, output: SpiderOutput, controls: ScrapeControls)
     const expire = (): void => {
       if (isPaused) return;
       output.fail(callbackTimedOut(timeoutMs));
+      end();
+    };
+    const timer = setTimeout(expire, Math.min(timeoutMs, MAX_TIMER_MS));
+    const letProcessEnd = (): void => void timer.unref();
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', letProcessEnd);
       resolve();
     };
-    const timer = setTimeout(expire, Math.min(timeoutMs, MAX_TIMER_MS)).unref();
+    // A limit that was set shorter is waited for. Otherwise a promise that can never settle is reported at once.
+    if (timeoutMs >= CALLBACK_TIMEOUT_MS || signal?.aborted) letProcessEnd();
+    else signal?.addEventListener('abort', letProcessEnd);
 
     async function read(): Promise<void> {
       let roomBytes = GROWTH_BYTES;
@@ -128,10 +137,7 @@ function gather(result: unknown, output: SpiderOutput, controls: ScrapeControls)
 
     void read()
       .catch((error: unknown) => output.fail(error))
-      .then(() => {
-        clearTimeout(timer);
-        resolve();
-      });
+      .then(end);
   });
 }
 
