@@ -1,4 +1,4 @@
-import { usageError } from '../model/errors.js';
+import { CrawlError, messageOf, usageError } from '../model/errors.js';
 import type { JobStatus, Store, StoreOptions } from '../model/store.js';
 import { LocalStore } from './local-store.js';
 import { memoryStorage } from './memory/memory-storage.js';
@@ -7,7 +7,7 @@ import { memoryStorage } from './memory/memory-storage.js';
 export async function openStore(job: string | undefined, options: StoreOptions): Promise<Store> {
   if (job === undefined) return new LocalStore(memoryStorage(options), options);
   if (isRedis(job)) return new (await import('./redis/redis-store.js')).RedisStore(job, options);
-  const { DiskStorage } = await import('./disk/disk-storage.js');
+  const { DiskStorage } = await import('./disk/disk-storage.js').catch(withoutSqlite);
   return new LocalStore(new DiskStorage(folderName(job), options), options);
 }
 
@@ -19,8 +19,18 @@ export async function openStore(job: string | undefined, options: StoreOptions):
  */
 export async function jobStatus(job: string): Promise<JobStatus> {
   if (isRedis(job)) return (await import('./redis/status.js')).redisStatus(job);
-  const { diskStatus } = await import('./disk/status.js');
+  const { diskStatus } = await import('./disk/status.js').catch(withoutSqlite);
   return diskStatus(folderName(job));
+}
+
+/** SQLite is an optional dependency, so that a machine that its binary does not fit can still install and crawl. */
+function withoutSqlite(cause: unknown): never {
+  const advice = 'Install @photostructure/sqlite, which on Linux needs glibc 2.29 or musl, or keep the job in Redis.';
+  throw new CrawlError(
+    'job-failed',
+    `a job on disk needs SQLite, which did not load (${messageOf(cause)}). ${advice}`,
+    { cause },
+  );
 }
 
 function isRedis(job: string): boolean {
