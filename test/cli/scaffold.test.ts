@@ -1,7 +1,8 @@
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { command, parseLines, startNode } from '../support/command.js';
+import { serveDemo } from '../../demo/site.mjs';
 import { demo, folder } from './support.js';
 
 test('what new and generate write type-checks, and crawls the demo site', async () => {
@@ -14,7 +15,7 @@ test('what new and generate write type-checks, and crawls the demo site', async 
   // What npm install makes of those dependencies.
   mkdirSync(`${cwd}/node_modules`);
   symlinkSync(resolve('.'), `${cwd}/node_modules/crawlpipe`);
-  symlinkSync(resolve('node_modules/zod'), `${cwd}/node_modules/zod`);
+  for (const used of ['zod', 'vitest']) symlinkSync(resolve(`node_modules/${used}`), `${cwd}/node_modules/${used}`);
 
   const templates = ['basic', 'crawl', 'sitemap'];
   await Promise.all(
@@ -39,6 +40,28 @@ test('what new and generate write type-checks, and crawls the demo site', async 
   });
   expect(linked).toEqual(expect.arrayContaining([lists[0], ...listed]));
   expect(runs.map(({ stderr }) => stderr).join('')).not.toContain('crawlpipe:');
+});
+
+test("a new project's tests pass on recorded pages with the site gone, and its container's command runs", async () => {
+  const site = await serveDemo();
+  onTestFinished(site.close);
+  const { cwd, path, text, json } = folder();
+  await command(['new', '.'], { cwd });
+  mkdirSync(path('node_modules'));
+  symlinkSync(resolve('.'), path('node_modules/crawlpipe'));
+  for (const used of ['zod', 'vitest']) symlinkSync(resolve(`node_modules/${used}`), path(`node_modules/${used}`));
+  writeFileSync(path('spiders/blog.ts'), text('spiders/blog.ts').replace('http://127.0.0.1:8780/', site.url));
+
+  const inContainer = JSON.parse(/^CMD (.*)/m.exec(text('Dockerfile'))[1].replaceAll('/data/', ''));
+  expect((await command(inContainer, { cwd })).code).toBe(0);
+  expect(parseLines(text(`output/${readdirSync(path('output'))[0]}`))).toHaveLength(24);
+  expect((await command(json('package.json').scripts.record.split(' ').slice(1), { cwd })).code).toBe(0);
+  await site.close();
+
+  const vitest = [resolve('node_modules/vitest/vitest.mjs'), 'run', '--update', '--reporter=json'];
+  const { stdout } = await startNode(vitest, { cwd }).ended;
+  expect(JSON.parse(stdout)).toMatchObject({ success: true, numPassedTests: 2 });
+  expect(text('test/__snapshots__/blog.test.ts.snap').match(/"title"/g)).toHaveLength(24);
 });
 
 test('they never overwrite, and then write nothing at all', async () => {

@@ -20,7 +20,7 @@ export function newCommand(dir: string, terminal: Terminal): void {
   const files = Object.entries(projectFiles(name, ownSource()));
   writeNew(files.map(([path, text]) => [join(dir, path), text]));
   const enter = resolve(dir) === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(dir) ? dir : JSON.stringify(dir)}`];
-  const steps = [...enter, 'npm install', 'npx crawlpipe crawl blog', 'npx crawlpipe generate NAME DOMAIN'];
+  const steps = [...enter, 'npm install', 'npm test', 'npx crawlpipe crawl blog', 'npx crawlpipe generate NAME DOMAIN'];
   terminal.info([`Made ${files.map(([path]) => path).join(', ')} in ${dir}. Next:`, ...steps].join('\n  '));
 }
 

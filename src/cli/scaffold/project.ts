@@ -1,18 +1,20 @@
 import { ownPackage } from '../own-package.js';
+import { dockerfile } from './dockerfile.js';
+import { TEST_FILES } from './tests.js';
 
 const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
 
 /** The files of a new project, by path. `source` is what its package.json asks for as crawlpipe. */
 export function projectFiles(name: string, source: string): Record<string, string> {
-  const { typescript, zod } = ownPackage().devDependencies ?? {};
+  const { typescript, vitest, zod } = ownPackage().devDependencies ?? {};
   return {
     'package.json': json({
       name,
       private: true,
       type: 'module',
-      scripts: { check: 'tsc' },
+      scripts: { check: 'tsc', test: 'vitest run', record: 'crawlpipe crawl blog --cache test/recorded/blog' },
       dependencies: { crawlpipe: source, zod },
-      devDependencies: { typescript },
+      devDependencies: { typescript, vitest },
     }),
     'tsconfig.json': json({
       compilerOptions: {
@@ -29,6 +31,9 @@ export function projectFiles(name: string, source: string): Record<string, strin
     'items.ts': ITEMS,
     'stages.ts': STAGES,
     'spiders/blog.ts': SPIDER,
+    ...TEST_FILES,
+    Dockerfile: dockerfile(name, source),
+    '.dockerignore': '.git\n.env*\nnode_modules\njobs\noutput\ntest\n',
   };
 }
 
