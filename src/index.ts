@@ -51,7 +51,7 @@ export { toJsonLines } from './streams/to-json-lines.js';
 // For middleware, item stages and sinks of your own
 export { syncToDisk } from './files/disk-sync.js';
 export { checkSameFile, lockFile } from './files/lock.js';
-export { fillName } from './files/names.js';
+export { fillName, fillSpider } from './files/names.js';
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';
 export type { FetchOptions } from './model/fetch-options.js';
 export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';

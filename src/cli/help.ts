@@ -1,3 +1,19 @@
+/** What `crawl --help` opens with. */
+export const COMMON_FLAGS = [
+  '--output',
+  '--input',
+  '--each',
+  '--field',
+  '--markdown',
+  '--allow',
+  '--deny',
+  '--max-pages',
+  '--max-depth',
+  '--per-host',
+  '--delay-ms',
+  '--job',
+];
+
 /** What `--help` ends with, for the program and for each command. */
 export const EXAMPLES = {
   crawlpipe: `
@@ -24,6 +40,9 @@ Examples:
   A spider, with an argument and a report:
     crawlpipe crawl blog.ts -a tag=travel -o posts.csv --report report.html
 
+  Every spider of the project, each for an hour at most:
+    crawlpipe crawl --all -o 'output/{spider}.jsonl' --job 'jobs/{spider}' --max-time 1h
+
 Exit codes:
   0    the crawl ended
   1    an output or job failed, a callback threw, --min-items was missed,
@@ -43,7 +62,7 @@ Examples:
 
   list: `
 Example:
-  crawlpipe list | xargs -n 1 crawlpipe crawl`,
+  crawlpipe list | grep news | xargs -n 1 crawlpipe crawl`,
 
   shell: `
 Examples:

@@ -32,7 +32,7 @@ const NO_ARTICLE = {
 const FIELDS = { images: 'image_urls', files: 'file_urls' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
-export function outputsOf(flags: CrawlFlags, base: LayeredOptions, spiderName = '{spider}'): Outputs {
+export function outputsOf(flags: CrawlFlags, base: LayeredOptions): Outputs {
   const { output: targets, key, rotateRows, columns, escapeFormulas } = flags;
   for (const [flag, isGiven, fits, what] of [
     ['--key', key !== undefined, /^(?!s3:)[\w+]+:\/\/|[.:](?:sqlite3?|db)$/i, 'a database or an index'],
@@ -45,7 +45,7 @@ export function outputsOf(flags: CrawlFlags, base: LayeredOptions, spiderName = 
   let outputs: Outputs = { sinks: base.sinks ?? [], itemStages: base.itemStages ?? [] };
   if (targets !== undefined)
     outputs.sinks = targets.map((target) => {
-      const sink = pipelines().output(target.replaceAll('{spider}', spiderName), options);
+      const sink = pipelines().output(target, options);
       // A table may take its columns from the first items, and an article leaves out what it lacks.
       return flags.article && TABLE.test(target)
         ? [(item: Item) => ({ url: item.url, ...NO_ARTICLE, ...item }), sink]

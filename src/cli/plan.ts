@@ -3,6 +3,7 @@ import { parse } from 'node:path';
 import {
   checkCredentials,
   type CrawlOptions,
+  fillSpider,
   type LayeredOptions,
   layerOptions,
   readStartUrls,
@@ -14,6 +15,7 @@ import { hasScheme, httpUrl } from './flags/values.js';
 import { openInput } from './input.js';
 import { noCodeSpider } from './no-code.js';
 import { feedsPipe, imagesStoreOf, outputsOf } from './outputs.js';
+import { checkPaths } from './records.js';
 import { loadConfig, loadSpider, settingsOf } from './project/load.js';
 
 /** A checked crawl. Making one fetches nothing and writes nothing. */
@@ -21,6 +23,8 @@ export interface Plan {
   spider: Spider;
   /** The flags, over the spider's settings, over the config. */
   options: LayeredOptions;
+  /** With the spider's name put in. */
+  flags: CrawlFlags;
   /** What is being crawled, for a heading. */
   title: string;
   imagesStore: string | undefined;
@@ -33,6 +37,7 @@ export interface Plan {
 }
 
 export async function planCrawl(targets: readonly string[], flags: CrawlFlags): Promise<Plan> {
+  checkPaths(flags, targets[0]);
   const name = targets.find((target) => target !== '-' && !hasScheme(target));
   const urls = targets.filter((target) => target !== '-' && target !== name).map(httpUrl);
   const file = targets.includes('-') ? '-' : flags.input;
@@ -41,8 +46,11 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
   const { spider, base, implied, input, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
   const reading = { column: flags.urlColumn, encoding: flags.inputEncoding };
-  const outputs = outputsOf(flags, base, spider.name === undefined ? nameFor(name ?? input, urls[0]) : undefined);
+  const spiderName = spider.name ?? nameFor(name ?? input, urls[0]);
+  const named = withName(flags, spiderName);
+  const outputs = outputsOf(named, base);
   const options = layerOptions({ ...base, ...outputs }, crawlOptionsOf(flags, base), implied);
+  options.job &&= fillSpider(options.job, spiderName);
   // A pipe can be read only once.
   if (input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile()) {
     await checkCredentials(options, async function* () {
@@ -55,7 +63,8 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     opened !== undefined || urls.length > 0 ? { startUrls: opened?.requests ?? urls, sitemapUrls: undefined } : {};
   const sitemap = flags.sitemap ? { ...spider.sitemap, discover: true } : spider.sitemap;
   return {
-    spider: { ...spider, ...starts, sitemap, settings: undefined },
+    flags: named,
+    spider: { ...spider, name: spiderName, ...starts, sitemap, settings: undefined },
     options: layerOptions(options, { on: opened?.listeners }),
     title: spider.name ?? name ?? urls[0] ?? (input === '-' ? 'stdin' : input!),
     imagesStore: imagesStoreOf(outputs),
@@ -69,6 +78,14 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
 function nameFor(file: string | undefined, url: string | undefined): string | undefined {
   const name = file !== undefined && file !== '-' ? parse(file).name : url && new URL(url).hostname;
   return name?.replaceAll(/[[\]:{}$]/g, '_');
+}
+
+/** File sinks put the name in themselves, and say where they write. */
+function withName(flags: CrawlFlags, name: string | undefined): CrawlFlags {
+  const fill = (text: string | undefined): string | undefined => text && fillSpider(text, name);
+  const { output, stats, failures, report } = flags;
+  const targets = output?.map((target) => (hasScheme(target) ? fillSpider(target, name) : target));
+  return { ...flags, output: targets, stats: fill(stats), failures: fill(failures), report: fill(report) };
 }
 
 interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {
@@ -104,6 +121,8 @@ async function withSpider(
   // A listener may add requests of its own, and then a spider needs no start URLs.
   const listens = [spider.on, spider.settings?.on].some((on) => on !== undefined && ('start' in on || 'idle' in on));
   const canStart = urls.length > 0 || (spider.startUrls ?? spider.sitemapUrls) !== undefined || listens;
+  if (flags.all && !canStart)
+    throw usageError(`${name} has no startUrls. Start its file's name with _ to leave it out.`);
   const input =
     file ?? (canStart ? undefined : pipedInput(`${name} has no startUrls. Give URLs after it, or -i FILE.`));
   return { spider, input, implied: flags.parallel ? { parallel: url } : {}, base: settingsOf(spider, config) };

@@ -5,9 +5,9 @@ import { describeError } from './describe-error.js';
 import { EXIT, isUsageError } from './exit.js';
 import { CRAWL_FLAGS, type CrawlFlags } from './flags/crawl-flags.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS } from './flags/fetch-flags.js';
-import { flag, withFlags } from './flags/flag.js';
+import { flag, withFirst, withFlags } from './flags/flag.js';
 import { httpUrl, integer, json, oneOf } from './flags/values.js';
-import { EXAMPLES } from './help.js';
+import { COMMON_FLAGS, EXAMPLES } from './help.js';
 import { ownPackage } from './own-package.js';
 import { Terminal } from './terminal.js';
 
@@ -44,11 +44,12 @@ function addCommands(program: Command, terminal: Terminal, setCode: (code: numbe
   const savedPageUrl = flag('--url <url>', 'the URL that a saved page came from', httpUrl);
   const asJson = flag('--json', 'print JSON');
 
-  withFlags(add('crawl', 'crawl from URLs, or run a spider'), CRAWL_FLAGS)
+  withFlags(add('crawl', 'crawl from URLs, or run a spider'), withFirst('Most used', COMMON_FLAGS, CRAWL_FLAGS))
     .usage('[spider] [urls...] [options]')
     .argument('[targets...]', "a spider's file or name, start URLs, or both")
     .action(async (targets, flags) => {
-      setCode(await crawlCommand(targets, flags, terminal));
+      const command = flags.all ? (await import('./commands/crawl-all.js')).crawlAllCommand : crawlCommand;
+      setCode(await command(targets, flags, terminal));
     });
 
   add('new', 'make a small typed project')

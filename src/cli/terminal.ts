@@ -19,10 +19,20 @@ export class Terminal implements Logger {
   #lowest: Level = 'info';
   #isJson = false;
   #hasLiveLine = false;
+  #spider: string | undefined;
 
   configure({ quiet, verbose, logFormat }: TerminalFlags): void {
     this.#lowest = quiet ? 'error' : verbose ? 'debug' : 'info';
     this.#isJson = logFormat === 'json';
+  }
+
+  /** A terminal for one spider among several: its messages have the name, and it has no live line. */
+  forSpider(name: string): Terminal {
+    const terminal = new Terminal();
+    terminal.#lowest = this.#lowest;
+    terminal.#isJson = this.#isJson;
+    terminal.#spider = name;
+    return terminal;
   }
 
   shows(level: Level): boolean {
@@ -30,6 +40,7 @@ export class Terminal implements Logger {
   }
 
   get canRedraw(): boolean {
+    if (this.#spider !== undefined) return false;
     return process.stderr.isTTY && process.env.TERM !== 'dumb' && !this.#isJson && this.shows('info');
   }
 
@@ -92,9 +103,10 @@ export class Terminal implements Logger {
   #write(level: Level, message: string, fields: object | undefined, dress: (text: string) => string): void {
     this.erase();
     const text = printable(message);
+    const spider = this.#spider;
     const line = this.#isJson
-      ? printableJson(JSON.stringify({ time: new Date(), level, message: text, ...fields }))
-      : dress(text);
+      ? printableJson(JSON.stringify({ time: new Date(), level, spider, message: text, ...fields }))
+      : dress(spider === undefined ? text : `[${printable(spider)}] ${text}`);
     process.stderr.write(`${line}\n`);
   }
 }

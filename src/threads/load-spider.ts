@@ -20,7 +20,9 @@ export async function loadSpider({ url, outline }: SpiderModule, post: (reply: R
 
   const spider = await defaultExportOf(url).finally(() => crawlAttempt.throwIfMade());
   if (!isSpider(spider)) throw new Error('Its default export must be the spider: export default defineSpider({ … }).');
-  if (outlineOf(spider) !== outline)
+  // The command gives a spider that has no name that of its file.
+  const [runsAs] = JSON.parse(outline) as [string];
+  if (outlineOf({ ...spider, name: spider.name ?? runsAs }) !== outline)
     throw new Error('Its default export is another spider than the one that is running.');
   return new Scraper(spider);
 }

@@ -83,7 +83,7 @@ test.runIf(hasTerminal)('a terminal gets a live line, and NO_COLOR holds', async
   expect(coloured).toMatch(/\x1b\[33mcrawlpipe:/);
 });
 
-test('elsewhere there is a plain line now and then, and a stall names the stage that holds it', () => {
+test('elsewhere there is a plain line now and then, and a stall names its stage and its URLs', () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const startedAt = Date.now();
@@ -97,7 +97,12 @@ test('elsewhere there is a plain line now and then, and a stall names the stage 
       inFlight: 20,
       elapsedMs: Date.now() - startedAt,
     }),
-    stages: () => Object.entries({ fetcher: 4, geocode: 16, branch: 0 }).map(([name, pages]) => ({ name, pages })),
+    stages: () =>
+      Object.entries({ fetcher: 4, geocode: 16, branch: 0 }).map(([name, pages]) => ({
+        name,
+        pages,
+        urls: [`http://a.test/${name}`],
+      })),
   };
   const terminal = { info: vi.fn(), warn: vi.fn(), erase() {} };
   const progress = new Progress(crawl, terminal, {}, false);
@@ -108,7 +113,7 @@ test('elsewhere there is a plain line now and then, and a stall names the stage 
     '1,200 pages, 7 items, 30 queued, 0.0/s, 0 failed, 20.0 s',
   ]);
   expect(terminal.warn.mock.calls.map(([line]) => line)).toEqual([
-    'no page has finished for 10.0 s: the stage "geocode" holds 16 pages.',
+    'no page has finished for 10.0 s: the stage "geocode" holds 16 pages (http://a.test/geocode, …).',
   ]);
 });
 

@@ -5,18 +5,19 @@ import {
   hideCredentials,
   layerOptions,
   type Listeners,
+  messageOf,
   run,
   type Stats,
+  usageError,
 } from '../../index.js';
-import { describeError, placeOf } from '../describe-error.js';
-import { closeStdioAtExit, EXIT } from '../exit.js';
+import { attend, type Attended } from '../attend.js';
+import { describeError } from '../describe-error.js';
+import { EXIT } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
-import { onInterrupt } from '../interrupts.js';
 import { mediaWarnings } from '../outputs.js';
 import { type Plan, planCrawl } from '../plan.js';
-import { checkPaths, failureLog, writeRecord } from '../records.js';
+import { failureLog, writeRecord } from '../records.js';
 import type { Recorder } from '../report/recorder.js';
-import { leaveEvenIfBusy } from '../spin-watch.js';
 import type { Terminal } from '../terminal.js';
 import type { Outcome } from '../watch/advice.js';
 import { eventLog } from '../watch/event-log.js';
@@ -26,26 +27,26 @@ import { summaryOf } from '../watch/summary.js';
 
 export async function crawlCommand(targets: readonly string[], flags: CrawlFlags, terminal: Terminal): Promise<number> {
   terminal.guardStdout();
-  checkPaths(flags, targets[0]);
+  if (flags.spidersAtOnce !== undefined) throw usageError('--spiders-at-once needs --all.');
   const plan = await planCrawl(targets, flags);
-  if (plan.warning !== undefined) terminal.warn(plan.warning);
-  const recorder = flags.report === undefined ? undefined : new (await import('../report/recorder.js')).Recorder(plan);
-  const crawl = new WatchedCrawl(plan, flags, terminal, recorder);
+  const crawl = await watch(plan, terminal);
   // Until now nothing was open, so a signal could simply end the process.
-  onInterrupt(
-    () => crawl.interrupt(),
-    () => crawl.leaveNow(),
-  );
-  // Node aborts if it cannot restore the settings of a terminal that has gone.
-  process.once('SIGHUP', closeStdioAtExit);
-  if (plan.hasCode) leaveEvenIfBusy(() => crawl.leaveBusyCode());
+  attend(crawl, terminal, plan.hasCode);
   return crawl.run();
 }
 
+export async function watch(plan: Plan, terminal: Terminal): Promise<WatchedCrawl> {
+  if (plan.warning !== undefined) terminal.warn(plan.warning);
+  const recorder =
+    plan.flags.report === undefined ? undefined : new (await import('../report/recorder.js')).Recorder(plan);
+  return new WatchedCrawl(plan, terminal, recorder);
+}
+
 /** One crawl, with its progress, its signals and all that is said and written when it ends. */
-class WatchedCrawl {
+export class WatchedCrawl implements Attended {
+  /** The first error that it ended with. */
+  problem: string | undefined;
   readonly #plan: Plan;
-  readonly #flags: CrawlFlags;
   readonly #terminal: Terminal;
   readonly #recorder: Recorder | undefined;
   readonly #seen = new Observations();
@@ -56,12 +57,17 @@ class WatchedCrawl {
   #pagesBefore = 0;
   #isInterrupted = false;
   #isOver = false;
+  #wasStuck = false;
 
-  constructor(plan: Plan, flags: CrawlFlags, terminal: Terminal, recorder: Recorder | undefined) {
+  constructor(plan: Plan, terminal: Terminal, recorder: Recorder | undefined) {
     this.#plan = plan;
-    this.#flags = flags;
     this.#terminal = terminal;
     this.#recorder = recorder;
+  }
+
+  /** Set once it has ended. */
+  get stats(): Stats | undefined {
+    return this.#final;
   }
 
   async run(): Promise<number> {
@@ -78,6 +84,7 @@ class WatchedCrawl {
       (each) => each !== undefined,
     );
     for (const each of errors) this.#terminal.error(describeError(each));
+    if (errors.length > 0) this.problem = describeError(errors[0]);
     if (this.#isInterrupted) return EXIT.interrupted;
     return errors.length > 0 ? EXIT.failed : EXIT.ok;
   }
@@ -91,25 +98,17 @@ class WatchedCrawl {
   }
 
   /** A job survives this as it does a kill. */
-  leaveNow(): never {
+  abandon(): void {
     this.#progress?.close();
     const stats = this.#isOver ? undefined : this.#handle?.stats();
     const errors = stats === undefined ? [] : this.#conclude({ ...stats, reason: 'interrupted' }, undefined);
     for (const error of errors) this.#terminal.error(describeError(error));
-    process.exit(EXIT.interrupted);
-  }
-
-  /** It is called from inside the code that keeps the main thread busy, so the stack says where that is. */
-  leaveBusyCode(): never {
-    const place = placeOf(new Error('busy'));
-    this.#terminal.error(`leaving while code${place === undefined ? '' : ` at ${place}`} is still running.`);
-    return this.leaveNow();
   }
 
   /** Resolves to the error that ended the crawl, if one did. */
   async #crawl(): Promise<unknown> {
     const { spider, options } = this.#plan;
-    const { failures } = this.#flags;
+    const { failures } = this.#plan.flags;
     const listeners: (Listeners | undefined)[] = [
       { start: (handle) => this.#onStart(handle), end: (stats) => (this.#final = stats) },
       eventLog(this.#terminal, this.#seen),
@@ -122,8 +121,6 @@ class WatchedCrawl {
     const { on } = layerOptions(...listeners.map((set) => ({ on: set })));
     const own = this.#teardown.signal;
     const signal = options.signal === undefined ? own : AbortSignal.any([own, options.signal]);
-    process.on('uncaughtException', (error) => this.#onStrayError(error));
-    process.once('beforeExit', () => this.#onStuck());
     try {
       this.#final = await run(spider, { logger: this.#terminal, ...options, on, signal });
       return undefined;
@@ -144,7 +141,7 @@ class WatchedCrawl {
   }
 
   /** A throw from a timer, or a promise that nobody waited for. Outputs are still closed in order. */
-  #onStrayError(error: unknown): void {
+  onStrayError(error: unknown): void {
     if (!this.#isOver)
       return this.#teardown.abort(new CrawlError('uncaught', `uncaught error: ${String(error)}`, { cause: error }));
     this.#terminal.error(describeError(error));
@@ -152,23 +149,23 @@ class WatchedCrawl {
   }
 
   /** Node has nothing left to wait for, so a promise that the crawl waits on can never settle. */
-  #onStuck(): void {
+  onStuck(): void {
     if (this.#isOver) return;
     const where = this.#handle === undefined ? 'before its start' : `while ${describeHolder(this.#handle.stages())}`;
     const error = new CrawlError('stuck', `the crawl waits for a promise that can never settle, ${where}.`);
-    this.#teardown.abort(error);
     // The teardown may wait for that same promise.
-    process.once('beforeExit', () => {
-      if (this.#isOver) return;
-      this.#terminal.error(error.message);
+    if (this.#wasStuck) {
+      this.#terminal.error(messageOf(this.#teardown.signal.reason));
       process.exit(EXIT.failed);
-    });
+    }
+    this.#wasStuck = true;
+    this.#teardown.abort(error);
     setImmediate(() => {});
   }
 
   /** Writes the records and the summary, and returns what went wrong in that. One bad file costs no other. */
   #conclude(counted: Stats, error: unknown): unknown[] {
-    const { stats: statsFile, failures, report } = this.#flags;
+    const { stats: statsFile, failures, report } = this.#plan.flags;
     const stats = error !== undefined && this.#teardown.signal.aborted ? { ...counted, reason: 'error' } : counted;
     const { job } = this.#plan.options;
     const outcome: Outcome = {

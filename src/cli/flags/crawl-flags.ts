@@ -2,9 +2,11 @@ import type { ColumnList } from '../../../pipelines/index.js';
 import { type CrawlOptions, type Trap, TRAPS, usageError } from '../../index.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
 import { flag, type FlagGroups, repeated, single } from './flag.js';
-import { fieldShare, integer, oneOf, regex, share, shareOrAll, thumb } from './values.js';
+import { durationMs, fieldShare, integer, oneOf, regex, share, shareOrAll, thumb } from './values.js';
 
 export interface CrawlFlags extends FetchFlags {
+  all?: true;
+  spidersAtOnce?: number;
   input?: string;
   urlColumn?: string;
   inputEncoding?: string;
@@ -34,6 +36,7 @@ export interface CrawlFlags extends FetchFlags {
   maxDepth?: number;
   maxPages?: number;
   maxItems?: number;
+  maxTime?: number;
   stripParam?: string[];
   allowTrap?: (Trap | 'all')[];
   order?: 'bfs' | 'dfs';
@@ -54,6 +57,7 @@ export interface CrawlFlags extends FetchFlags {
   stats?: string;
   failures?: string;
   report?: string;
+  metrics?: string;
   minItems?: number;
   maxFailedShare?: number;
   expectFilled?: [string, number][];
@@ -81,6 +85,10 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--input-encoding <label>', "the input's charset, such as gbk (utf-8)"),
     flag('--sitemap', "also start from the sites' sitemaps"),
   ],
+  'Many spiders': [
+    flag('--all', 'run every spider in spiders/; put {spider} in outputs and jobs'),
+    flag('--spiders-at-once <n>', 'how many of them run together (4)', integer(1)),
+  ],
   Settings: [ARG_FLAG, ...CONFIG_FLAGS],
   'Without a spider': NO_CODE_FLAGS,
   Output: [
@@ -105,6 +113,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--max-depth <n>', 'links to follow from a start page', integer(0)),
     flag('--max-pages <n>', 'stop after this many pages', integer(1)),
     flag('--max-items <n>', 'stop after this many items', integer(1)),
+    flag('--max-time <duration>', 'stop after this long, such as 90s, 10m or 2h', durationMs),
     repeated('--strip-param <name>', 'take this query parameter out of URLs, as utm_*'),
     repeated('--allow-trap <name>', 'turn off a guard that the summary names, or all', oneOf(...TRAPS, 'all')),
     flag('--order <order>', 'bfs (the default) or dfs', oneOf('bfs', 'dfs')),
@@ -132,6 +141,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--stats <file>', 'write the counts as JSON'),
     flag('--failures <file>', 'write each failure as a line of JSON'),
     flag('--report <file>', 'write a report as one HTML page'),
+    flag('--metrics <[host:]port>', 'serve Prometheus metrics at /metrics (on 127.0.0.1)'),
     flag('--min-items <n>', 'exit with 1 if there are fewer items', integer(0)),
     flag('--max-failed-share <share>', 'exit with 1 if more fail (0.1); 1 allows any', shareOrAll),
     repeated('--expect-filled <field=share>', 'exit with 1 if fewer items have a value there', fieldShare),
@@ -170,6 +180,8 @@ export function crawlOptionsOf(flags: CrawlFlags, base: CrawlOptions): CrawlOpti
     maxDepth,
     maxPages,
     maxItems,
+    maxTimeMs: flags.maxTime,
+    metrics: flags.metrics,
     minItems,
     order,
     concurrency,

@@ -26,6 +26,14 @@ export function repeated(syntax: string, help: string, read: Reader<unknown> = f
   return option.argParser<unknown[]>((text, earlier) => [...(earlier || []), readFlag(option.long!, read, text)]);
 }
 
+/** The groups, after one more that takes the named flags out of them. */
+export function withFirst(heading: string, names: readonly string[], groups: FlagGroups): FlagGroups {
+  const all = Object.values(groups).flat();
+  const first = names.flatMap((name) => all.filter(({ long }) => long === name));
+  const rest = Object.entries(groups).map(([own, options]) => [own, options.filter((one) => !first.includes(one))]);
+  return { [heading]: first, ...(Object.fromEntries(rest) as FlagGroups) };
+}
+
 export function withFlags(command: Command, groups: FlagGroups): Command {
   for (const [heading, options] of Object.entries(groups)) {
     for (const option of options) command.addOption(option.helpGroup(`${heading}:`));

@@ -32,6 +32,15 @@ export function fieldShare(text: string): [string, number] {
   return [text.slice(0, equals), shareOrAll(text.slice(equals + 1))];
 }
 
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export function durationMs(text: string): number {
+  const parts = [...text.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h|d)/gy)];
+  const ms = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!, 0);
+  if (ms >= 1 && parts.map(([part]) => part).join('') === text) return ms;
+  throw new Error(`"${text}" is not a duration, such as 90s, 10m, 2h or 1h30m.`);
+}
+
 export function oneOf(...choices: string[]): Reader<string> {
   return (text) => {
     if (choices.includes(text)) return text;

@@ -1,6 +1,6 @@
 import type { CrawlHandle, CrawlOptions, Stats } from '../../index.js';
 import type { Terminal } from '../terminal.js';
-import { count, duration, number } from '../text.js';
+import { count, duration, number, oneLine } from '../text.js';
 
 const REDRAW_MS = 125;
 const CHECK_MS = 1000;
@@ -75,9 +75,10 @@ export class Progress {
 /** Earlier stages fill up behind the one that is stuck, so the last that holds anything is to blame. */
 export function describeHolder(stages: ReturnType<CrawlHandle['stages']>): string {
   const holder = stages.findLast(({ pages }) => pages > 0);
-  return holder === undefined
-    ? 'no stage holds a page'
-    : `the stage "${holder.name}" holds ${count(holder.pages, 'page')}`;
+  if (holder === undefined) return 'no stage holds a page';
+  const { name, pages, urls } = holder;
+  const shown = [...urls.map((url) => oneLine(url)), ...(pages > urls.length ? ['…'] : [])];
+  return `the stage "${name}" holds ${count(pages, 'page')} (${shown.join(', ')})`;
 }
 
 function aboutPauses([first, ...others]: Stats['pausedHosts'] = []): string[] {

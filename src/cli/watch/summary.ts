@@ -12,6 +12,7 @@ const ENDINGS: Readonly<Record<string, string>> = {
   paused: 'Paused',
   'max-pages': 'Reached the page limit',
   'max-items': 'Reached the item limit',
+  'max-time': 'Reached the time limit',
 };
 
 export function describeEnding({ stats, error }: Outcome): string {
