@@ -6,7 +6,7 @@ import http from 'node:http';
 import { Downloader } from '../dist/src/http/downloader.js';
 import { HostTable } from '../dist/src/http/hosts/host-table.js';
 import { FETCH_DEFAULTS } from '../dist/src/model/fetch-options.js';
-import { Notebook } from '../dist/src/model/notebook.js';
+import { JobMetadata } from '../dist/src/model/job-metadata.js';
 import { Request } from '../dist/src/model/request.js';
 import { Scope } from '../dist/src/url/scope.js';
 
@@ -24,8 +24,8 @@ server.on('connection', (socket) => {
 await once(server.listen(0, '127.0.0.1'), 'listening');
 dns.lookup = (_name, _options, done) => done(null, [{ address: '127.0.0.1', family: 4 }]);
 
-const notes = new Notebook();
-const context = { notes, scope: new Scope(['hosts.test'], notes), log: console, count() {} };
+const metadata = new JobMetadata();
+const context = { metadata, scope: new Scope(['hosts.test'], metadata), log: console, count() {} };
 const settings = { ...FETCH_DEFAULTS, proxy: false };
 const downloader = new Downloader(settings, { ...context, hosts: new HostTable(settings, context) });
 let next = 0;

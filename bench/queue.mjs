@@ -31,7 +31,7 @@ async function fill(store, from, to, { hosts, links, batch = 10_000 }) {
       const request = new Request({ url: urlOf(number, hosts), followRules: true, ...origin });
       return { ...fingerprint(request), request };
     });
-    await store.commit({ settlements: [{ outcome: { kind: 'done' }, entries, counts: {} }], notes: new Map() });
+    await store.commit({ settlements: [{ outcome: { kind: 'done' }, entries, counts: {} }], metadata: new Map() });
     await store.lease(0);
     await new Promise(setImmediate);
   }

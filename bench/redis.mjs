@@ -124,7 +124,7 @@ async function measureMemory(redis, count, seen) {
   await store.open();
   const urlOf = (number) => `https://site${number % 100}.example/${hash('sha512', String(number), 'hex')}`.slice(0, 70);
   const done = { outcome: { kind: 'done' }, entries: [], counts: {} };
-  const commit = (settlements) => store.commit({ settlements, notes: new Map() });
+  const commit = (settlements) => store.commit({ settlements, metadata: new Map() });
 
   const filling = await redis.meter(async () => {
     for (let first = 0; first < count; first += 1000) {

@@ -1,10 +1,10 @@
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import type { Committed, Settlement, Store } from '../model/store.js';
 
 /** Commits settlements in the order given, one commit at a time, each taking all that has arrived by then. */
 export class Committer {
   readonly #store: Store;
-  readonly #notes: Notebook;
+  readonly #metadata: JobMetadata;
   readonly #onCommit: (result: Committed, settlements: readonly Settlement[]) => void;
   #waiting: Settlement[] = [];
   #next: Promise<void> | undefined;
@@ -13,11 +13,11 @@ export class Committer {
 
   constructor(
     store: Store,
-    notes: Notebook,
+    metadata: JobMetadata,
     onCommit: (result: Committed, settlements: readonly Settlement[]) => void,
   ) {
     this.#store = store;
-    this.#notes = notes;
+    this.#metadata = metadata;
     this.#onCommit = onCommit;
   }
 
@@ -32,6 +32,6 @@ export class Committer {
     const settlements = this.#waiting;
     this.#waiting = [];
     this.#next = undefined;
-    this.#onCommit(await this.#store.commit({ settlements, notes: this.#notes.takeUnsaved() }), settlements);
+    this.#onCommit(await this.#store.commit({ settlements, metadata: this.#metadata.takeUnsaved() }), settlements);
   }
 }

@@ -1,10 +1,10 @@
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import type { State } from '../model/state.js';
 import { stateOver } from '../model/state-view.js';
 import type { Write } from '../model/store.js';
 import type { PageRecord } from './page-record.js';
 
-/** The job's notes that hold the state start with this. */
+/** The keys of the job's metadata that hold the state start with this. */
 export const STATE_NOTE = 'state/';
 
 /** One unsettled page's dealings with the state. */
@@ -34,11 +34,11 @@ export class CrawlState {
   /** The pages that have used the state and are not yet on their way into the sinks, oldest first. */
   readonly #undelivered = new Set<StateUse>();
 
-  constructor(notes: Notebook) {
-    notes.watch(STATE_NOTE, (key, text) => this.#keep(key, text));
+  constructor(metadata: JobMetadata) {
+    metadata.watch(STATE_NOTE, (key, text) => this.#keep(key, text));
     const write = (key: string, text?: string): void => {
       this.#keep(key, text);
-      notes.set(STATE_NOTE + key, text);
+      metadata.set(STATE_NOTE + key, text);
     };
     const settled = this.#settled;
     this.outside = stateOver({ get: (key) => settled.get(key), keys: () => settled.keys(), set: write, delete: write });
@@ -88,7 +88,7 @@ export class CrawlState {
       if (place < 0) continue;
       this.#dropWriters(key, (_, index) => index <= place);
       this.#keep(key, text);
-      writes.push(['notes', STATE_NOTE + key, text]);
+      writes.push(['metadata', STATE_NOTE + key, text]);
     }
     use.sources.clear();
     if (this.#undelivered.delete(use)) this.#deliverReady();

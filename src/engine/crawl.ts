@@ -7,7 +7,7 @@ import { HostTable } from '../http/hosts/host-table.js';
 import type { ServedMetrics } from '../metrics/server.js';
 import { CrawlError, type Failure, hideCredentials, messageOf, usageError } from '../model/errors.js';
 import { type Logger, stderrLogger } from '../model/logger.js';
-import { Notebook } from '../model/notebook.js';
+import { JobMetadata } from '../model/job-metadata.js';
 import type { Request } from '../model/request.js';
 import type { State } from '../model/state.js';
 import type { EndReason, Stats } from '../model/stats.js';
@@ -57,7 +57,7 @@ export class Crawl implements CrawlHandle {
   settings: Settings;
   readonly spider: Spider<unknown> | undefined;
   readonly log: Logger;
-  readonly notes = new Notebook();
+  readonly metadata = new JobMetadata();
   readonly counters = new Counters();
   readonly scope: Scope;
   readonly events: Events;
@@ -100,7 +100,7 @@ export class Crawl implements CrawlHandle {
     this.settings.job &&= fillSpider(this.settings.job, spider?.name);
     this.#isConcurrencySet = [spider?.settings, ...options].some((layer) => layer?.concurrency !== undefined);
     this.log = this.settings.logger ?? stderrLogger;
-    this.scope = new Scope(this.settings.allowedDomains, this.notes);
+    this.scope = new Scope(this.settings.allowedDomains, this.metadata);
     const listeners = [spider?.on, spider?.settings?.on, ...options.map((layer) => layer?.on)];
     this.events = new Events(listeners, this.log, (error) => void this.abort(error));
     setMaxListeners(0, this.signal);
@@ -128,7 +128,7 @@ export class Crawl implements CrawlHandle {
   }
 
   get states(): CrawlState {
-    return (this.#states ??= new CrawlState(this.notes));
+    return (this.#states ??= new CrawlState(this.metadata));
   }
 
   get state(): State {
@@ -152,7 +152,7 @@ export class Crawl implements CrawlHandle {
     return (this.#downloader ??= this.closeAtEnd(
       new Downloader(this.settings, {
         scope: this.scope,
-        notes: this.notes,
+        metadata: this.metadata,
         hosts: this.hosts,
         log: this.log,
         count: this.counters.add,

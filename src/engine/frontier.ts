@@ -1,4 +1,4 @@
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import { groupsOf } from '../model/link-group.js';
 import { ProgressNote } from '../model/progress-note.js';
 import type { Request } from '../model/request.js';
@@ -20,7 +20,7 @@ const FAR_READ_AHEAD = 100_000;
 
 export interface FrontierOptions {
   store: Store;
-  notes: Notebook;
+  metadata: JobMetadata;
   filter: RequestFilter;
   budget: MemoryBudget;
   hosts: Pick<HostTable, 'spareSlots'>;
@@ -76,7 +76,7 @@ export class Frontier {
     this.keepsOrder = options.keepsOrder;
     this.#depthBarrier = options.maxDepth < Infinity ? new DepthBarrier(options.maxDepth, options.onLease) : undefined;
     this.#window = Math.max(MIN_WINDOW, 2 * options.concurrency);
-    this.#committer = new Committer(options.store, options.notes, (result, batch) => this.#onCommit(result, batch));
+    this.#committer = new Committer(options.store, options.metadata, (result, batch) => this.#onCommit(result, batch));
     this.#starts = new StartReader(
       options.starts,
       () => this.wake(),
@@ -98,8 +98,8 @@ export class Frontier {
   open(progress: Progress): void {
     this.progress = progress;
     this.#isOpen = true;
-    const { store, notes } = this.#options;
-    if (store.durable) this.#progressNote = new ProgressNote(notes, progress.counts.pages ?? 0);
+    const { store, metadata } = this.#options;
+    if (store.durable) this.#progressNote = new ProgressNote(metadata, progress.counts.pages ?? 0);
   }
 
   /** Lets so many pages be unsettled at once. */
@@ -172,7 +172,7 @@ export class Frontier {
     this.#sendUnleased(entries, {});
   }
 
-  /** Commits the counts, the unsaved notes and all that came before. False, with nothing done, if it is not open. */
+  /** Commits the counts, the unsaved metadata and all that came before. False, with nothing done, if it is not open. */
   async flush(takeCounts: () => Counts): Promise<boolean> {
     if (!this.#isOpen) return false;
     this.#sendUnleased([], takeCounts());
@@ -246,9 +246,9 @@ export class Frontier {
     return Math.max(0, Math.min(Math.min(slots, places) + hosts.spareSlots, pages));
   }
 
-  #handOut({ leases, notes, progress, rewound }: Leased): void {
+  #handOut({ leases, metadata, progress, rewound }: Leased): void {
     if (rewound) this.#options.filter.recent.forget();
-    if (notes !== undefined) this.#options.notes.load(notes);
+    if (metadata !== undefined) this.#options.metadata.load(metadata);
     this.progress = progress ?? { ...this.progress, queued: Math.max(0, this.progress.queued - leases.length) };
     if (leases.length > 0) this.#timesIdle = 0;
     this.#unsettled += leases.length;

@@ -48,7 +48,7 @@ export interface Source {
 /** Starts or resumes a crawl. No output is touched for a finished job, and nothing is fetched before all are open. */
 export async function startJob(crawl: Crawl, source: Source, openStages: () => Promise<void>): Promise<void> {
   crawlAttempt.note();
-  const { settings, log, signal, notes } = crawl;
+  const { settings, log, signal, metadata } = crawl;
   const { order, seen, maxPages, maxItems, again, retryFailed } = settings;
   if (settings.job === undefined && retryFailed)
     throw usageError('retryFailed (--retry-failed) needs the job that holds the failures.');
@@ -59,7 +59,7 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   const store = await openStore(settings.job, { order, seen: seenOptions, maxPages, maxItems, log, signal });
   crawl.closeAtEnd(store);
   let state = await store.open();
-  if (round === undefined && state.notes.has(RECRAWL_NOTE) && !(state.finished && again && !retryFailed))
+  if (round === undefined && state.metadata.has(RECRAWL_NOTE) && !(state.finished && again && !retryFailed))
     throw usageError(
       `The job ${hideCredentials(settings.job!)} is a recrawl, so it goes on only with recrawl (--recrawl).`,
     );
@@ -81,10 +81,10 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   // A finished job is emptied only once its outputs have agreed to a new run.
   const carried = state.finished && !again ? round!.carriedFrom(state) : undefined;
   if (state.finished) job.state = { ...state, counts: carried?.counts ?? {} };
-  notes.load(state.finished ? (carried?.notes ?? new Map()) : state.notes);
+  metadata.load(state.finished ? (carried?.metadata ?? new Map()) : state.metadata);
   round?.checkHistory((state.counts.pages ?? 0) > 0 && !(state.finished && again));
   crawl.resumed = !state.finished && (state.queued > 0 || Object.keys(state.counts).length > 0);
-  if (store.durable && notes.get(STARTED_AT) === undefined) notes.set(STARTED_AT, crawl.startedAt.toISOString());
+  if (store.durable && metadata.get(STARTED_AT) === undefined) metadata.set(STARTED_AT, crawl.startedAt.toISOString());
   source.check(crawl.resumed);
   if (settings.metrics !== undefined) await startMetrics(crawl, settings.metrics);
   // An archive is checked before the sinks are opened, and touched only after they have been.
@@ -130,9 +130,9 @@ function makeJob(
   source: Source,
   onEnd: (reason: EndReason) => void,
 ): Job {
-  const { settings, scope, log, notes, events, hosts, budget, counters } = crawl;
+  const { settings, scope, log, metadata, events, hosts, budget, counters } = crawl;
   const { maxDepth, stripParams, concurrency, maxPages, maxItems, order, render } = settings;
-  const traps = new TrapGuards(settings.allowTraps, notes, log);
+  const traps = new TrapGuards(settings.allowTraps, metadata, log);
   const filter = new RequestFilter({
     maxDepth,
     stripParams,
@@ -144,7 +144,7 @@ function makeJob(
   });
   const frontier: Frontier = new Frontier({
     store,
-    notes,
+    metadata,
     filter,
     budget,
     hosts,

@@ -7,11 +7,11 @@ export const STARTED_AT = 'started-at';
 
 /** What every output is told of its crawl. */
 export function outputContext(crawl: Crawl): Omit<SinkContext, 'position'> {
-  const { notes, settings, log, signal } = crawl;
+  const { metadata, settings, log, signal } = crawl;
   const { store } = crawl.job;
   const { job, existing } = settings;
   const spider = { name: crawl.spider?.name, schema: crawl.spider?.schema };
   const jobFolder = job === undefined || store.shared ? undefined : resolve(job);
-  const startedAt = new Date(notes.get(STARTED_AT) ?? crawl.startedAt);
+  const startedAt = new Date(metadata.get(STARTED_AT) ?? crawl.startedAt);
   return { durable: store.durable, existing, spider, startedAt, jobFolder, log, signal };
 }

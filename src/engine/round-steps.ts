@@ -7,7 +7,7 @@ import type { Visit } from './visit.js';
 export interface RoundSteps {
   /** What the next round takes over from a finished job. */
   carriedFrom(finished: JobState): Carried;
-  /** Once the job's notes are loaded, and before any output is touched. `isUsed`: the job has crawled before. */
+  /** Once the job's metadata is loaded, and before any output is touched. `isUsed`: the job has crawled before. */
   checkHistory(isUsed: boolean): void;
   /** Before a visit's download. False if it needs none. */
   begin(visit: Visit): Promise<boolean>;

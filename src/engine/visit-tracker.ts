@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { lengthOf } from '../http/packed-response.js';
 import { PageError } from '../model/errors.js';
 import { countLinks } from '../model/link-group.js';
-import { Roster } from '../model/roster.js';
+import { IndexedSet } from '../model/indexed-set.js';
 import { addCount, addCounts } from '../model/stats.js';
 import type { Entry, Lease, Store, Write } from '../model/store.js';
 import type { Counters } from './counters.js';
@@ -37,7 +37,7 @@ export interface TrackerParts {
 /** Follows each visit from its lease to its commit, and gives back what it holds on the way. */
 export class VisitTracker {
   /** Visits that have been made and not settled. */
-  readonly open = new Roster<Visit>();
+  readonly open = new IndexedSet<Visit>();
   readonly #parts: TrackerParts;
   readonly #inSteps = pLimit(STEPS_AT_ONCE);
 

@@ -53,7 +53,7 @@ export class Visit {
   /** @internal The crawl that it belongs to, for a stage that meets that crawl through it. */
   readonly owner: VisitOwner;
   /** @internal Its place in the set of open visits. */
-  rosterIndex = -1;
+  setIndex = -1;
   #links: readonly LinkGroup[] = [];
   #requests: readonly Request[] | undefined;
 

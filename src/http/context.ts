@@ -1,5 +1,5 @@
 import type { Logger } from '../model/logger.js';
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import type { Response } from '../model/response.js';
 import type { Scope } from '../url/scope.js';
 import type { HostTable } from './hosts/host-table.js';
@@ -15,7 +15,7 @@ export interface Allowance {
 /** What downloading needs from the crawl around it. */
 export interface FetchContext {
   scope: Scope;
-  notes: Notebook;
+  metadata: JobMetadata;
   hosts: HostTable;
   log: Logger;
   count(this: void, name: string, amount?: number): void;

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Tough from 'tough-cookie';
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import { escapeBytes } from '../url/escape-bytes.js';
 import { hostnameOf } from '../url/parts.js';
 import { splitPair } from './header-text.js';
@@ -19,15 +19,15 @@ const tough = (): typeof Tough => (library ??= createRequire(import.meta.url)('t
 
 /** A crawl's cookie jars, by name. Each cookie is one note, so that it is saved with the job and reaches other workers. */
 export class CookieJars {
-  readonly #notes: Notebook;
+  readonly #metadata: JobMetadata;
   readonly #jars = new Map<string, { jar: Tough.CookieJar; store: Tough.MemoryCookieStore }>();
   /** Each cookie's note by its place, the longest unchanged first. */
   readonly #saved = new Map<string, string>();
   #bytes = 0;
 
-  constructor(notes: Notebook) {
-    this.#notes = notes;
-    notes.watch(NOTE, (key, note) => this.#load(key, note));
+  constructor(metadata: JobMetadata) {
+    this.#metadata = metadata;
+    metadata.watch(NOTE, (key, note) => this.#load(key, note));
   }
 
   /** The `Cookie` header for `url`; empty if there is none. */
@@ -83,7 +83,7 @@ export class CookieJars {
   }
 
   #save(key: string, note: string | undefined): void {
-    if (note !== this.#saved.get(key)) this.#notes.set(NOTE + key, note);
+    if (note !== this.#saved.get(key)) this.#metadata.set(NOTE + key, note);
     if (note === undefined) this.#load(key, undefined);
     else this.#account(key, note);
   }

@@ -55,15 +55,15 @@ export class Downloader {
     // No page of such a crawl could succeed, so it ends before it fetches one or touches an output.
     if (settings.render) findChromium(settings.browser?.executablePath);
     setMaxListeners(0, this.#closing.signal);
-    const { scope, notes, hosts, log } = context;
+    const { scope, metadata, hosts, log } = context;
     const { builtIns = {}, middleware = [] } = settings;
     const builtIn = (name: BuiltInName, make: () => Middleware | false): Middleware | false => {
       const replacement = builtIns[name];
       return replacement === undefined ? make() : replacement && checked(replacement);
     };
     const own = crawlHeaders(settings);
-    const jars = new CookieJars(notes);
-    const logins = new Logins(notes);
+    const jars = new CookieJars(metadata);
+    const logins = new Logins(metadata);
     if (hasCredentials(settings)) scope.guardCredentials([settings.credentialsFor ?? []].flat());
     const users = middleware.map(checked);
     const dialer = new Dialer(settings, scope);
@@ -124,7 +124,7 @@ export class Downloader {
   /** Checks the file of the `warc` option. Once the recorder is started, it is given every exchange. */
   async checkArchive(output: Omit<SinkContext, 'position'>): Promise<Recorder> {
     const { Recorder } = await import('./warc/recorder.js');
-    const recorder = await Recorder.check(this.#settings.warc!, { ...output, notes: this.#context.notes });
+    const recorder = await Recorder.check(this.#settings.warc!, { ...output, metadata: this.#context.metadata });
     return (this.#client.recorder = recorder);
   }
 

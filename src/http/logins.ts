@@ -1,4 +1,4 @@
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import type { Request } from '../model/request.js';
 import { withoutCredentials } from '../model/response.js';
 import { originOf } from '../url/parts.js';
@@ -9,12 +9,12 @@ import { basicAuth } from './credentials.js';
  * skips its start pages. It keeps none from `setup`, which runs again.
  */
 export class Logins {
-  readonly #notes: Notebook;
+  readonly #metadata: JobMetadata;
   readonly #byOrigin = new Map<string, string | undefined>();
 
-  constructor(notes: Notebook) {
-    this.#notes = notes;
-    notes.watch('login/', (origin, login) => this.#byOrigin.set(origin, login));
+  constructor(metadata: JobMetadata) {
+    this.#metadata = metadata;
+    metadata.watch('login/', (origin, login) => this.#byOrigin.set(origin, login));
   }
 
   /** Takes the login of a URL that the user gave. It must see a request before any redirect is followed. */
@@ -42,7 +42,7 @@ export class Logins {
 
   #keep({ url, source }: Request, login: string): void {
     this.#byOrigin.set(originOf(url), login);
-    if (source !== 'setup') this.#notes.set(`login/${originOf(url)}`, login);
+    if (source !== 'setup') this.#metadata.set(`login/${originOf(url)}`, login);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Notebook } from './notebook.js';
+import type { JobMetadata } from './job-metadata.js';
 
 /** The name of the note that tells a reader of a job when it last moved. Jobs store it: mind their formats. */
 export const PROGRESS_NOTE = 'progress';
@@ -29,16 +29,16 @@ export interface Movement {
 
 /** Keeps a job's progress note up to date. */
 export class ProgressNote {
-  readonly #notes: Notebook;
+  readonly #metadata: JobMetadata;
   #older: Mark;
   #newer: Mark;
   #savedAt = 0;
 
-  constructor(notes: Notebook, pages: number) {
-    this.#notes = notes;
+  constructor(metadata: JobMetadata, pages: number) {
+    this.#metadata = metadata;
     this.#older = this.#newer = { at: Date.now(), pages };
     // A job that is started again and again without getting anywhere must not look alive.
-    if (notes.get(PROGRESS_NOTE) === undefined) this.#save(this.#newer.at);
+    if (metadata.get(PROGRESS_NOTE) === undefined) this.#save(this.#newer.at);
   }
 
   /** A page has ended, after this many in the whole job. */
@@ -51,7 +51,7 @@ export class ProgressNote {
   }
 
   #save(at: number): void {
-    this.#notes.set(PROGRESS_NOTE, JSON.stringify({ at, from: this.#older } satisfies Saved));
+    this.#metadata.set(PROGRESS_NOTE, JSON.stringify({ at, from: this.#older } satisfies Saved));
   }
 }
 

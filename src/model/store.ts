@@ -95,8 +95,8 @@ export type Outcome =
 export const HISTORY_TABLES = ['pages', 'links', 'items'] as const;
 export type HistoryTable = (typeof HISTORY_TABLES)[number];
 
-/** One change to the history or the notes. `undefined` deletes the key. */
-export type Write = readonly [table: HistoryTable | 'notes', key: string, value: string | undefined];
+/** One change to the history or the metadata. `undefined` deletes the key. */
+export type Write = readonly [table: HistoryTable | 'metadata', key: string, value: string | undefined];
 
 /** One part of a table. Without a `cursor`, it is the last. */
 export interface Scanned {
@@ -106,7 +106,7 @@ export interface Scanned {
 
 /** What a job's next round starts with, besides the history. */
 export interface Carried {
-  readonly notes: ReadonlyMap<string, string>;
+  readonly metadata: ReadonlyMap<string, string>;
   readonly counts: Readonly<Counts>;
 }
 
@@ -119,17 +119,17 @@ export interface Settlement {
   readonly entries: readonly Entry[];
   /** Added to the job's counts. `pages` and `items` are what the limits go by. */
   readonly counts: Readonly<Counts>;
-  /** They take effect in order, before the commit's own notes. */
+  /** They take effect in order, before the commit's own metadata. */
   readonly writes?: readonly Write[] | undefined;
 }
 
 /** Small named texts that are saved with a job: sink positions, cookies, start hosts. `undefined` deletes one. */
-export type Notes = ReadonlyMap<string, string | undefined>;
+export type MetadataChanges = ReadonlyMap<string, string | undefined>;
 
 /** All of it takes effect, or none. */
 export interface Commit {
   readonly settlements: readonly Settlement[];
-  readonly notes: Notes;
+  readonly metadata: MetadataChanges;
 }
 
 export interface Progress {
@@ -155,8 +155,8 @@ export interface Leased {
    * that waits is for hosts under a long pause (`paused`).
    */
   readonly end?: 'empty' | 'paused' | 'max-pages' | 'max-items' | undefined;
-  /** Notes that other workers changed since the last call. */
-  readonly notes?: Notes | undefined;
+  /** What other workers changed since the last call. */
+  readonly metadata?: MetadataChanges | undefined;
   /** Where other workers move the job on: how far it is now. */
   readonly progress?: Progress | undefined;
   /** The store's server restarted with an older state: requests that were committed may no longer be seen. */
@@ -168,7 +168,7 @@ export interface JobState extends Progress {
   readonly runId: string;
   /** Whether `finish` was called and nothing has been queued since. */
   readonly finished: boolean;
-  readonly notes: ReadonlyMap<string, string>;
+  readonly metadata: ReadonlyMap<string, string>;
 }
 
 /** What `crawlpipe status` shows. */

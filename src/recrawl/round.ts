@@ -19,7 +19,7 @@ import { lastmodKey, PageVisit } from './page-visit.js';
 const MAX_AGE_MS = 7 * 24 * 3600_000;
 const MOST_WARNINGS = 5;
 const LASTMODS_AT_ONCE = 1000;
-/** The notes that outlive a round: where the outputs stand, and the state. Cookies and the like start afresh. */
+/** The metadata that outlives a round: where the outputs stand, and the state. Cookies and the like start afresh. */
 const KEPT_NOTES = ['sink/', 'sink-at/', 'warc/', 'warc-at/', STARTED_AT, STATE_NOTE, RECRAWL_NOTE];
 
 /** One round of a recrawl, which is one run of its job. */
@@ -51,16 +51,16 @@ export class Round implements RoundSteps, RoundContext {
     return (this.crawl.job.state.counts[EARLIER_ROUNDS] ?? 0) + 1;
   }
 
-  carriedFrom({ notes, counts }: JobState): Carried {
-    const kept = [...notes].filter(([name]) => KEPT_NOTES.some((start) => name.startsWith(start)));
-    return { notes: new Map(kept), counts: countsAfter(roundsIn(counts)) };
+  carriedFrom({ metadata, counts }: JobState): Carried {
+    const kept = [...metadata].filter(([name]) => KEPT_NOTES.some((start) => name.startsWith(start)));
+    return { metadata: new Map(kept), counts: countsAfter(roundsIn(counts)) };
   }
 
   /** A history can be compared only in the way that it was made. */
   checkHistory(isUsed: boolean): void {
-    const { notes, log } = this.crawl;
+    const { metadata, log } = this.crawl;
     const kind = `the key ${this.comparison.key.join(', ')}${this.additionsOnly ? ' and additions only' : ''}`;
-    const known = notes.get(RECRAWL_NOTE);
+    const known = metadata.get(RECRAWL_NOTE);
     if (known !== undefined && known !== kind) {
       throw usageError(
         `This job's earlier rounds had ${known}, and this one has ${kind}. Use the same, or another job; --again starts a finished one anew.`,
@@ -68,7 +68,7 @@ export class Round implements RoundSteps, RoundContext {
     }
     if (known === undefined && isUsed)
       log.warn('the job has no history of its earlier pages, so a round gives their items once more, as added.');
-    notes.set(RECRAWL_NOTE, kind);
+    metadata.set(RECRAWL_NOTE, kind);
   }
 
   async begin(visit: Visit): Promise<boolean> {

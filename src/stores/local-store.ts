@@ -163,12 +163,12 @@ export class LocalStore implements Store {
     return admitted;
   }
 
-  async commit({ settlements, notes }: Commit): Promise<Committed> {
+  async commit({ settlements, metadata }: Commit): Promise<Committed> {
     let lost = 0;
     this.#storage.use(() => {
       for (const settlement of settlements) if (!this.#settle(settlement)) lost++;
       for (const [host, end] of this.#scheduler.takeNewPauses()) this.#job.pauses?.set(host, String(end));
-      for (const [key, value] of notes) this.#write(['notes', key, value]);
+      for (const [key, value] of metadata) this.#write(['metadata', key, value]);
     });
     this.#commitsUnderWay++;
     await this.#storage.flush();
@@ -238,9 +238,9 @@ export class LocalStore implements Store {
   }
 
   #write([name, key, value]: Write): void {
-    const table = name === 'notes' ? this.#job.notes : this.#job.history![name];
+    const table = name === 'metadata' ? this.#job.metadata : this.#job.history![name];
     if (value === undefined) table.delete(key);
-    else if (name === 'notes') table.set(detach(key), detach(value));
+    else if (name === 'metadata') table.set(detach(key), detach(value));
     else table.set(key, value);
   }
 
@@ -291,8 +291,8 @@ export class LocalStore implements Store {
   async #state(): Promise<JobState> {
     await this.#storage.flush();
     const { runId, finished } = this.#job.header;
-    const notes = this.#storage.use(() => new Map(this.#job.notes.entries()));
-    return { ...this.#progress(), runId, finished, notes };
+    const metadata = this.#storage.use(() => new Map(this.#job.metadata.entries()));
+    return { ...this.#progress(), runId, finished, metadata };
   }
 }
 

@@ -94,7 +94,7 @@ export interface JobContents {
   readonly remembered: Pick<Table, 'get' | 'set'>;
   /** The requests that failed for good, by id. */
   readonly failed: Table;
-  readonly notes: Table;
+  readonly metadata: Table;
   /** Missing where there can be no later round. */
   readonly history?: Readonly<Record<HistoryTable, LargeTable>>;
   /** By host: when its `Retry-After` ends. Missing where no later run could read it. */

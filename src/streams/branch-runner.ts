@@ -61,14 +61,14 @@ export class BranchRunner {
   /** Finds out whether the sink can be used, and changes nothing. */
   async check(): Promise<void> {
     const { driver } = this.#parts;
-    const { job, notes } = this.#crawl;
+    const { job, metadata } = this.#crawl;
     const { store } = job;
     if (driver === undefined) return;
     // Each worker of a shared job has files of its own, and the same path means another file on another machine.
     const place = driver.path === undefined ? driver.name : store.shared ? `${hostname()}:${driver.path}` : driver.path;
     if (driver.path !== undefined) await store.own(place);
     if (driver.path !== undefined && !store.shared) this.#aliases = [`sink-at/${place}`, `sink-at/${driver.name}`];
-    this.#noteKey = this.#aliases.map((alias) => notes.get(alias)).find(Boolean) ?? `sink/${place}`;
+    this.#noteKey = this.#aliases.map((alias) => metadata.get(alias)).find(Boolean) ?? `sink/${place}`;
     if (job.state.counts[`stored/${driver.name}`]) job.expectations.noteTaken(driver.name);
     await this.#ask(() => driver.check?.(this.#context()));
   }
@@ -78,7 +78,7 @@ export class BranchRunner {
     for (const step of steps) await openStep(step, this.#crawl);
     await this.#ask(() => driver?.open?.(this.#context()));
     this.#isOpen = true;
-    for (const alias of this.#aliases) this.#crawl.notes.set(alias, this.#noteKey);
+    for (const alias of this.#aliases) this.#crawl.metadata.set(alias, this.#noteKey);
     this.savePosition();
   }
 
@@ -117,7 +117,7 @@ export class BranchRunner {
   /** To be called in the same turn as the pages are settled, so that one commit holds both. */
   savePosition(): void {
     if (this.#position !== undefined && this.#crawl.job.store.durable)
-      this.#crawl.notes.set(this.#noteKey, JSON.stringify(this.#position));
+      this.#crawl.metadata.set(this.#noteKey, JSON.stringify(this.#position));
     this.#position = undefined;
   }
 
@@ -142,7 +142,7 @@ export class BranchRunner {
   }
 
   #context(): SinkContext {
-    const saved = this.#crawl.notes.get(this.#noteKey);
+    const saved = this.#crawl.metadata.get(this.#noteKey);
     return { ...outputContext(this.#crawl), position: saved === undefined ? undefined : (JSON.parse(saved) as Json) };
   }
 

@@ -1,5 +1,5 @@
 import type { Logger } from '../model/logger.js';
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import { linksPastTheEnd } from './calendar.js';
 import type { Evidence } from './evidence.js';
 import { isEndless } from './growth.js';
@@ -24,9 +24,9 @@ export class TrapGuards {
   readonly #sessions: Sessions;
   readonly #samePages: SamePages;
 
-  constructor(allowed: boolean | readonly Trap[] | undefined, notebook: Notebook, log: Logger) {
+  constructor(allowed: boolean | readonly Trap[] | undefined, metadata: JobMetadata, log: Logger) {
     this.#allowed = new Set(allowed === true ? TRAPS : allowed || []);
-    this.#notes = new TrapNotes(notebook);
+    this.#notes = new TrapNotes(metadata);
     this.#sessions = new Sessions(this.#notes);
     this.#samePages = new SamePages(log);
   }

@@ -1,21 +1,21 @@
 import type { Json } from '../model/json.js';
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import { Recent } from '../model/recent.js';
 
 const PREFIX = 'traps/';
 const MOST_REMEMBERED = 10_000;
-/** A job's notes are all held in memory. Past this, each process finds a further trap for itself. */
+/** A job's metadata is all held in memory. Past this, each process finds a further trap for itself. */
 const MOST_SAVED = 5000;
 
 /** What the guards have learnt, within a bound. What is saved reaches a resumed job, and the job's other workers. */
 export class TrapNotes {
-  readonly #notebook: Notebook;
+  readonly #metadata: JobMetadata;
   readonly #remembered = new Recent<unknown>(MOST_REMEMBERED);
   readonly #saved = new Map<string, unknown>();
 
-  constructor(notebook: Notebook) {
-    this.#notebook = notebook;
-    notebook.watch(PREFIX, (key, value) => {
+  constructor(metadata: JobMetadata) {
+    this.#metadata = metadata;
+    metadata.watch(PREFIX, (key, value) => {
       if (value !== undefined) this.#saved.set(key, JSON.parse(value));
     });
   }
@@ -37,6 +37,6 @@ export class TrapNotes {
   save(key: string, value: Json): void {
     if (this.#saved.size >= MOST_SAVED && !this.#saved.has(key)) return this.#remembered.set(key, value);
     this.#saved.set(key, value);
-    this.#notebook.set(PREFIX + key, JSON.stringify(value));
+    this.#metadata.set(PREFIX + key, JSON.stringify(value));
   }
 }

@@ -1,5 +1,5 @@
 import { usageError } from '../model/errors.js';
-import type { Notebook } from '../model/notebook.js';
+import type { JobMetadata } from '../model/job-metadata.js';
 import type { Request } from '../model/request.js';
 import { OneSite } from './one-site.js';
 import { hostnameOf, hostOf, originOf } from './parts.js';
@@ -32,7 +32,7 @@ export class Domains {
 /** Where a crawl may go, and which hosts the user named. What it learns is saved with the job. */
 export class Scope {
   readonly #allowed: Domains | undefined;
-  readonly #notes: Notebook;
+  readonly #metadata: JobMetadata;
   /** The start hosts, and the hosts that they redirect to. */
   readonly #home = new Domains();
   readonly #startHostnames = new Set<string>();
@@ -43,12 +43,12 @@ export class Scope {
   #mayHaveCredentials: ((url: string) => boolean) | undefined;
   #listedSite: OneSite | undefined;
 
-  constructor(allowedDomains: readonly string[] | undefined, notes: Notebook) {
+  constructor(allowedDomains: readonly string[] | undefined, metadata: JobMetadata) {
     this.#allowed = allowedDomains?.length ? new Domains(allowedDomains) : undefined;
-    this.#notes = notes;
-    notes.watch('start/', (origin) => this.#addOrigin(origin));
-    notes.watch('sitemaps/', (hostname) => this.#sitemapHostnames.add(hostname));
-    notes.watch('home/', (hostname) => this.#home.add(hostname));
+    this.#metadata = metadata;
+    metadata.watch('start/', (origin) => this.#addOrigin(origin));
+    metadata.watch('sitemaps/', (hostname) => this.#sitemapHostnames.add(hostname));
+    metadata.watch('home/', (hostname) => this.#home.add(hostname));
   }
 
   /** Records a URL that the user named. */
@@ -56,7 +56,7 @@ export class Scope {
     const origin = originOf(url);
     if (this.#startOrigins.has(origin)) return;
     this.#addOrigin(origin);
-    this.#notes.set(`start/${origin}`, '');
+    this.#metadata.set(`start/${origin}`, '');
   }
 
   /** Says that the crawl has credentials, and for which hosts if the user named them. */
@@ -85,7 +85,7 @@ export class Scope {
     const hostname = hostnameOf(url);
     if (this.#home.covers(hostname)) return;
     this.#home.add(hostname);
-    this.#notes.set(`home/${hostname}`, '');
+    this.#metadata.set(`home/${hostname}`, '');
   }
 
   /** Records a sitemap that a robots.txt names. Its host may serve sitemaps, and is not in scope for anything else. */
@@ -93,7 +93,7 @@ export class Scope {
     const hostname = hostnameOf(url);
     if (this.allows('sitemap', url)) return;
     this.#sitemapHostnames.add(hostname);
-    this.#notes.set(`sitemaps/${hostname}`, '');
+    this.#metadata.set(`sitemaps/${hostname}`, '');
   }
 
   /** Whether a request from `source` may go to `url`, as its first hop or a later one. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { CookieJars } from '#src/http/cookie-jars';
-import { Notebook } from '#src/model/notebook';
+import { JobMetadata } from '#src/model/job-metadata';
 import { send, serve } from '../support/site.js';
 import { open } from './support.js';
 
@@ -18,7 +18,7 @@ test.each([
   ['a=1; Domain=shop.test', 'http://shop.test/', 'http://www.shop.test/', 'a=1'],
   ['a=1', 'http://example.com.:81/', 'http://example.com./', 'a=1'],
 ])('%j from %s, asked for at %s', (line, from, to, header) => {
-  const jars = new CookieJars(new Notebook());
+  const jars = new CookieJars(new JobMetadata());
   jars.set('', line, from);
   expect(jars.header('', to)).toBe(header);
 });

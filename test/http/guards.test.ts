@@ -2,7 +2,7 @@ import dns from 'node:dns';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { isPrivateAddress, isPrivateName } from '#src/http/client/addresses';
-import { Notebook } from '#src/model/notebook';
+import { JobMetadata } from '#src/model/job-metadata';
 import { scratch } from '../support/scratch.js';
 import { redirect, serve } from '../support/site.js';
 import { open } from './support.js';
@@ -101,9 +101,9 @@ describe('credentials', () => {
     expect((await web.fetch(start, { source: 'start' })).url).toBe(site.url());
     await web.fetch(site.url('/a'));
     await web.fetch(other.url(), { referrer: start });
-    const notes = new Notebook();
-    notes.load(web.notes.takeUnsaved());
-    await open(site.origin, { obeyRobots: false }, { notes }).fetch('/b');
+    const metadata = new JobMetadata();
+    metadata.load(web.metadata.takeUnsaved());
+    await open(site.origin, { obeyRobots: false }, { metadata }).fetch('/b');
 
     const basic = `Basic ${btoa('ann:p@ss')}`;
     expect(site.log.map((hit) => hit.headers.authorization)).toEqual([basic, basic, basic, basic]);

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { describe, expect, test, vi } from 'vitest';
 import { PageError, Response } from 'crawlpipe';
-import { Notebook } from '#src/model/notebook';
+import { JobMetadata } from '#src/model/job-metadata';
 import { startNode } from '../support/command.js';
 import { inTurn, redirect, send, serve } from '../support/site.js';
 import { deadOrigin, hangUp, open, silence } from './support.js';
@@ -107,16 +107,16 @@ describe('cookies', () => {
     expect(await web.text('/', { headers: { cookie: 'b=own' } })).toBe('b=own; session=renewed');
   });
 
-  test('changes, and only changes, travel through the notes', async () => {
+  test('changes, and only changes, travel through the metadata', async () => {
     const { origin } = await cookieSite();
-    const notes = new Notebook();
-    const [first, second] = [open(origin), open(origin, {}, { notes })];
+    const metadata = new JobMetadata();
+    const [first, second] = [open(origin), open(origin, {}, { metadata })];
     await first.fetch(setting('a=1', 'b=1'), { jar: 'named' });
-    notes.load(first.notes.takeUnsaved());
+    metadata.load(first.metadata.takeUnsaved());
     expect(await second.text('/', { jar: 'named' })).toBe('a=1; b=1');
     await first.fetch(setting('a=1', 'b=; Expires=Thu, 01 Jan 1970 00:00:00 GMT'), { jar: 'named' });
-    const changes = first.notes.takeUnsaved();
-    notes.load(changes);
+    const changes = first.metadata.takeUnsaved();
+    metadata.load(changes);
     expect([changes.size, await second.text('/', { jar: 'named' })]).toEqual([1, 'a=1']);
   });
 
@@ -196,12 +196,12 @@ test('close ends downloads, waits for a slot and waits between tries, and leaves
     import { Downloader } from '${dist}http/downloader.js';
     import { HostTable } from '${dist}http/hosts/host-table.js';
     import { FETCH_DEFAULTS } from '${dist}model/fetch-options.js';
-    import { Notebook } from '${dist}model/notebook.js';
+    import { JobMetadata } from '${dist}model/job-metadata.js';
     import { Request } from '${dist}model/request.js';
     import { Scope } from '${dist}url/scope.js';
-    const notes = new Notebook();
+    const metadata = new JobMetadata();
     const count = () => setImmediate(() => (results.push(get('/waits')), setImmediate(close)));
-    const context = { notes, scope: new Scope(['127.0.0.1'], notes), log: console, count };
+    const context = { metadata, scope: new Scope(['127.0.0.1'], metadata), log: console, count };
     const settings = { ...FETCH_DEFAULTS, proxy: false };
     const downloader = new Downloader(settings, { ...context, hosts: new HostTable(settings, context) });
     const get = (path) => downloader.download(new Request({ url: '${site.origin}' + path })).catch((error) => error.code);

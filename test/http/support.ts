@@ -5,15 +5,15 @@ import { Request } from 'crawlpipe';
 import { Downloader } from '#src/http/downloader';
 import { HostTable } from '#src/http/hosts/host-table';
 import { FETCH_DEFAULTS } from '#src/model/fetch-options';
-import { Notebook } from '#src/model/notebook';
+import { JobMetadata } from '#src/model/job-metadata';
 import { Scope } from '#src/url/scope';
 import type { Reply } from '../support/site.js';
 import { issue } from './authority.js';
 
 /** A Downloader whose start URL is `start`, closed when the test ends. Paths are taken as relative to `start`. */
 export function open(start: string, { allowedDomains, ...options }: Record<string, unknown> = {}, extra = {}) {
-  const { notes = new Notebook() } = extra as { notes?: Notebook };
-  const scope = new Scope(allowedDomains as string[] | undefined, notes);
+  const { metadata = new JobMetadata() } = extra as { metadata?: JobMetadata };
+  const scope = new Scope(allowedDomains as string[] | undefined, metadata);
   scope.addStart(new URL(start).href);
   const counts: Record<string, number> = {};
   const warnings: string[] = [];
@@ -21,7 +21,7 @@ export function open(start: string, { allowedDomains, ...options }: Record<strin
   const count = (name: string, amount = 1) => void (counts[name] = (counts[name] ?? 0) + amount);
   const settings = { ...FETCH_DEFAULTS, proxy: false as const, ...options };
   const hosts = new HostTable(settings, { log, count });
-  const downloader = new Downloader(settings, { scope, notes, hosts, log, count, ...extra });
+  const downloader = new Downloader(settings, { scope, metadata, hosts, log, count, ...extra });
   onTestFinished(() => downloader.close());
 
   const request = (url: string, fields = {}) => new Request({ url: new URL(url, start).href, ...fields });
@@ -30,7 +30,7 @@ export function open(start: string, { allowedDomains, ...options }: Record<strin
     downloader,
     hosts,
     scope,
-    notes,
+    metadata,
     counts,
     warnings,
     request,

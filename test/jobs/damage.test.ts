@@ -12,14 +12,14 @@ const FLIPS = Number(process.env.FLIPS ?? 80);
 /** All that a resumed job gives. */
 async function contentsOf(dir) {
   const job = await open(dir);
-  const { notes, counts } = await job.store.retryFailed();
+  const { metadata, counts } = await job.store.retryFailed();
   const { queued } = await job.add(['a/0', 'a/failed', 'b/delayed', ...series('c/', 20)]);
   const requests = [];
   for (const lease of await job.leaseAll())
     requests.push([nameOf(lease), lease.request.data, await job.store.claim(lease, 'items', printOf('x/0'))]);
   const remembered = await job.store.remember('key', 'second');
   await job.store.close();
-  return { notes, counts, queued, requests: inOrder(requests), remembered };
+  return { metadata, counts, queued, requests: inOrder(requests), remembered };
 }
 
 test('whichever bit is flipped, a job gives all that it held or says that it is damaged', async () => {
@@ -29,7 +29,7 @@ test('whichever bit is flipped, a job gives all that it held or says that it is 
   const [first, second] = await job.lease();
   await job.store.claim(first, 'items', printOf('x/0'));
   await job.store.remember('key', 'first');
-  await job.end(first, { ...failed(first), notes: { position: '1234' } });
+  await job.end(first, { ...failed(first), metadata: { position: '1234' } });
   await job.end(second, { ...again(second, 1), entries: [entry('a/0', { data: 'data' }), ...series('c/', 20)] });
   await job.store.close();
   const bytes = fs.readFileSync(path('whole', 'job.db'));

@@ -41,11 +41,12 @@ const toEntries = (entries) => entries.map((one) => (typeof one === 'string' ? e
 export async function drive(store) {
   onTestFinished(() => store.close());
   const state = await store.open();
-  const commit = (settlements, notes = {}) => store.commit({ settlements, notes: new Map(Object.entries(notes)) });
+  const commit = (settlements, metadata = {}) =>
+    store.commit({ settlements, metadata: new Map(Object.entries(metadata)) });
   const lease = async (max = 1000) => (await store.lease(max)).leases;
   const add = (entries) => commit([{ lease: undefined, outcome: DONE, entries: toEntries(entries), counts: {} }]);
-  const settle = (held, { outcome = DONE, entries = [], counts = {}, notes = {} } = {}) =>
-    commit([{ lease: held, outcome, entries: toEntries(entries), counts }], notes);
+  const settle = (held, { outcome = DONE, entries = [], counts = {}, metadata = {} } = {}) =>
+    commit([{ lease: held, outcome, entries: toEntries(entries), counts }], metadata);
 
   /** Releases and settles. */
   function end(held, settlement = {}) {

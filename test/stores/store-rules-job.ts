@@ -179,10 +179,10 @@ export function ends(start) {
     await job.add(['a/0']);
     const held = await job.next();
     await job.store.claim(held, 'items', printOf('x/0'));
-    await job.end(held, { ...failed(held), notes: { position: '1' } });
+    await job.end(held, { ...failed(held), metadata: { position: '1' } });
     await job.store.finish();
     const state = await job.store.restart('second');
-    expect([state.runId, state.finished, state.counts, state.notes]).toEqual(['second', false, {}, new Map()]);
+    expect([state.runId, state.finished, state.counts, state.metadata]).toEqual(['second', false, {}, new Map()]);
     expect((await job.store.retryFailed()).queued).toBe(0);
     await job.add(['b/0', 'a/0']);
     const leases = await job.lease();
@@ -198,19 +198,19 @@ export function ends(start) {
 }
 
 export function resuming(newJob, kinds) {
-  test('queues, counts and notes are kept, and unsettled leases return with their claims', async () => {
+  test('queues, counts and metadata are kept, and unsettled leases return with their claims', async () => {
     const open = await newJob();
     const first = await open();
     const longKey = 'k'.repeat(5000);
     await first.add(series('a/', 3));
     await first.commit([], { kept: '汉', gone: 'x', empty: '', [longKey]: 'long' });
-    await first.end(await first.next(), { counts: { pages: 1 }, notes: { gone: undefined } });
+    await first.end(await first.next(), { counts: { pages: 1 }, metadata: { gone: undefined } });
     await first.store.claim(await first.next(), 'items', printOf('x/0'));
     await first.store.close();
 
     const second = await open();
     expect(second.state).toMatchObject({ runId: first.state.runId, queued: 2, counts: { pages: 1 }, finished: false });
-    expect(Object.fromEntries(second.state.notes)).toEqual({ kept: '汉', empty: '', [longKey]: 'long' });
+    expect(Object.fromEntries(second.state.metadata)).toEqual({ kept: '汉', empty: '', [longKey]: 'long' });
     const leases = await second.leaseAll();
     expect(leases.map(nameOf)).toEqual(['a/1', 'a/2']);
     expect(await second.store.claim(leases[1], 'items', printOf('x/0'))).toBe(false);

@@ -4,7 +4,7 @@ import { again, entry, FREE, nameOf, series } from './store-kit.js';
 export function queues(start) {
   test('a new job is empty', async () => {
     const { store, state } = await start();
-    expect(state).toMatchObject({ counts: {}, queued: 0, finished: false, possiblySkipped: 0, notes: new Map() });
+    expect(state).toMatchObject({ counts: {}, queued: 0, finished: false, possiblySkipped: 0, metadata: new Map() });
     expect(await store.lease(5)).toMatchObject({ leases: [], end: 'empty' });
   });
 

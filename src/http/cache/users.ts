@@ -1,4 +1,4 @@
-import type { Notebook } from '../../model/notebook.js';
+import type { JobMetadata } from '../../model/job-metadata.js';
 import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { fingerprint, idOf } from '../../url/fingerprint.js';
@@ -22,14 +22,14 @@ const NOTE = 'cache-login/';
  * them. So a jar stands for the logins that were made with it.
  */
 export class Users {
-  readonly #notes: Notebook;
+  readonly #metadata: JobMetadata;
   readonly #certificate: string | undefined;
   readonly #loginsByJar = new Map<string, Set<string>>();
 
-  constructor(notes: Notebook, clientCertificate: string | undefined) {
-    this.#notes = notes;
+  constructor(metadata: JobMetadata, clientCertificate: string | undefined) {
+    this.#metadata = metadata;
     this.#certificate = clientCertificate && idOf(clientCertificate);
-    notes.watch(NOTE, (key) => this.#add(...(JSON.parse(key) as [string, string])));
+    metadata.watch(NOTE, (key) => this.#add(...(JSON.parse(key) as [string, string])));
   }
 
   /** Empty for a request without credentials. */
@@ -54,7 +54,7 @@ export class Users {
     const entry: [string, string] = [request.jar || '', idOf(login)];
     this.#add(...entry);
     // `setup` runs again after a resume, and a callback's login does not.
-    if (request.source !== 'setup') this.#notes.set(NOTE + JSON.stringify(entry), '');
+    if (request.source !== 'setup') this.#metadata.set(NOTE + JSON.stringify(entry), '');
   }
 
   #add(jar: string, login: string): void {

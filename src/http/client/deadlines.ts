@@ -1,4 +1,4 @@
-import { Roster } from '../../model/roster.js';
+import { IndexedSet } from '../../model/indexed-set.js';
 import { closed } from '../failures.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
 import type { Exchange } from './exchange.js';
@@ -8,7 +8,7 @@ const PAUSED_LOOK_MS = 250;
 
 /** Ends the exchanges that overrun, with one timer for them all. */
 export class Deadlines {
-  readonly #open = new Roster<Exchange>();
+  readonly #open = new IndexedSet<Exchange>();
   #timer: NodeJS.Timeout | undefined;
   #wakesAt = Infinity;
 

@@ -32,7 +32,7 @@ export class Exchange implements Download {
   readonly connection: Connection;
   readonly startedAt = performance.now();
   deadline: number;
-  rosterIndex = -1;
+  setIndex = -1;
   /** When the request was written; 0 while connecting. */
   sentAt = 0;
   atMostMs = 0;

@@ -4,7 +4,7 @@ import type { Logger } from '../../model/logger.js';
 import { Recent } from '../../model/recent.js';
 import type { Request } from '../../model/request.js';
 import type { ResponseHeaders } from '../../model/response.js';
-import { Roster } from '../../model/roster.js';
+import { IndexedSet } from '../../model/indexed-set.js';
 import type { PausedHost } from '../../model/stats.js';
 import { LONG_PAUSE_MS, type Pace, type SharedSlots, type Slot } from '../../model/store.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
@@ -44,7 +44,7 @@ export class Turn {
   progress = 0;
   stillLooks = 0;
   isHeldUp = false;
-  rosterIndex = -1;
+  setIndex = -1;
 
   constructor(host: Host) {
     this.host = host;
@@ -72,7 +72,7 @@ export class HostTable {
   readonly #hosts = new Recent<Host>(REMEMBERED_HOSTS, {
     isPinned: (host) => host.isBusy || host.waitMs(true) > 0 || host.health.isAway,
   });
-  readonly #turns = new Roster<Turn>();
+  readonly #turns = new IndexedSet<Turn>();
   /** Hosts that wait for nothing but room under `concurrency`, in turn. */
   readonly #crowdedOut = new Set<Host>();
   /** Those that have been paused, and may be still. */

@@ -27,7 +27,7 @@ export function cache(
   context: FetchContext,
 ): Middleware {
   const folder = CacheFolder.open(dir);
-  const users = new Users(context.notes, settings.clientCertificate?.cert);
+  const users = new Users(context.metadata, settings.clientCertificate?.cert);
   let hasWarned = false;
 
   function idFor(request: Request): string {

@@ -61,7 +61,7 @@ export class Recorder {
 
   /** Opens the file. `onFailure` must end the crawl, which would otherwise go on with pages that the archive lacks. */
   async start(onFailure: (error: CrawlError) => void): Promise<void> {
-    const { notes, durable } = this.#context;
+    const { metadata, durable } = this.#context;
     this.#onFailure = onFailure;
     await this.#inTurn(async () => {
       this.#fd = fs.openSync(this.#path, 'a');
@@ -73,7 +73,7 @@ export class Recorder {
     await this.#add([
       recordOf('warcinfo', this.#id, [['Content-Type', 'application/warc-fields']], [INFO], INFO.length),
     ]);
-    if (durable) notes.set(nameNote(this.#name), this.#id);
+    if (durable) metadata.set(nameNote(this.#name), this.#id);
   }
 
   /** With a job, resolves once the records are on disk. What `setup` fetches is left out: all of a login is secret. */
@@ -148,7 +148,7 @@ export class Recorder {
   async #sync(): Promise<void> {
     await promisify(fs.fdatasync)(this.#fd!);
     this.#syncedSize = this.#size;
-    this.#context.notes.set(sizeNote(this.#id), String(this.#size));
+    this.#context.metadata.set(sizeNote(this.#id), String(this.#size));
   }
 
   #inTurn<T>(step: () => Promise<T>): Promise<T> {

@@ -8,7 +8,7 @@ import { capturesIn, typeOf } from './captures.js';
 import { fieldOf } from './record.js';
 
 /** What an archive needs to know of its crawl. */
-export interface ArchiveContext extends Pick<FetchContext, 'notes'>, Omit<SinkContext, 'position'> {}
+export interface ArchiveContext extends Pick<FetchContext, 'metadata'>, Omit<SinkContext, 'position'> {}
 
 /** How to go on in an archive. */
 export interface Start {
@@ -37,14 +37,14 @@ const fresh = (): Found => ({ size: 0, id: undefined, known: new Set(), hasConte
 
 /** Decides where records go. Changes nothing. */
 export async function findStart(name: string, context: ArchiveContext): Promise<Start> {
-  const { notes, log, existing, durable, jobFolder } = context;
+  const { metadata, log, existing, durable, jobFolder } = context;
   const found = existsSync(name) && (durable || existing !== 'overwrite') ? await read(name, context) : fresh();
   const { id, size, damage, hasContent } = found;
   // A crash can leave only the last exchange unfinished, and no commit relies on that one.
-  if (id !== undefined && size >= Number(notes.get(sizeNote(id)))) return found;
+  if (id !== undefined && size >= Number(metadata.get(sizeNote(id)))) return found;
 
   // Each worker of a shared job has a file of its own, which may have the same name.
-  if (id !== undefined || (jobFolder !== undefined && notes.get(nameNote(name)) !== undefined)) {
+  if (id !== undefined || (jobFolder !== undefined && metadata.get(nameNote(name)) !== undefined)) {
     const problem = `${name} was changed, replaced or removed since this job last wrote to it`;
     if (existing !== 'append')
       throw new CrawlError('output-changed', `${problem}. Put it back, or pass --append to add the remaining pages.`);
@@ -60,13 +60,13 @@ export async function findStart(name: string, context: ArchiveContext): Promise<
   return { ...fresh(), size };
 }
 
-async function read(name: string, { notes, durable, existing }: ArchiveContext): Promise<Found> {
+async function read(name: string, { metadata, durable, existing }: ArchiveContext): Promise<Found> {
   const found = fresh();
   const file = new ArchiveFile(name);
   function note(record: WarcRecord): void {
     const id = fieldOf(record.head, 'warc-record-id') ?? '';
     if (typeOf(record) !== 'warcinfo') found.hasContent = true;
-    else if (notes.get(sizeNote(id)) !== undefined) found.id = id;
+    else if (metadata.get(sizeNote(id)) !== undefined) found.id = id;
     // Our request comes before its response, and is not kept without it.
     if (typeOf(record) !== 'request' || found.id === undefined) found.size = record.end;
   }

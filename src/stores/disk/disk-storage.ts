@@ -53,9 +53,9 @@ export class DiskStorage implements Storage {
     const { seen, sequence } = this.#header;
     // Keys are never used twice, so an old trace cannot be taken for a new request's.
     this.#header = { ...newHeader(runId, this.#options.seen ?? seen), sequence, counts: { ...carried?.counts } };
-    const notes = [...(carried?.notes ?? [])].map(([name, text]) => toChange(SPACE.notes, name, text));
+    const metadata = [...(carried?.metadata ?? [])].map(([name, text]) => toChange(SPACE.metadata, name, text));
     await this.#inTurn((database) =>
-      database.replaceAll([[SPACE.header, JSON.stringify(this.#header)], ...notes], carried !== undefined),
+      database.replaceAll([[SPACE.header, JSON.stringify(this.#header)], ...metadata], carried !== undefined),
     );
     return this.use(() => this.#contents([]));
   }
@@ -113,7 +113,7 @@ export class DiskStorage implements Storage {
       remembered: new DiskTable(database, SPACE.remembered),
       failed: new DiskTable(database, SPACE.failed),
       pauses: new DiskTable(database, SPACE.pauses),
-      notes: new DiskTable(database, SPACE.notes),
+      metadata: new DiskTable(database, SPACE.metadata),
       history: {
         pages: new HexTable(database, SPACE['page history']),
         links: new HexTable(database, SPACE['link history']),

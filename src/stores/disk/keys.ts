@@ -2,7 +2,7 @@
 export const SPACE = {
   counts: '00',
   header: '01',
-  notes: '02',
+  metadata: '02',
   suspects: '03',
   claims: '04',
   delayed: '05',

@@ -16,7 +16,7 @@ export function memoryStorage({ order, seen }: StoreOptions): Storage {
     claims: new Map(),
     remembered: new LargeMap(),
     failed: new Map(),
-    notes: new Map(),
+    metadata: new Map(),
   });
   return {
     durable: false,

@@ -19,7 +19,7 @@ export interface FlatCommit {
 
 /** Leaves out the settlements of leases that are no longer held. */
 export function flatten(
-  { settlements, notes }: Commit,
+  { settlements, metadata }: Commit,
   heldLeases: HeldLeases,
   markOf: SeenMarker['mark'],
 ): FlatCommit {
@@ -33,7 +33,7 @@ export function flatten(
     }
     addCounts(flat.counts, counts);
     for (const [table, key, value = false] of writes) {
-      if (table === 'notes') flat.notes.push([key, value]);
+      if (table === 'metadata') flat.notes.push([key, value]);
       else flat.writes.push([table, key, value]);
     }
     for (const entry of entries) {
@@ -42,7 +42,7 @@ export function flatten(
       flat.entries.push({ head, body, mark, isLink: lease !== undefined });
     }
   }
-  for (const [name, text] of notes) flat.notes.push([name, text ?? false]);
+  for (const [name, text] of metadata) flat.notes.push([name, text ?? false]);
   return flat;
 }
 

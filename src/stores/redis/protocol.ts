@@ -1,7 +1,7 @@
 // What a worker and the script say to each other: one JSON text each way.
 import type { Failure } from '../../model/errors.js';
 import type { Counts } from '../../model/stats.js';
-import type { Leased, Notes, Progress, SeenOptions } from '../../model/store.js';
+import type { Leased, MetadataChanges, Progress, SeenOptions } from '../../model/store.js';
 import type { LineParts } from './lines.js';
 import type { Mark, SeenMarker } from './marks.js';
 
@@ -74,8 +74,8 @@ export function finite(value: number): number {
   return Math.min(value, 1e12);
 }
 
-export function toNotes(notes: readonly Note[] = []): Notes {
-  return new Map(notes.map(([name, text]) => [name, text === false ? undefined : text]));
+export function toNotes(metadata: readonly Note[] = []): MetadataChanges {
+  return new Map(metadata.map(([name, text]) => [name, text === false ? undefined : text]));
 }
 
 export function toProgress({ counts, queued, seenSize }: ScriptProgress, marker: SeenMarker): Progress {

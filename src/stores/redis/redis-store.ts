@@ -52,12 +52,12 @@ export class RedisStore implements Store {
   async restart(runId: string, carried?: Carried): Promise<JobState> {
     await this.#session.ask(() => [
       'restart',
-      { run: runId, counts: carried?.counts, notes: carried && [...carried.notes] },
+      { run: runId, counts: carried?.counts, notes: carried && [...carried.metadata] },
     ]);
     this.#worker.replayLog.cannotRepeat(this.#session.calls);
     const state = await this.open();
-    // Any notes are from a worker that started the new run first.
-    this.#worker.addNews(state.notes);
+    // Any metadata is from a worker that started the new run first.
+    this.#worker.addNews(state.metadata);
     return state;
   }
 

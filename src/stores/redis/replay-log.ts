@@ -1,4 +1,4 @@
-import type { Commit, Notes, Settlement } from '../../model/store.js';
+import type { Commit, MetadataChanges, Settlement } from '../../model/store.js';
 
 const MAX_ENTRIES = 100_000;
 const MAX_NOTES = 200_000;
@@ -9,12 +9,12 @@ const MAX_NOTES = 200_000;
  */
 export class ReplayLog {
   #settlements: { call: number; settlement: Settlement }[] = [];
-  readonly #notes = new Map<string, { call: number; text: string | undefined }>();
+  readonly #metadata = new Map<string, { call: number; text: string | undefined }>();
   #entries = 0;
   #unrepeatable = 0;
 
-  record(call: number, { settlements, notes }: Commit): void {
-    this.#recordNotes(call, notes);
+  record(call: number, { settlements, metadata }: Commit): void {
+    this.#recordNotes(call, metadata);
     for (const settlement of settlements) {
       if (settlement.lease !== undefined || settlement.entries.length === 0) continue;
       this.#settlements.push({ call, settlement });
@@ -32,8 +32,8 @@ export class ReplayLog {
   }
 
   /** Another worker has changed these notes since, so they are its to repeat. */
-  overwritten(notes: Notes): void {
-    for (const name of notes.keys()) this.#notes.delete(name);
+  overwritten(metadata: MetadataChanges): void {
+    for (const name of metadata.keys()) this.#metadata.delete(name);
   }
 
   /** Takes out all that came after the last call that Redis remembers. `undefined` if some of it is not here. */
@@ -42,17 +42,17 @@ export class ReplayLog {
     const settlements = this.#settlements.filter(({ call }) => call > lastCall).map(({ settlement }) => settlement);
     this.#settlements = this.#settlements.filter(({ call }) => call <= lastCall);
     for (const { entries } of settlements) this.#entries -= entries.length;
-    const notes = new Map<string, string | undefined>();
-    for (const [name, { call, text }] of this.#notes) if (call > lastCall) notes.set(name, text);
-    return { settlements, notes };
+    const metadata = new Map<string, string | undefined>();
+    for (const [name, { call, text }] of this.#metadata) if (call > lastCall) metadata.set(name, text);
+    return { settlements, metadata };
   }
 
-  #recordNotes(call: number, notes: Notes): void {
-    for (const [name, text] of notes) this.#notes.set(name, { call, text });
-    if (this.#notes.size <= MAX_NOTES) return;
-    const oldestFirst = [...this.#notes].toSorted(([, a], [, b]) => a.call - b.call);
+  #recordNotes(call: number, metadata: MetadataChanges): void {
+    for (const [name, text] of metadata) this.#metadata.set(name, { call, text });
+    if (this.#metadata.size <= MAX_NOTES) return;
+    const oldestFirst = [...this.#metadata].toSorted(([, a], [, b]) => a.call - b.call);
     for (const [name, note] of oldestFirst.slice(0, -MAX_NOTES / 2)) {
-      this.#notes.delete(name);
+      this.#metadata.delete(name);
       this.cannotRepeat(note.call);
     }
   }

@@ -1,4 +1,12 @@
-import type { Commit, Fingerprint, JobState, Leased, Notes, Progress, SeenOptions } from '../../model/store.js';
+import type {
+  Commit,
+  Fingerprint,
+  JobState,
+  Leased,
+  MetadataChanges,
+  Progress,
+  SeenOptions,
+} from '../../model/store.js';
 import type { Address } from './address.js';
 import { flatten } from './commit.js';
 import { refusalError, rewoundError } from './errors.js';
@@ -61,14 +69,14 @@ export class WorkerState implements SessionOwner {
     this.#marker = markerFor(seen);
     this.#othersNotes.clear();
     const present = notes?.filter((note): note is [string, string] => note[1] !== false);
-    return { ...this.progress, runId: this.#run, finished, notes: new Map(present) };
+    return { ...this.progress, runId: this.#run, finished, metadata: new Map(present) };
   }
 
   /** What the frontier has not been told yet. */
-  takeNews(): Pick<Leased, 'notes' | 'rewound' | 'progress'> {
-    const notes = this.#othersNotes.size > 0 ? this.#othersNotes : undefined;
-    const news = { notes, rewound: this.#rewound, progress: this.progress };
-    if (notes !== undefined) this.#othersNotes = new Map();
+  takeNews(): Pick<Leased, 'metadata' | 'rewound' | 'progress'> {
+    const metadata = this.#othersNotes.size > 0 ? this.#othersNotes : undefined;
+    const news = { metadata, rewound: this.#rewound, progress: this.progress };
+    if (metadata !== undefined) this.#othersNotes = new Map();
     this.#rewound = false;
     return news;
   }
@@ -78,8 +86,8 @@ export class WorkerState implements SessionOwner {
     return [...this.#othersNotes.keys()].some((name) => name.endsWith(subject));
   }
 
-  addNews(notes: Notes): void {
-    for (const [name, text] of notes) this.#othersNotes.set(name, text);
+  addNews(metadata: MetadataChanges): void {
+    for (const [name, text] of metadata) this.#othersNotes.set(name, text);
   }
 
   commitOperation(commit: Commit): Operation {
@@ -88,7 +96,7 @@ export class WorkerState implements SessionOwner {
 
   committed(commit: Commit, call: number): void {
     this.replayLog.record(call, commit);
-    for (const name of commit.notes.keys()) this.#othersNotes.delete(name);
+    for (const name of commit.metadata.keys()) this.#othersNotes.delete(name);
   }
 
   preamble(): Operation[] {
@@ -127,9 +135,9 @@ export class WorkerState implements SessionOwner {
   #takeNotes(reply: Reply): void {
     this.#noteVersion = reply.noteVersion!;
     if (reply.notes === undefined) return;
-    const notes = toNotes(reply.notes);
-    this.replayLog.overwritten(notes);
-    this.addNews(notes);
+    const metadata = toNotes(reply.notes);
+    this.replayLog.overwritten(metadata);
+    this.addNews(metadata);
   }
 
   #rewind(lastCall: number): void {

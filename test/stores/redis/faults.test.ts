@@ -165,13 +165,13 @@ describe.runIf(canStartRedis())('when Redis goes away', () => {
     await expect(worker.lease()).rejects.toMatchObject({ code: 'redis-away' });
   });
 
-  test('an older state brings back pages, and the worker sends its start URLs and notes again', async () => {
+  test('an older state brings back pages, and the worker sends its start URLs and metadata again', async () => {
     const redis = await startRedis();
     const worker = await join(redis.job());
     await worker.add(['a/0']);
     const held = await worker.next();
     await redis.send('SAVE');
-    await worker.end(held, { entries: ['a/link'], counts: { pages: 1 }, notes: { cookie: 'x' } });
+    await worker.end(held, { entries: ['a/link'], counts: { pages: 1 }, metadata: { cookie: 'x' } });
     await worker.add(['b/start']);
     await worker.drain();
     await redis.kill();
@@ -179,7 +179,7 @@ describe.runIf(canStartRedis())('when Redis goes away', () => {
 
     expect(await worker.store.lease(0)).toMatchObject({ rewound: true, end: undefined, progress: { queued: 2 } });
     expect(new Set(await worker.drain())).toEqual(new Set(['a/0', 'b/start']));
-    expect((await join(redis.job())).state.notes).toEqual(new Map([['cookie', 'x']]));
+    expect((await join(redis.job())).state.metadata).toEqual(new Map([['cookie', 'x']]));
   });
 
   test('an older state that the worker cannot mend is an error, not an end', async () => {
@@ -199,12 +199,12 @@ describe.runIf(canStartRedis())('when Redis goes away', () => {
 test('the replayLog is bounded, and says when it no longer reaches back far enough', () => {
   const replayLog = new ReplayLog();
   const entries = Array.from({ length: 60_000 });
-  const starts = () => ({ settlements: [{ lease: undefined, entries }], notes: new Map() });
+  const starts = () => ({ settlements: [{ lease: undefined, entries }], metadata: new Map() });
   replayLog.record(1, starts());
   replayLog.record(2, starts());
   expect([replayLog.takeAfter(0), replayLog.takeAfter(1).settlements.length]).toEqual([undefined, 1]);
   const cookies = (prefix) => new Map(series(prefix, 100_001).map((name) => [name, '']));
-  replayLog.record(3, { settlements: [], notes: cookies('a') });
-  replayLog.record(4, { settlements: [], notes: cookies('b') });
-  expect([replayLog.takeAfter(2), replayLog.takeAfter(4).notes.size]).toEqual([undefined, 0]);
+  replayLog.record(3, { settlements: [], metadata: cookies('a') });
+  replayLog.record(4, { settlements: [], metadata: cookies('b') });
+  expect([replayLog.takeAfter(2), replayLog.takeAfter(4).metadata.size]).toEqual([undefined, 0]);
 });

@@ -104,17 +104,17 @@ describe.runIf(hasRedis())('workers that share a job', () => {
     expect(await b.store.claim(ofB, 'items', printOf('x/0'))).toBe(false);
   });
 
-  test("get each other's notes with the requests that were committed with them, and never their own", async () => {
+  test("get each other's metadata with the requests that were committed with them, and never their own", async () => {
     const [a, b] = await pair();
     await a.commit([], { old: 'x', both: 'from a' });
     await b.commit([], { both: 'from b' });
     const settlement = { lease: undefined, outcome: DONE, entries: [entry('a/0')], counts: {} };
     await a.commit([settlement], { cookie: '\\ud800 \ud800', old: undefined });
-    const { leases, notes } = await b.store.lease(1);
+    const { leases, metadata } = await b.store.lease(1);
     expect(leases).toHaveLength(1);
-    expect(Object.fromEntries(notes)).toStrictEqual({ cookie: '\\ud800 \ufffd', old: undefined });
-    expect((await b.store.lease(0)).notes).toBeUndefined();
-    expect((await a.store.lease(0)).notes).toEqual(new Map([['both', 'from b']]));
+    expect(Object.fromEntries(metadata)).toStrictEqual({ cookie: '\\ud800 \ufffd', old: undefined });
+    expect((await b.store.lease(0)).metadata).toBeUndefined();
+    expect((await a.store.lease(0)).metadata).toEqual(new Map([['both', 'from b']]));
   });
 
   test('agree on a Bloom set that one of them has made grow', async () => {
@@ -132,7 +132,7 @@ describe.runIf(hasRedis())('workers that share a job', () => {
     await a.add(['a/0']);
     await a.commit([], { cookie: 'x' });
     expect(await b.store.restart('from-b')).toMatchObject({ runId: 'from-a', queued: 1 });
-    expect((await b.store.lease(0)).notes).toEqual(new Map([['cookie', 'x']]));
+    expect((await b.store.lease(0)).metadata).toEqual(new Map([['cookie', 'x']]));
     expect(await late.store.lease(1)).toEqual({ leases: [], end: 'empty' });
     await expect(late.add(['b/0'])).rejects.toMatchObject({ code: 'job-restarted' });
   });
@@ -169,7 +169,7 @@ describe.runIf(hasRedis())('workers that share a job', () => {
     const [a, b] = [await join(await newJob()), await join(await newJob())];
     await a.add(['a/0']);
     await a.commit([], { cookie: 'x' });
-    expect(await b.store.lease(1)).toMatchObject({ leases: [], end: 'empty', notes: undefined });
+    expect(await b.store.lease(1)).toMatchObject({ leases: [], end: 'empty', metadata: undefined });
     expect((await b.add(['a/0'])).queued).toBe(1);
   });
 
