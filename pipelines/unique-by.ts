@@ -1,4 +1,5 @@
-import { drop, eachItem, is, type Item, type ItemStage, messageOf, toJson, usageError } from '../src/index.js';
+import { drop, is, type Item, type ItemStage, messageOf, toJson, usageError } from '../src/index.js';
+import { comparingStage } from './comparing-stage.js';
 
 const isBlank = (value: unknown): boolean => value === undefined || value === null || value === '';
 
@@ -17,34 +18,19 @@ export function uniqueBy<T extends object = Item>(by: string | readonly string[]
   const name = `uniqueBy(${fields?.toSorted().join(', ') ?? 'function'})`;
   const valuesOf = async (item: T): Promise<unknown[]> =>
     typeof by === 'function' ? [await by(item)] : fields!.toSorted().map((field) => (item as Item)[field]);
-  let hasWarned = false;
-  /** Starts each of its claims, so that two such stages in two branches do not take each other's values. */
-  let prefix: string | undefined;
 
-  return eachItem<T>({
-    name,
-    open({ ordinal }) {
-      if (prefix !== undefined) throw usageError(`One ${name} stage cannot stand in two places. Make one for each.`);
-      prefix = `${name}${ordinal}`;
-    },
-    close: () => void (prefix = undefined),
-    async process(item, context) {
-      const values = await valuesOf(item);
-      if (values.every(isBlank)) {
-        if (!hasWarned) context.log.warn(`${name} keeps items that have no value to compare. Is the name right?`);
-        hasWarned = true;
-        return true;
-      }
-      let key: string;
-      try {
-        key = keyOf(values);
-      } catch (error) {
-        const message = `${name} cannot compare an item: ${messageOf(error)}`;
-        context.fail({ kind: 'item', url: context.url ?? '', code: 'bad-key', message });
-        return drop('bad-key');
-      }
-      return (await context.claim(`${prefix}${key}`)) || drop('duplicate');
-    },
+  return comparingStage<T>(name, 'value', async (item, prefix, context) => {
+    const values = await valuesOf(item);
+    if (values.every(isBlank)) return undefined;
+    let key: string;
+    try {
+      key = keyOf(values);
+    } catch (error) {
+      const message = `${name} cannot compare an item: ${messageOf(error)}`;
+      context.fail({ kind: 'item', url: context.url ?? '', code: 'bad-key', message });
+      return drop('bad-key');
+    }
+    return (await context.claim(`${prefix}${key}`)) || drop('duplicate');
   });
 }
 

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { usualForm } from '../sqlite/text.js';
 
 /** Texts that share this much of their runs of words (their Jaccard similarity) are near copies. */
 export const THRESHOLD = 0.8;
@@ -15,8 +16,6 @@ const WORD = new RegExp(String.raw`[[\p{L}\p{N}\p{M}]--${UNSPACED}]+|[${UNSPACED
 const RUN_LENGTH = 3;
 /** A repost links to its own copies of the pictures. */
 const LINK_TARGET = /\]\(https?:[^\s)]{0,2000}\)/g;
-/** No language has so many on one letter, and normalising sorts them in quadratic time. */
-const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{31,}/gu;
 const SEEDS = Int32Array.from({ length: HASHES }, (_, index) => mix(index + 1));
 
 /** A text's MinHash. */
@@ -31,7 +30,7 @@ export interface Sketch {
 
 /** `undefined` for a text without words. Case, punctuation, spacing and full-width forms make no difference. */
 export function sketchOf(text: string): Sketch | undefined {
-  const plain = text.replaceAll(LINK_TARGET, ' ').replaceAll(PILE_OF_MARKS, ' ').normalize('NFKC').toLowerCase();
+  const plain = usualForm(text.replaceAll(LINK_TARGET, ' '));
   const words = plain.match(WORD);
   if (words === null) return undefined;
   const codes = Int32Array.from(words, codeOf);
@@ -58,7 +57,7 @@ export function similarity(a: Buffer, b: Buffer): number {
   return (agreeing / HASHES - CHANCE) / (1 - CHANCE);
 }
 
-function keyOf(text: string): string {
+export function keyOf(text: string): string {
   return hash('sha1', text, 'base64url').slice(0, 12);
 }
 

@@ -1,5 +1,6 @@
-import { drop, eachItem, is, type Item, type ItemContext, type ItemStage, usageError } from '../../src/index.js';
-import { similarity, type Sketch, sketchOf, THRESHOLD } from './sketch.js';
+import { drop, is, type Item, type ItemContext, type ItemStage, usageError } from '../../src/index.js';
+import { comparingStage } from '../comparing-stage.js';
+import { keyOf, similarity, type Sketch, sketchOf, THRESHOLD } from './sketch.js';
 
 /**
  * An item stage that drops an item whose text nearly equals an earlier one's, as a repost's does. The text is a field,
@@ -12,30 +13,15 @@ export function nearUnique<T extends object = Item>(by: string | ((item: T) => u
   if (typeof by !== 'function' && !is.string.accepts(by))
     throw usageError('nearUnique() takes the name of a field, or a function.');
   const name = `nearUnique(${typeof by === 'function' ? 'function' : by})`;
-  let hasWarned = false;
-  /** Starts each of its keys, so that two such stages do not take each other's texts. */
-  let prefix: string | undefined;
-
-  return eachItem<T>({
-    name,
-    open({ ordinal }) {
-      if (prefix !== undefined) throw usageError(`One ${name} stage cannot stand in two places. Make one for each.`);
-      prefix = sketchOf(`${name} ${ordinal}`)!.id.slice(0, 5);
-    },
-    close: () => void (prefix = undefined),
-    async process(item, context) {
-      const value = typeof by === 'function' ? await by(item) : (item as Item)[by];
-      const sketch = sketchOf(
-        [value]
-          .flat()
-          .filter((part) => typeof part === 'string')
-          .join('\n'),
-      );
-      if (sketch !== undefined) return (await isFirst(sketch, prefix!, context)) || drop('near-duplicate');
-      if (!hasWarned) context.log.warn(`${name} keeps items that have no text to compare. Is the name right?`);
-      hasWarned = true;
-      return true;
-    },
+  return comparingStage<T>(name, 'text', async (item, prefix, context) => {
+    const value = typeof by === 'function' ? await by(item) : (item as Item)[by];
+    const sketch = sketchOf(
+      [value]
+        .flat()
+        .filter((part) => typeof part === 'string')
+        .join('\n'),
+    );
+    return sketch && ((await isFirst(sketch, keyOf(prefix).slice(0, 5), context)) || drop('near-duplicate'));
   });
 }
 

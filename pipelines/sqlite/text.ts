@@ -24,7 +24,11 @@ export const STOP_WORDS: ReadonlySet<string> = new Set(
 
 /** The words of a text and its runs of unspaced script, in lower case and in their usual forms. */
 export function piecesOf(text: string): string[] {
-  return text.replaceAll(PILE_OF_MARKS, ' ').normalize('NFKC').toLowerCase().match(PIECE) ?? [];
+  return usualForm(text).match(PIECE) ?? [];
+}
+
+export function usualForm(text: string): string {
+  return text.replaceAll(PILE_OF_MARKS, ' ').normalize('NFKC').toLowerCase();
 }
 
 export function isRun(piece: string): boolean {
