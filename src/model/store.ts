@@ -1,6 +1,7 @@
 import type { Failure } from './errors.js';
 import type { Json } from './json.js';
 import type { Logger } from './logger.js';
+import type { Movement } from './progress-note.js';
 import type { Request } from './request.js';
 import type { Counts } from './stats.js';
 
@@ -172,7 +173,7 @@ export interface JobState extends Progress {
 }
 
 /** What `crawlpipe status` shows. */
-export interface JobStatus extends Progress {
+export interface JobStatus extends Progress, Movement {
   readonly finished: boolean;
   readonly leased: number;
   /** Processes that are at work on the job now. */

@@ -1,5 +1,5 @@
 import { hideCredentials, type JobStatus, jobStatus, printable } from '../../index.js';
-import { count, countsIn, number, oneLine, printableJson } from '../text.js';
+import { count, countsIn, duration, number, oneLine, printableJson } from '../text.js';
 import { describeFailure, table } from '../watch/summary.js';
 
 export async function statusCommand(job: string, flags: { json?: true }): Promise<void> {
@@ -23,6 +23,7 @@ export async function statusCommand(job: string, flags: { json?: true }): Promis
     `${hideCredentials(job)}: ${stateOf(status)}.`,
     `${totals.join(', ')}.`,
     `${number(status.queued)} queued, ${number(status.leased)} in flight. The seen set is ${status.seen}.`,
+    ...movementOf(status),
     ...table('Stored', countsIn(status.counts, 'stored')),
     ...table('Failed', countsIn(status.counts, 'failed'), example),
     ...table('Requests left out', countsIn(status.counts, 'dropped')),
@@ -34,6 +35,12 @@ export async function statusCommand(job: string, flags: { json?: true }): Promis
 function stateOf({ workers, finished }: JobStatus): string {
   if (workers > 0) return `running, with ${count(workers, 'worker')}`;
   return finished ? 'finished' : 'stopped before its end';
+}
+
+function movementOf({ workers, lastProgressAt, pagesPerSecond }: JobStatus): string[] {
+  if (lastProgressAt === null) return [];
+  const ago = duration(Math.max(0, Date.now() - Date.parse(lastProgressAt)));
+  return [`Last progress ${ago} ago${workers > 0 ? `, at ${pagesPerSecond} pages a second` : ''}.`];
 }
 
 function nextSteps({ workers, finished, retryable }: JobStatus): string[] {

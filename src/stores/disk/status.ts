@@ -1,4 +1,5 @@
 import { usageError } from '../../model/errors.js';
+import { movementOf, PROGRESS_NOTE } from '../../model/progress-note.js';
 import type { JobStatus } from '../../model/store.js';
 import { failureIn } from '../failed-requests.js';
 import { Database } from './database.js';
@@ -10,7 +11,7 @@ import { SPACE, spaceOf } from './keys.js';
 import { tracesIn } from './lease-log.js';
 import { present } from './records.js';
 import { stillQueued } from './suspects.js';
-import { toEntry } from './tables.js';
+import { DiskTable, toEntry } from './tables.js';
 
 const FAILURES_SHOWN = 10;
 
@@ -30,6 +31,7 @@ export async function diskStatus(dir: string): Promise<JobStatus> {
         : excerptOfFormat1(folder.format1Database, new Set([SPACE.header, ...traces.map(({ key }) => key)]));
     const { counts, unsettled, finished, seen, tally } = readHeader(database);
     const leased = stillQueued(database, traces).length;
+    const note = database instanceof Database ? new DiskTable(database, SPACE.metadata).get(PROGRESS_NOTE) : undefined;
     const failures = [];
     for (const [, text] of database.entries(SPACE.failed))
       if (failures.push(failureIn(toEntry(text)[1])) === FAILURES_SHOWN) break;
@@ -43,6 +45,7 @@ export async function diskStatus(dir: string): Promise<JobStatus> {
       seen: seen.kind,
       retryable: database.count(SPACE.failed),
       failures,
+      ...movementOf(note, counts.pages, workers),
     };
   } catch (error) {
     throw jobError(dir, error);

@@ -43,6 +43,7 @@ local function status()
     seen = job.seen,
     retryable = redis.call('LLEN', key.failed),
     failed = redis.call('LRANGE', key.failed, 0, call.failures - 1),
+    note = redis.call('HGET', key.notes, call.note),
   }
 end
 `;
