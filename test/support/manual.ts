@@ -1,0 +1,8 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+const docs = readdirSync('docs', { recursive: true, encoding: 'utf8' }).map((name) => `docs/${name}`);
+
+/** The text of each page of the manual, by its path. */
+export const manual = new Map(
+  ['README.md', ...docs].filter((file) => file.endsWith('.md')).map((file) => [file, readFileSync(file, 'utf8')]),
+);
