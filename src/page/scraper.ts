@@ -5,6 +5,7 @@ import type { Rules } from '../spider/rules.js';
 import type { Sitemaps } from '../spider/sitemaps.js';
 import { callbackOf, checkSpider, type Spider } from '../spider/spider.js';
 import { challengeIn } from '../traps/challenge.js';
+import { Inspector } from '../traps/evidence.js';
 import { isAsync, throughMiddleware, valuesOf, withReturned } from './callback-values.js';
 import { type PageOutput, SpiderOutput } from './spider-output.js';
 
@@ -27,6 +28,7 @@ export class Scraper {
   readonly spider: Spider<unknown>;
   readonly sitemaps: Sitemaps;
   readonly #rules: Rules;
+  readonly #inspector = new Inspector();
 
   constructor(spider: Spider<unknown>) {
     const { rules, sitemaps } = checkSpider(spider);
@@ -81,7 +83,7 @@ export class Scraper {
   #finish(page: Page, output: SpiderOutput): PageOutput | Promise<PageOutput> {
     const { schema } = this.spider;
     if (output.items.length > 0) output.noteBase();
-    output.noteEvidence();
+    output.noteEvidence(this.#inspector);
     const sitemap = page.error === undefined ? this.sitemaps.afterStart(page.request, page.url) : undefined;
     if (sitemap !== undefined) output.take(sitemap);
     if (schema === undefined) return output;

@@ -1,6 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { policyFor, type ReferrerPolicies } from '../document/referrer-policies.js';
-import { hasCredentials } from '../http/credentials.js';
 import type { Failure } from '../model/errors.js';
 import { describeKind, isPlainObject } from '../model/json.js';
 import { addLink, type LinkGroup } from '../model/link-group.js';
@@ -9,7 +8,7 @@ import { Request } from '../model/request.js';
 import { Directive } from '../spider/directive.js';
 import type { Page } from '../spider/page.js';
 import { checkNames, type Spider } from '../spider/spider.js';
-import { type Evidence, evidenceOf } from '../traps/evidence.js';
+import type { Evidence, Inspector } from '../traps/evidence.js';
 import { isItemInstance, isList } from './callback-values.js';
 import { checkOutputSize, TooMuchOutput } from './output-limit.js';
 
@@ -106,12 +105,15 @@ export class SpiderOutput implements PageOutput {
   }
 
   /** To be called once it has all the page's links. */
-  noteEvidence(): void {
+  noteEvidence(inspector: Inspector): void {
     const page = this.#page;
     if (page.error !== undefined || !page.isHtml) return;
-    const lists = this.links.filter(({ template }) => template.source === 'rule').map(({ urls }) => urls);
-    const facts = { isStart: page.depth === 0, hasSession: hasCredentials(page.response.request) };
-    this.evidence = evidenceOf(page.document, lists.length === 1 ? lists[0]! : lists.flat(), facts);
+    const [first] = this.links;
+    const isOneGroup = this.links.length === 1 && first!.template.source === 'rule';
+    const found = isOneGroup
+      ? first!.urls
+      : this.links.flatMap(({ template, urls }) => (template.source === 'rule' ? urls : []));
+    this.evidence = inspector.inspect(page.document, found, page.depth === 0, page.response.request.headers);
   }
 
   /** Replaces each item by the schema's output for it, or turns it into a failure. */

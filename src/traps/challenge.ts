@@ -1,12 +1,13 @@
 import type { Document } from '../document/document.js';
-import { typeSet } from '../document/tree/names.js';
+import { typeOf, typeSet } from '../document/tree/names.js';
 import type { ResponseHeaders } from '../model/response.js';
 import { hasLittleText } from './content.js';
 
 /** The longest of these pages explain themselves in about 1,000 characters. */
 const MOST_TEXT = 1500;
 const MOST_NODES = 400;
-const isActive = typeSet('script iframe form');
+const MOST_LINKS = 10;
+const [A, SCRIPT, IFRAME, FORM] = ['a', 'script', 'iframe', 'form'].map(typeOf);
 const mayHoldMark = typeSet('script iframe form div meta');
 const ATTRIBUTES = ['src', 'action', 'id', 'name'];
 
@@ -39,14 +40,21 @@ export function challengeIn(document: Document, headers: ResponseHeaders): strin
   if (headers['cf-mitigated'] === 'challenge') return 'Cloudflare';
   if (headers['x-amzn-waf-action'] !== undefined) return 'AWS WAF';
   if (document.size > MOST_NODES) return undefined;
-  if (!hasActiveElement(document) || !hasLittleText(document, MOST_TEXT)) return undefined;
+  if (!mayBeCheck(document) || !hasLittleText(document, MOST_TEXT)) return undefined;
   const code = codeIn(document);
   return Object.keys(MARKS).find((name) => code.some((text) => MARKS[name]!.test(text)));
 }
 
-function hasActiveElement(document: Document): boolean {
-  for (let node = 1; node < document.size; node++) if (isActive(document.type(node))) return true;
-  return false;
+/** Every such page has a script, a frame or a form, and no menu. Most other pages are told by their first few links. */
+function mayBeCheck(document: Document): boolean {
+  let links = 0;
+  let isActive = false;
+  for (let node = 1; node < document.size && links <= MOST_LINKS; node++) {
+    const type = document.type(node);
+    if (type === A) links++;
+    else isActive ||= type === SCRIPT || type === IFRAME || type === FORM;
+  }
+  return isActive && links <= MOST_LINKS;
 }
 
 function codeIn(document: Document): string[] {

@@ -52,7 +52,7 @@ export function hasLittleText(document: Document, most: number): boolean {
 }
 
 /** The text of the first element of a type. */
-export function firstText(document: Document, type: number, before = document.size): string {
+export function firstText(document: Document, type: number, before: number): string {
   for (let node = 1; node < before; node++) if (document.type(node) === type) return document.text(node).trim();
   return '';
 }

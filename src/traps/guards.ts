@@ -5,6 +5,7 @@ import type { Evidence } from './evidence.js';
 import { isEndless } from './growth.js';
 import { TrapNotes } from './notes.js';
 import { repeatsSegment } from './repeating-path.js';
+import { Twins } from './repeats.js';
 import { SamePages } from './same-pages.js';
 import { Sessions } from './sessions.js';
 
@@ -23,6 +24,7 @@ export class TrapGuards {
   readonly #notes: TrapNotes;
   readonly #sessions: Sessions;
   readonly #samePages: SamePages;
+  readonly #twins = new Twins();
 
   constructor(allowed: boolean | readonly Trap[] | undefined, metadata: JobMetadata, log: Logger) {
     this.#allowed = new Set(allowed === true ? TRAPS : allowed || []);
@@ -50,19 +52,18 @@ export class TrapGuards {
     this.#samePages.noteRedirect(url, landing);
   }
 
-  /** Takes note of a page. True if the very same page has come from the site's other name, with or without `www.`. */
-  isTwin(url: string, { checksum, isNotFound }: Evidence): boolean {
-    if (isNotFound) {
-      this.#samePages.noteNotFound(url);
-      return false;
-    }
-    const first = this.#samePages.noteBody(url, checksum);
-    return first !== undefined && first !== url && withoutWww(first) === withoutWww(url) && this.#guards('www-twin');
+  /** Whether the same page has come from the site's other name, with or without `www.`. */
+  isTwin(url: string, { sample }: Evidence): boolean {
+    return this.#guards('www-twin') && this.#twins.isTwin(url, sample);
   }
 
   /** Learns from a page, and gives those of its links that lead into a trap. */
-  trapsOn(url: string, { growth, calendar, sessions, logouts }: Evidence): Map<string, Trap> | undefined {
-    if (this.#guards('session-id')) for (const signs of sessions ?? []) this.#sessions.note(url, signs);
+  trapsOn(url: string, evidence: Evidence): Map<string, Trap> | undefined {
+    const { checksum, isNotFound, growth, calendar, sessions, logouts } = evidence;
+    if (isNotFound) this.#samePages.noteNotFound(url);
+    if (checksum !== undefined) this.#samePages.noteBody(url, checksum);
+    if (sessions !== undefined && this.#guards('session-id'))
+      for (const signs of sessions) this.#sessions.note(url, signs);
     if ((growth ?? calendar ?? logouts) === undefined) return undefined;
     const traps = new Map<string, Trap>();
     const guard = (trap: Trap, links: () => readonly string[] | undefined): void => {
@@ -77,8 +78,4 @@ export class TrapGuards {
   #guards(trap: Trap): boolean {
     return !this.#allowed.has(trap);
   }
-}
-
-function withoutWww(url: string): string {
-  return url.replace('://www.', '://');
 }

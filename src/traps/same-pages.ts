@@ -3,7 +3,8 @@ import type { Logger } from '../model/logger.js';
 import { Recent } from '../model/recent.js';
 import { hostOf, targetOf } from '../url/parts.js';
 
-const MANY_LINKS = 10;
+/** Besides the first that each thread meets, which is no repeat to it. */
+const MANY_LINKS = 7;
 const MOST_REMEMBERED = 5000;
 const MOST_WARNINGS = 5;
 const NOT_FOUND =
@@ -16,7 +17,7 @@ export function saysNotFound(heading: string): boolean {
 
 interface Group {
   readonly url: string;
-  names?: Set<string>;
+  readonly names: Set<string>;
 }
 
 /** Counts the links that lead to each page, and warns once where they are many. */
@@ -29,9 +30,8 @@ export class SamePages {
     this.#log = log;
   }
 
-  /** Notes that `url` gave the body with this checksum. Returns the first URL that did, if that was another. */
-  noteBody(url: string, checksum: string): string | undefined {
-    return this.#note(checksum, url, `give the same page with a 2xx status, as a soft 404 or an empty shell does`);
+  noteBody(url: string, checksum: string): void {
+    this.#note(checksum, url, 'give the same page with a 2xx status, as a soft 404 or an empty shell does');
   }
 
   noteNotFound(url: string): void {
@@ -46,16 +46,12 @@ export class SamePages {
       this.#note(`redirect ${page}`, url, `redirect to the same page, ${page}, which may be an error page or a login`);
   }
 
-  #note(key: string, url: string, what: string): string | undefined {
+  #note(key: string, url: string, what: string): void {
     const group = this.#groups.get(key);
-    if (group === undefined) {
-      this.#groups.set(key, { url });
-      return undefined;
-    }
-    const names = (group.names ??= new Set([nameOf(group.url)]));
+    if (group === undefined) return this.#groups.set(key, { url, names: new Set([nameOf(url)]) });
+    const { names } = group;
     if (names.size < MANY_LINKS && names.add(nameOf(url)).size === MANY_LINKS && this.#warnings++ < MOST_WARNINGS)
-      this.#log.warn(`${MANY_LINKS} or more links ${what}. Two of them are ${group.url} and ${url}.`);
-    return group.url;
+      this.#log.warn(`many links ${what}. Two of them are ${group.url} and ${url}.`);
   }
 }
 

@@ -62,6 +62,7 @@ test('a long crawl of many hosts makes a small report that still has the slowest
   const startedAt = Date.now();
   const counters = {
     lost: {},
+    counts: {},
     filled: {},
     failures: {},
     dropped: {},

@@ -26,7 +26,7 @@ test('a bot check is a failure, and a page with a captcha or about one is a page
 const LINKS = numbers(12).map((name) => `/item/${name}`);
 
 test.each<[string, (target: string) => unknown, RegExp]>([
-  ['one page', () => page('Ups'), /10 or more links give the same page/],
+  ['one page', () => page('Ups'), /many links give the same page/],
   ['a page that says so', (target) => `${page('商店')}<h1>页面不存在</h1>${target}`, /give a "not found" page/],
   [
     'a redirect',
