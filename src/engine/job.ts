@@ -108,7 +108,7 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
 
 async function startMetrics(crawl: Crawl, address: number | string): Promise<void> {
   const { serveMetrics } = await import('../metrics/server.js');
-  const read = (): Reading => ({ stats: crawl.stats(), pausedHosts: crawl.hosts.pausedHosts().length });
+  const read = (): Reading => ({ stats: crawl.stats(), pausedHosts: crawl.hosts.pausedHosts(Infinity).length });
   crawl.metrics = crawl.closeAtEnd(await serveMetrics(address, crawl.spider?.name, read, crawl.log));
 }
 
