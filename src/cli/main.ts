@@ -10,10 +10,6 @@ if (!process.features.require_module) {
 
 const require = module.createRequire(import.meta.url);
 
-// V8 starts to optimise undici's HTTP parser after one response, and Node waits for that before it exits: a third of
-// a short crawl's time. This puts it off until a crawl is long enough to gain.
-(require('node:v8') as typeof import('node:v8')).setFlagsFromString('--wasm-tiering-budget=500000000');
-
 // Node has this from version 22. It serves only modules that load after it, so the rest is loaded below.
 (module as { enableCompileCache?(): unknown }).enableCompileCache?.();
 
@@ -22,5 +18,11 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 
 const { runProgram } = require('./program.js') as typeof import('./program.js');
 const { exitSoon, explainEarlyExit } = require('./exit.js') as typeof import('./exit.js');
+
+// V8 starts to optimise undici's HTTP parser after one response, and Node waits for that before it exits: a third of
+// a short crawl's time. This puts it off until a crawl is long enough to gain. Node's own modules load more slowly
+// once a flag has changed, so it comes after them.
+(require('node:v8') as typeof import('node:v8')).setFlagsFromString('--wasm-tiering-budget=500000000');
+
 process.on('exit', explainEarlyExit);
 exitSoon(await runProgram(process.argv.slice(2)));

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { serialize } from 'node:v8';
 import { type CrawlOptions, defineSpider, type Item, type Page, parseDate, type Spider, usageError } from '../index.js';
 import { isObject } from './field-path.js';
@@ -22,7 +23,7 @@ const TITLE: Field = {
 };
 const TEXT: Field = { name: 'text', source: 'css', read: ({ element }) => element!.text() };
 
-export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean): NoCode {
+export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean, isParallel = false): NoCode {
   const { allow, deny, itemUrl, markdown, article, locale, timeZone } = flags;
   if (locale !== undefined) readFlag('--locale', () => parseDate('', { locale }), locale);
   if (timeZone !== undefined) readFlag('--time-zone', () => parseDate('', { timeZone }), timeZone);
@@ -74,9 +75,12 @@ export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean):
   }
 
   const query = serialize([flags, followsLinks]).toString('base64url');
+  const module = new URL(`no-code-thread.js?${query}`, import.meta.url);
+  // On two cores, parsing alone keeps the second one busy, and light fields cost less than their way back would.
+  const gainsFromThreads = isParallel || markdown || article || availableParallelism() > 2;
   return {
     options: {
-      parallel: { module: new URL(`no-code-thread.js?${query}`, import.meta.url), stateless: true },
+      parallel: gainsFromThreads ? { module, stateless: !isParallel } : undefined,
       // Servers label JSON as anything.
       textOnly: !sources.has('json'),
     },

@@ -100,12 +100,14 @@ async function withoutSpider(urls: readonly string[], file: string | undefined, 
   if (flags.arg !== undefined) throw usageError('-a gives arguments to a spider, and this crawl has none.');
   const input = file ?? (urls.length > 0 ? undefined : pipedInput('Give a URL or a spider to crawl. See --help.'));
   const followsLinks = input === undefined || (flags.maxDepth ?? 0) > 0;
-  const { options: implied, ...noCode } = noCodeSpider(noCodeFlagsOf(flags), followsLinks);
+  const { options: implied, ...noCode } = noCodeSpider(noCodeFlagsOf(flags), followsLinks, flags.parallel);
   const isIdle = !followsLinks && !flags.sitemap && (flags.allow ?? flags.deny) !== undefined;
   const warning = isIdle
     ? 'no link is followed from a list of URLs, so --allow and --deny need --max-depth.'
     : undefined;
-  return { ...noCode, implied, warning, input, base: layerOptions(await loadConfig(flags.config)) };
+  // A config's `parallel` names a spider's module, and this crawl has none.
+  const base = { ...layerOptions(await loadConfig(flags.config)), parallel: undefined };
+  return { ...noCode, implied, warning, input, base };
 }
 
 async function withSpider(

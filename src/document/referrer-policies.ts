@@ -31,7 +31,7 @@ export function referrerPoliciesOf(
 ): ReferrerPolicies | undefined {
   let page = policyInHeaders(headers) ?? DEFAULT_POLICY;
   const byUrl = new Map<string, ReferrerPolicy>();
-  if (document?.isXml === false) {
+  if (document?.isXml === false && mentionsReferrer(document)) {
     for (let node = 1; node < document.size; node++) {
       const type = document.type(node);
       if (!mayHavePolicy(type)) continue;
@@ -41,6 +41,11 @@ export function referrerPoliciesOf(
     }
   }
   return page === DEFAULT_POLICY && byUrl.size === 0 ? undefined : { page, byUrl };
+}
+
+/** The meta tag's name and both attributes have the word. Searching for it is far quicker than reading each link. */
+function mentionsReferrer({ bytes }: Document): boolean {
+  return bytes.includes('ferrer', 0, 'latin1') || bytes.includes('FERRER', 0, 'latin1');
 }
 
 /** The `referrerPolicy` of a request for `url` from that page. */

@@ -1,5 +1,5 @@
 import type { Allowance } from '../http/context.js';
-import { collectGarbage } from '../model/memory.js';
+import { collectGarbage, LARGE_PAGE_BYTES } from '../model/memory.js';
 
 /** How far a page is. Memory is freed at the last step, so a later one never waits for an earlier one. */
 const STEPS = { download: 0, body: 1, work: 2, output: 3 } as const;
@@ -7,8 +7,6 @@ export type Step = keyof typeof STEPS;
 
 /** How much of the past counts in a running mean. */
 const MEMORY = 7 / 8;
-/** V8 lets dead buffers pile up to many times the size of a large page, so they are collected after one. */
-const LARGE_BYTES = 16 * 2 ** 20;
 
 let charges = 0;
 
@@ -91,7 +89,7 @@ export class MemoryBudget {
     const index = this.#waiters.length === 0 ? -1 : this.#waiters.findIndex((waiter) => waiter.charge === charge);
     if (index >= 0) this.#grant(this.#waiters.splice(index, 1)[0]!);
     this.#set(charge, charge.step, 0);
-    if (charge.peakBytes >= LARGE_BYTES && charge.step > STEPS.body) collectGarbage();
+    if (charge.peakBytes >= 2 * LARGE_PAGE_BYTES && charge.step > STEPS.body) collectGarbage();
     this.#admit();
   }
 

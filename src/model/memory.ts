@@ -5,6 +5,9 @@ const require = createRequire(import.meta.url);
 const SAMPLE = 16;
 const MAX_DEPTH = 4;
 
+/** V8 lets dead buffers pile up to many times the size of a page this large, so they are collected after one. */
+export const LARGE_PAGE_BYTES = 8 * 2 ** 20;
+
 let collect: (() => void) | undefined;
 
 /** A quick estimate of the bytes that a value keeps alive. */

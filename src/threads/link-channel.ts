@@ -1,8 +1,8 @@
 // Nearly all of a page's links are ones that earlier pages had too. So a URL crosses between two threads once, and
 // after that its number does. Messages must be read in the order in which they were written.
 import type { LinkGroup } from '../model/link-group.js';
-import { Request } from '../model/request.js';
-import { type LinksMessage, requestMessage } from './messages.js';
+import { decodeRequest, encodeRequest } from '../stores/request-codec.js';
+import type { LinksMessage } from './messages.js';
 
 const MOST_URLS = 25_000;
 
@@ -23,7 +23,7 @@ export class LinkWriter {
     return {
       startsOver,
       newUrls,
-      groups: links.map((group) => [requestMessage(group.template), group.urls.map(numberOf)]),
+      groups: links.map((group) => [encodeRequest({ request: group.template }), group.urls.map(numberOf)]),
     };
   }
 }
@@ -34,8 +34,8 @@ export class LinkReader {
   read({ startsOver, newUrls, groups }: LinksMessage): LinkGroup[] {
     const urls = startsOver ? (this.#urls = []) : this.#urls;
     for (const url of newUrls) urls.push(url);
-    return groups.map(([fields, numbers]) => ({
-      template: new Request(fields),
+    return groups.map(([template, numbers]) => ({
+      template: decodeRequest(template).request,
       urls: numbers.map((number) => urls[number]!),
     }));
   }

@@ -4,11 +4,12 @@ import type { ContentFacts } from '../document/content.js';
 import { PackedResponse, packedBodyOf } from '../http/packed-response.js';
 import { PageError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
-import { Request, type RequestFields } from '../model/request.js';
+import { Request } from '../model/request.js';
 import { Response, type ResponseFields } from '../model/response.js';
 import type { Counts } from '../model/stats.js';
 import type { PageOutput } from '../page/spider-output.js';
 import type { Fetched, PageSettings } from '../page/steps.js';
+import { decodeRequest, encodeRequest } from '../stores/request-codec.js';
 import type { Spider } from '../spider/spider.js';
 
 /** Where a thread finds the spider. */
@@ -29,7 +30,7 @@ export interface ThreadSetup {
   /** Set if the thread runs callbacks. */
   readonly spider: SpiderModule | undefined;
   readonly callbackTimeoutMs: number;
-  /** Shared memory, by {@link RUNNING} and {@link HEARTBEAT}. */
+  /** Shared memory, by {@link RUNNING}, {@link HEARTBEAT} and {@link STARTED}. */
   readonly activity: Int32Array;
 }
 
@@ -37,12 +38,14 @@ export interface ThreadSetup {
 export const RUNNING = 0;
 /** Counts up for as long as the thread's event loop turns. */
 export const HEARTBEAT = 1;
+/** The id of the last job that it has started. Ids count up, so this shows its backlog sooner than its replies do. */
+export const STARTED = 2;
 
 /** Each task's argument besides the bytes, and its result. `undefined` is a page that the `unpack` step refused. */
 export interface Tasks {
   unpack: { argument: { codings: string; maxBytes: number }; result: Uint8Array };
   parse: {
-    argument: ResponseMessage;
+    argument: HeadMessage;
     /** `body` comes back only if it went packed. */
     result: { body: Uint8Array | undefined; facts: ContentFacts; tree: TreeData | undefined } | undefined;
   };
@@ -54,6 +57,8 @@ export type TaskName = keyof Tasks;
 /** Jobs on their way to a thread. Their bytes lie end to end in one buffer, which is transferred. */
 export interface Batch {
   readonly bytes: ArrayBuffer;
+  /** The size of their pages, unpacked. */
+  readonly weight: number;
   readonly jobs: [id: number, name: TaskName, length: number, argument: unknown][];
 }
 
@@ -64,7 +69,7 @@ export type Reply =
   | { readonly kind: 'unusable'; readonly message: string }
   | { readonly kind: 'log'; readonly to: keyof Logger | 'stdout' | 'stderr'; readonly text: string }
   /** A batch has been started, and these of its jobs are done. Its buffer comes back, to be used again. */
-  | { readonly kind: 'batch'; readonly answers: Answer[]; readonly bytes: ArrayBuffer }
+  | { readonly kind: 'batch'; readonly answers: Answer[]; readonly bytes: ArrayBuffer; readonly tookMs: number }
   /** Jobs that took longer than their batch. */
   | { readonly kind: 'late'; readonly answers: Answer[] };
 
@@ -73,18 +78,29 @@ export interface ErrorMessage {
   readonly message: string;
 }
 
-export interface ResponseMessage extends Omit<ResponseFields, 'request' | 'body' | 'fetchedAt'> {
-  readonly request: RequestFields;
-  readonly fetchedAtMs?: number;
-  /** Set if the bytes are packed. */
-  readonly packed?: { readonly codings: string; readonly maxBytes: number } | undefined;
-}
+// These two go with every page. A list of texts and numbers crosses several times as fast as an object does.
 
-export interface PageMessage {
-  readonly request: RequestFields;
-  readonly response: ResponseMessage | undefined;
-  readonly error: ErrorMessage | undefined;
-}
+/** As much of a response as parsing needs. `codings` is set if the bytes are packed. */
+export type HeadMessage = [
+  url: string,
+  contentType: string | undefined,
+  refresh: string | undefined,
+  encoding: string | undefined,
+  codings: string | undefined,
+  maxBytes: number | undefined,
+];
+
+export type PageMessage = [request: string, error: ErrorMessage | undefined, head?: HeadMessage, rest?: string];
+
+type RestOfResponse = [
+  request: string,
+  status: number,
+  headers: Response['headers'],
+  fetchedAtMs: number,
+  elapsedMs: number,
+  redirects: Response['redirects'],
+  fetchedJson: Response['fetchedJson'],
+];
 
 export interface OutputMessage extends Omit<PageOutput, 'links'> {
   readonly links: LinksMessage;
@@ -98,19 +114,7 @@ export interface OutputMessage extends Omit<PageOutput, 'links'> {
 export interface LinksMessage {
   readonly startsOver: boolean;
   readonly newUrls: string[];
-  readonly groups: [template: RequestFields, urls: number[]][];
-}
-
-const PLAIN_REQUEST = new Request({ url: '' });
-
-/** Only the fields that are set, since each one that crosses has its price. */
-export function requestMessage(request: Request): RequestFields {
-  const fields: Record<string, unknown> = {};
-  for (const key in request) {
-    const name = key as keyof RequestFields;
-    if (request[name] !== PLAIN_REQUEST[name]) fields[name] = request[name];
-  }
-  return fields as unknown as RequestFields;
+  readonly groups: [template: string, urls: number[]][];
 }
 
 /** The bytes that go with a response's message. */
@@ -118,44 +122,49 @@ export function bytesOf(response: Response): Buffer {
   return packedBodyOf(response)?.bytes ?? response.body;
 }
 
-/** As much of a response as parsing needs. */
-export function headMessage(response: Response): ResponseMessage {
+export function headMessage(response: Response): HeadMessage {
   const { url, headers, encoding } = response;
   const packed = packedBodyOf(response);
-  return {
-    request: { url },
-    headers: { 'content-type': headers['content-type'], refresh: headers.refresh },
-    encoding,
-    packed: packed && { codings: packed.codings, maxBytes: packed.maxBytes },
-  };
+  return [url, headers['content-type'], headers.refresh, encoding, packed?.codings, packed?.maxBytes];
 }
 
 export function pageMessage({ request, response, error }: Fetched): PageMessage {
+  const failure = error && { code: error.code, message: error.message };
+  if (response === undefined) return [encodeRequest({ request }), failure];
+  const { status, headers, fetchedAt, elapsedMs, redirects, fetchedJson } = response;
+  const last = encodeRequest({ request: response.request });
+  const rest: RestOfResponse = [last, status, headers, fetchedAt.getTime(), elapsedMs, redirects, fetchedJson];
+  return [encodeRequest({ request }), failure, headMessage(response), JSON.stringify(rest)];
+}
+
+export function responseIn(head: HeadMessage, bytes: Buffer, rest?: string): Response {
+  const [url, contentType, refresh, encoding, codings, maxBytes] = head;
+  const fields: ResponseFields =
+    rest === undefined
+      ? { request: new Request({ url }), headers: { 'content-type': contentType, refresh } }
+      : fieldsIn(JSON.parse(rest) as RestOfResponse);
+  fields.url = url;
+  fields.encoding = encoding;
+  if (codings !== undefined) return new PackedResponse(fields, { bytes, codings, maxBytes: maxBytes! });
+  fields.body = bytes;
+  return new Response(fields);
+}
+
+function fieldsIn([request, status, headers, at, elapsedMs, redirects, fetchedJson]: RestOfResponse): ResponseFields {
   return {
-    request: requestMessage(request),
-    error: error && { code: error.code, message: error.message },
-    response: response && {
-      ...headMessage(response),
-      request: requestMessage(response.request),
-      url: response.url,
-      status: response.status,
-      headers: response.headers,
-      fetchedAtMs: response.fetchedAt.getTime(),
-      elapsedMs: response.elapsedMs,
-      redirects: response.redirects.length > 0 ? response.redirects : undefined,
-      fetchedJson: response.fetchedJson.length > 0 ? response.fetchedJson : undefined,
-    },
+    request: decodeRequest(request).request,
+    status,
+    headers,
+    fetchedAt: new Date(at),
+    elapsedMs,
+    redirects,
+    fetchedJson,
   };
 }
 
-export function responseIn(message: ResponseMessage, bytes: Buffer): Response {
-  const fields = { ...message, request: new Request(message.request), fetchedAt: new Date(message.fetchedAtMs ?? 0) };
-  if (message.packed !== undefined) return new PackedResponse(fields, { ...message.packed, bytes });
-  return new Response({ ...fields, body: bytes });
-}
-
-export function fetchedIn(message: PageMessage, bytes: Buffer): Fetched {
-  const response = message.response && responseIn(message.response, bytes);
-  const error = message.error && new PageError(message.error.code, message.error.message, { response });
-  return { request: new Request(message.request), response, error };
+/** A callback may keep a body, and the batch's buffer is used again, so one that is not packed is copied. */
+export function fetchedIn([request, failure, head, rest]: PageMessage, bytes: Buffer): Fetched {
+  const response = head && responseIn(head, head[4] === undefined ? Buffer.from(bytes) : bytes, rest);
+  const error = failure && new PageError(failure.code, failure.message, { response });
+  return { request: decodeRequest(request).request, response, error };
 }

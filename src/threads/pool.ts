@@ -8,11 +8,11 @@ import type { LinkReader } from './link-channel.js';
 import { outlineOf, type TaskName, type Tasks, type ThreadSetup } from './messages.js';
 import { type Job, Thread } from './thread.js';
 
-/** A thread costs about as much to start and warm up as pages of this size cost to read. */
-const START_AFTER_BYTES = 16 * 2 ** 20;
+/** A crawl of a page or two is over before a thread has started. */
+const START_AFTER_BYTES = 256 * 2 ** 10;
 /** With this much waiting for each thread, the main thread does the next page itself rather than stand idle. */
-const BACKLOG_BYTES = 2 * 2 ** 20;
-const BACKLOG_JOBS = 36;
+const BACKLOG_BYTES = 8 * 2 ** 20;
+const BACKLOG_BATCHES = 3;
 /** A page this large would hold up the event loop, so it always waits for a thread. */
 const LARGE_BYTES = 4 * 2 ** 20;
 /** More threads than this would outrun the main thread, which does all the fetching. */
@@ -77,7 +77,10 @@ export class Pool {
 
   /** How many jobs it should have at most, so that its threads stay busy and their results do not pile up. */
   get capacity(): number {
-    return this.#threads.reduce((sum, thread) => sum + (thread.isReady ? BACKLOG_JOBS : 0) + thread.waiting, 1);
+    return this.#threads.reduce(
+      (sum, thread) => sum + (thread.isReady ? BACKLOG_BATCHES * thread.batchJobs : 0) + thread.waiting,
+      1,
+    );
   }
 
   /** Resolves once a thread has loaded the spider, if callbacks must run in one. */
@@ -196,6 +199,6 @@ export class Pool {
   }
 }
 
-function isBehind({ backlog, backlogBytes }: Thread): boolean {
-  return backlog >= BACKLOG_JOBS || backlogBytes >= BACKLOG_BYTES;
+function isBehind({ backlog, backlogBytes, batchJobs, unstartedShare }: Thread): boolean {
+  return backlog * unstartedShare >= BACKLOG_BATCHES * batchJobs || backlogBytes * unstartedShare >= BACKLOG_BYTES;
 }

@@ -41,8 +41,7 @@ export function taskRunners(scope: Omit<PageScope, 'counts'>): Runners {
     },
 
     read(bytes, message) {
-      // A callback may keep the body, and the batch's buffer is used again.
-      const fetched = fetchedIn(message, message.response?.packed ? bytes : Buffer.from(bytes));
+      const fetched = fetchedIn(message, bytes);
       const counts: Counts = {};
       const resultOf = (output: PageOutput | undefined): Result<'read'> => {
         const bodyLength = (output && fetched.response?.body.length) ?? 0;

@@ -8,16 +8,21 @@ import {
   HEARTBEAT,
   type Reply,
   RUNNING,
+  STARTED,
   type TaskName,
   type ThreadSetup,
 } from './messages.js';
 
-const BATCH_BYTES = 128 * 2 ** 10;
-const BATCH_JOBS = 12;
+// Work that is done many pages at a time costs the main thread about half as much, so batches are as large as they
+// can be without keeping pages from a thread that has more time.
+const BATCH_BYTES = 2 * 2 ** 20;
+const BATCH_JOBS = 48;
+const BATCH_MS = 40;
+const MOST_IDS = 2 ** 30;
 /** Buffers of this size carry one batch after another. Left to the collector, tens of megabytes of them would pile up. */
 const SPARE_BYTES = 256 * 2 ** 10;
-/** A thread makes few objects that last, so a larger young generation would only hold dead buffers for longer. */
-const YOUNG_HEAP_MB = 6;
+/** Few of a thread's objects last, so a larger young generation would only hold dead buffers for longer. */
+const YOUNG_HEAP_MB = { parsing: 6, callbacks: 16 };
 
 export interface Job {
   readonly name: TaskName;
@@ -28,6 +33,11 @@ export interface Job {
   /** Called in the order of the thread's answers, which its links rely on. */
   resolve(value: unknown, links: LinkReader): void;
   reject(error: Error): void;
+}
+
+interface Sent {
+  readonly id: number;
+  readonly job: Job;
 }
 
 export interface ThreadOptions {
@@ -45,13 +55,16 @@ export class Thread {
   /** The jobs that it has not started, or is in the middle of, and their weight. */
   backlog = 0;
   backlogBytes = 0;
+  /** How many jobs make a batch. It follows how long they take, and at most doubles at a time. */
+  batchJobs = 2;
   readonly #worker: Worker;
   readonly #log: Logger;
-  readonly #activity = new Int32Array(new SharedArrayBuffer(8));
+  readonly #activity = new Int32Array(new SharedArrayBuffer(12));
   readonly #links = new LinkReader();
-  readonly #jobs = new Map<number, Job>();
-  /** The batches that were sent, oldest first. */
-  readonly #batches: Job[][] = [];
+  /** The batches that have had no reply, oldest first. */
+  readonly #batches: Sent[][] = [];
+  /** By id: the jobs whose async callbacks have outlasted their batch. */
+  readonly #late = new Map<number, Job>();
   readonly #spares: ArrayBuffer[] = [];
   #gathered: Job[] = [];
   #gatheredBytes = 0;
@@ -65,7 +78,7 @@ export class Thread {
     this.#worker = new Worker(new URL('worker.js', import.meta.url), {
       execArgv: [],
       workerData: { crawlpipe: { ...options.setup, activity: this.#activity } },
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_HEAP_MB[options.setup.spider ? 'callbacks' : 'parsing'] },
     });
     this.ready = new Promise((resolve, reject) => {
       this.#worker.on('message', (reply: Reply) => {
@@ -86,7 +99,13 @@ export class Thread {
 
   /** Its async callbacks that are under way. */
   get waiting(): number {
-    return this.#jobs.size + this.#gathered.length - this.backlog;
+    return this.#late.size;
+  }
+
+  /** The share of its backlog that it has yet to start. The rest is done, and only its reply has not been read. */
+  get unstartedShare(): number {
+    const sent = (this.#lastId - this.#activity[STARTED]! + MOST_IDS) % MOST_IDS;
+    return this.backlog === 0 ? 0 : (sent + this.#gathered.length) / this.backlog;
   }
 
   get heartbeat(): number {
@@ -99,7 +118,7 @@ export class Thread {
     this.backlogBytes += job.weight;
     this.#gatheredBytes += job.weight;
     if (this.#gathered.push(job) === 1) setImmediate(() => this.#flush());
-    if (this.#gatheredBytes >= BATCH_BYTES || this.#gathered.length >= BATCH_JOBS) this.#flush();
+    if (this.#gatheredBytes >= BATCH_BYTES || this.#gathered.length >= this.batchJobs) this.#flush();
   }
 
   /** Ends it as if it had died. */
@@ -117,20 +136,21 @@ export class Thread {
   #flush(): void {
     const jobs = this.#gathered;
     if (jobs.length === 0) return;
+    const weight = this.#gatheredBytes;
     this.#gathered = [];
     this.#gatheredBytes = 0;
     const size = jobs.reduce((sum, { bytes }) => sum + bytes.length, 0);
     const spare = size <= SPARE_BYTES ? this.#spares.pop() : undefined;
     const packed = spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(Math.max(size, SPARE_BYTES));
-    const batch: Batch = { bytes: packed.buffer, jobs: [] };
+    const batch: Batch = { bytes: packed.buffer, weight, jobs: [] };
     let offset = 0;
-    for (const job of jobs) {
+    const sent = jobs.map((job): Sent => {
       offset += job.bytes.copy(packed, offset);
-      this.#lastId = (this.#lastId % 2 ** 30) + 1;
-      this.#jobs.set(this.#lastId, job);
+      this.#lastId = (this.#lastId % MOST_IDS) + 1;
       batch.jobs.push([this.#lastId, job.name, job.bytes.length, job.argument]);
-    }
-    this.#batches.push(jobs);
+      return { id: this.#lastId, job };
+    });
+    this.#batches.push(sent);
     this.#worker.postMessage(batch, [batch.bytes]);
   }
 
@@ -140,26 +160,36 @@ export class Thread {
       else this.#log[reply.to](reply.text);
       return;
     }
-    if (reply.kind === 'batch') {
-      if (reply.bytes.byteLength === SPARE_BYTES) this.#spares.push(reply.bytes);
-      for (const { weight } of this.#batches.shift()!) {
-        this.backlog--;
-        this.backlogBytes -= weight;
+    if (reply.kind === 'late') {
+      for (const answer of reply.answers) {
+        this.#answer(this.#late.get(answer[0])!, answer);
+        this.#late.delete(answer[0]);
       }
+      return;
     }
-    for (const answer of reply.answers) this.#answer(answer);
+    if (reply.bytes.byteLength === SPARE_BYTES) this.#spares.push(reply.bytes);
+    const batch = this.#batches.shift()!;
+    const fitting = Math.ceil((BATCH_MS * batch.length) / reply.tookMs);
+    this.batchJobs = Math.min(BATCH_JOBS, 2 * this.batchJobs, fitting);
+    let answered = 0;
+    for (const { id, job } of batch) {
+      this.backlog--;
+      this.backlogBytes -= job.weight;
+      if (reply.answers[answered]?.[0] === id) this.#answer(job, reply.answers[answered++]!);
+      else this.#late.set(id, job);
+    }
   }
 
-  #answer([id, value, error]: Answer): void {
-    const job = this.#jobs.get(id)!;
-    this.#jobs.delete(id);
+  #answer(job: Job, [, value, error]: Answer): void {
     if (error === undefined) job.resolve(value, this.#links);
     else job.reject(new PageError(error.code, error.message));
   }
 
   #unfinished(): [culprit: Job | undefined, others: Job[]] {
-    const sent = [...this.#jobs.values()];
-    const culprit = sent.length === 1 ? sent[0] : this.#jobs.get(Atomics.load(this.#activity, RUNNING));
+    const batched = this.#batches.flat();
+    const sent = [...this.#late.values(), ...batched.map(({ job }) => job)];
+    const running = Atomics.load(this.#activity, RUNNING);
+    const culprit = sent.length === 1 ? sent[0] : batched.find(({ id }) => id === running)?.job;
     return [culprit, [...sent, ...this.#gathered.splice(0)].filter((job) => job !== culprit)];
   }
 }

@@ -2,14 +2,12 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf, toPageError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
-import { collectGarbage } from '../model/memory.js';
+import { collectGarbage, LARGE_PAGE_BYTES } from '../model/memory.js';
 import type { Scraper } from '../page/scraper.js';
-import { type Answer, type Batch, HEARTBEAT, type Reply, RUNNING, type ThreadSetup } from './messages.js';
+import { type Answer, type Batch, HEARTBEAT, type Reply, RUNNING, STARTED, type ThreadSetup } from './messages.js';
 import { type Result, taskRunners } from './tasks.js';
 
 const HEARTBEAT_MS = 50;
-/** V8 lets dead buffers pile up to many times the size of a large page. */
-const COLLECT_AFTER_MS = 100;
 
 type Finished = [id: number, result: Result];
 
@@ -40,10 +38,11 @@ function serve(): void {
   }
 
   function runBatch({ bytes, jobs }: Batch): void {
+    const startedAt = performance.now();
     const finished: Finished[] = [];
     let offset = 0;
     for (const [id, name, length, argument] of jobs) {
-      activity[RUNNING] = id;
+      activity[RUNNING] = activity[STARTED] = id;
       activity[HEARTBEAT]!++;
       try {
         const result = runners[name](Buffer.from(bytes, offset, length), argument as never);
@@ -56,13 +55,13 @@ function serve(): void {
     }
     activity[RUNNING] = 0;
     const transfer = [bytes];
-    post({ kind: 'batch', answers: answersTo(finished, transfer), bytes }, transfer);
+    const answers = answersTo(finished, transfer);
+    post({ kind: 'batch', answers, bytes, tookMs: performance.now() - startedAt }, transfer);
   }
 
   port.on('message', (batch: Batch) => {
-    const startedAt = performance.now();
     runBatch(batch);
-    if (batch.jobs.length === 1 && performance.now() - startedAt > COLLECT_AFTER_MS) collectGarbage();
+    if (batch.weight >= LARGE_PAGE_BYTES) collectGarbage();
   });
   if (scraper !== undefined) setInterval(() => activity[HEARTBEAT]!++, HEARTBEAT_MS);
   post({ kind: 'ready' });

@@ -33,10 +33,9 @@ export function headers(settings: FetchSettings, logins: Logins, { scope }: Fetc
     const asker = pageLoadOf(request)?.url;
     // A stranger's page in the browser must not act with the user's credentials.
     const isStranger = asker !== undefined && !scope.isTrusted(asker) && originOf(asker) !== originOf(url);
-    const all: Record<string, string> = {
-      ...(request.source === 'media' ? forMedia : forPages),
-      ...(hasSecrets && !isStranger && scope.isTrusted(url) ? own : open),
-    };
+    const defaults = request.source === 'media' ? forMedia : forPages;
+    const crawls = hasSecrets && !isStranger && scope.isTrusted(url) ? own : open;
+    const all: Record<string, string> = Object.assign({}, defaults, crawls);
     const login = logins.take(request);
     if (login !== undefined && !isStranger) all.authorization ??= login;
     if (Object.keys(request.headers).length > 0) Object.assign(all, sendable(request.headers));

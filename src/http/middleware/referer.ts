@@ -5,6 +5,8 @@ import { refererOf } from '../../url/referrer.js';
 export function referer(): Middleware {
   return (request, next) => {
     const shown = request.headers.referer === undefined ? refererOf(request) : undefined;
-    return next(shown === undefined ? request : request.with({ headers: { ...request.headers, referer: shown } }));
+    if (shown === undefined) return next(request);
+    // Several times as fast as a spread, which V8 is slow to add a field to.
+    return next(request.with({ headers: Object.assign({}, request.headers, { referer: shown }) }));
   };
 }
