@@ -3,6 +3,7 @@ import { CRAWL_FLAGS } from '#src/cli/flags/crawl-flags';
 import { runProgram } from '#src/cli/program';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { command } from '../support/command.js';
+import { manual } from '../support/manual.js';
 import { page, serve } from '../support/site.js';
 import { folder, spiderFile } from './support.js';
 
@@ -104,7 +105,7 @@ test('help has examples, and no command is wrong usage', async () => {
 });
 
 test('the manual has every flag of crawl', () => {
-  const manual = readFileSync('docs/cli.md', 'utf8');
+  const text = [...manual.values()].join('\n');
   const flags = Object.values(CRAWL_FLAGS).flatMap((group) => group.map(({ long }) => long));
-  expect(flags.filter((flag) => !new RegExp(`\`${flag}[ \`]`).test(manual))).toEqual([]);
+  expect(flags.filter((flag) => !new RegExp(`\`${flag}[ \`]`).test(text))).toEqual([]);
 });
