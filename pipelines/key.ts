@@ -1,32 +1,10 @@
 import { hash } from 'node:crypto';
-import { CrawlError, is, toJson } from '../src/index.js';
+import { CrawlError, type Key, toJson } from '../src/index.js';
 
-/** The field, or the fields together, that tell one item from another. A dot leads into a nested object. */
-export type Key = string | readonly string[];
-
-export const keyCheck = {
-  wanted: 'a field name, or a list of them (without quotes, backslashes or a leading $)',
-  accepts: (value: unknown): boolean =>
-    [value].flat().every((field) => is.string.accepts(field) && !/["\\\0]|(?:^|\.)(?:[$.]|$)/.test(field as string)),
-};
+export { type Key, keyCheck, keyValues } from '../src/index.js';
 
 export function fieldsOfKey(key: Key | undefined): string[] {
   return [...new Set([key ?? []].flat())];
-}
-
-/** The values of an item's key fields. An item without one is refused, or all such items would share one row. */
-export function keyValues(item: object, fields: readonly string[]): unknown[] {
-  return fields.map((field) => {
-    let value: unknown = item;
-    for (const name of field.split('.')) {
-      const within = typeof value === 'object' && value !== null && !Array.isArray(value) ? value : {};
-      value = Object.hasOwn(within, name) ? (within as Record<string, unknown>)[name] : undefined;
-    }
-    if (value === undefined || value === null || value === '')
-      throw new TypeError(`its key field "${field}" is missing or empty`);
-    if (Array.isArray(value)) throw new TypeError(`its key field "${field}" is a list`);
-    return value;
-  });
 }
 
 /** An id for a key's values, of one length however long they are. Values that a column holds alike have the same. */

@@ -18,7 +18,15 @@ export { checkCredentials } from './http/check-credentials.js';
 export { readStartUrls, type StartUrlOptions } from './input/start-urls.js';
 export { type LayeredOptions, layerOptions } from './spider/layers.js';
 export { linkExtractor, type LinkOptions } from './spider/link-extractor.js';
-export type { Branch, CrawlHandle, CrawlOptions, Expect, ItemStep, Listeners } from './spider/options.js';
+export type {
+  Branch,
+  CrawlHandle,
+  CrawlOptions,
+  Expect,
+  ItemStep,
+  Listeners,
+  RecrawlOptions,
+} from './spider/options.js';
 export type { Page, PageData, SpiderArgs } from './spider/page.js';
 export { request, type RequestOptions } from './spider/request.js';
 export type { Rule } from './spider/rules.js';
@@ -56,13 +64,16 @@ export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageE
 export type { FetchOptions } from './model/fetch-options.js';
 export { drop, type ItemContext, type ItemFunction, type ItemProcessor } from './model/item-stage.js';
 export type { Json } from './model/json.js';
+export { type Key, keyCheck, keyValues } from './model/key.js';
 export { type Logger, printable } from './model/logger.js';
 export type { Middleware, Next } from './model/middleware.js';
 export { checkOptions, is } from './model/options.js';
 export { Request } from './model/request.js';
 export { type FetchedJson, Response } from './model/response.js';
+export { type RoundStats, roundsIn } from './model/rounds.js';
 export type { Item, Receipt, Row, SinkContext, SinkDriver } from './model/sink.js';
 export type { PausedHost, Stats } from './model/stats.js';
+export type { State } from './model/state.js';
 export type { JobStatus } from './model/store.js';
 export { toJson } from './model/to-json.js';
 export { createSeenSet } from './seen/create.js';

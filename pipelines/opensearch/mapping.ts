@@ -21,6 +21,8 @@ export const NEW_INDEX = {
   },
   mappings: {
     _meta: { crawlpipe: FORMAT },
+    // What a recrawl's item said before is kept, and is not found.
+    properties: { _previous: { type: 'object', enabled: false } },
     // By default, a first title of "2024-05" would make every title a date.
     dynamic_date_formats: ['strict_date_time'],
     // By default, a first price of 0 would drop the fraction of every later one.

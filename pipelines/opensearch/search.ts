@@ -28,7 +28,7 @@ export async function searchIndex(target: string, query: string, limit: number):
     const must = phrases.map((phrase) => ({
       multi_match: { query: phrase, type: 'phrase', fields: FIELDS, lenient: true },
     }));
-    const body = { size: limit, query: { bool: { must } } };
+    const body = { size: limit, query: { bool: { must, must_not: { match: { _change: 'removed' } } } } };
     return (await client.call<{ hits: { hits: Found[] } }>('POST', '/_search', body)).hits.hits;
   }
   try {

@@ -11,6 +11,7 @@ const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{31,}/gu;
 
 /** Of an item's text, this much is searched. */
 const MAX_CHARACTERS = 2_000_000;
+const UNSEARCHED_FIELDS = new Set(['_id', 'url', '_change', '_previous']);
 const TITLE_FIELDS = ['title', 'headline', 'name'];
 const URL_OR_TIME = /^(?:(?:https?:\/\/|data:)\S*|\d{4}-\d\d-\d\dT[\d:.]+Z)$/;
 /** A label may be missing from the match, as one that holds an image is. The bounds keep the search linear. */
@@ -81,7 +82,7 @@ export function withoutLinks(text: string, label = '$1'): string {
 export function textOf(item: Record<string, unknown>): Text {
   const titleField = TITLE_FIELDS.find((name) => typeof item[name] === 'string' && item[name] !== '');
   const waiting = Object.keys(item)
-    .filter((name) => name !== titleField && name !== '_id' && name !== 'url')
+    .filter((name) => name !== titleField && !UNSEARCHED_FIELDS.has(name))
     .map((name) => item[name])
     .toReversed();
   const texts: string[] = [];

@@ -138,7 +138,8 @@ class TableWriter implements Writer {
       for (const entry of encoded) {
         const text = textOf(entry.item);
         try {
-          stored.set(this.#store(entry, text.title), text);
+          // The row of an item that a recrawl has removed stays, and has no words to be found by.
+          stored.set(this.#store(entry, text.title), entry.item['_change'] === 'removed' ? textOf({}) : text);
         } catch (error) {
           if (![CONSTRAINT, TOO_BIG].includes(codeOf(error)) && !messageOf(error).includes('JSON')) throw error;
           refused.push({ row: entry.row, message: `SQLite refused it: ${messageOf(error)}` });

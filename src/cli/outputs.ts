@@ -12,6 +12,7 @@ import {
 } from '../index.js';
 import type { CrawlFlags } from './flags/crawl-flags.js';
 import { pipelines } from './on-demand.js';
+import { recrawlOf } from './recrawl/flags.js';
 
 export interface Outputs {
   sinks: readonly Branch[];
@@ -33,9 +34,16 @@ const FIELDS = { images: 'image_urls', files: 'file_urls' } as const;
 
 /** The sinks of `-o`, which replace those of `base`; and its item stages, with those that the media flags ask for. */
 export function outputsOf(flags: CrawlFlags, base: LayeredOptions): Outputs {
-  const { output: targets, key, rotateRows, columns, escapeFormulas } = flags;
+  const { output: targets, rotateRows, columns, escapeFormulas } = flags;
+  const recrawl = recrawlOf(flags, base);
+  const key = recrawl?.key ?? flags.key;
   for (const [flag, isGiven, fits, what] of [
-    ['--key', key !== undefined, /^(?!s3:)[\w+]+:\/\/|[.:](?:sqlite3?|db)$/i, 'a database or an index'],
+    [
+      '--key',
+      key !== undefined && recrawl === undefined,
+      /^(?!s3:)[\w+]+:\/\/|[.:](?:sqlite3?|db)$/i,
+      'a database or an index',
+    ],
     ['--rotate-rows', rotateRows !== undefined, /\{part\}/, '{part} in its name, as in items-{part}.jsonl'],
     ['--columns', columns !== undefined, TABLE, 'a table'],
     ['--no-escape-formulas', !escapeFormulas, /[.:][ct]sv\b/i, 'a CSV file'],

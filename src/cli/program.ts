@@ -9,6 +9,7 @@ import { flag, withFirst, withFlags } from './flags/flag.js';
 import { httpUrl, integer, json, oneOf } from './flags/values.js';
 import { COMMON_FLAGS, EXAMPLES } from './help.js';
 import { ownPackage } from './own-package.js';
+import { joinEvery } from './recrawl/round-process.js';
 import { Terminal } from './terminal.js';
 
 /** Runs one command line, and resolves to its exit code. It never rejects. */
@@ -48,6 +49,8 @@ function addCommands(program: Command, terminal: Terminal, setCode: (code: numbe
     .usage('[spider] [urls...] [options]')
     .argument('[targets...]', "a spider's file or name, start URLs, or both")
     .action(async (targets, flags) => {
+      if (flags.every !== undefined && !joinEvery())
+        return setCode(await (await import('./recrawl/every.js')).everyCommand(flags.every, terminal));
       const command = flags.all ? (await import('./commands/crawl-all.js')).crawlAllCommand : crawlCommand;
       setCode(await command(targets, flags, terminal));
     });

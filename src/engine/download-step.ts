@@ -42,7 +42,7 @@ export async function download(visit: Visit, parts: DownloadParts): Promise<void
     job.frontier.pace(lease.host, await downloader.prepare(request));
   }
   if (round !== undefined && !(await round.begin(visit).catch((error: unknown) => parts.abort(error))))
-    return job.visits.release(visit);
+    return job.visits.release(visit, true);
   events.emit('request', request);
   // A sitemap keeps its slot until its entries are queued, so that those can go before the next sitemap.
   const release = (): void => {

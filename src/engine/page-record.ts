@@ -42,6 +42,8 @@ export class PageRecord {
   stateUse: StateUse | undefined = undefined;
   /** In a recrawl: it is as it was in the last round, so it goes to no callback. */
   isUnchanged = false;
+  /** In a recrawl: what the round keeps of it. */
+  inRound: unknown = undefined;
   /** In a recrawl: its links, once they have been taken for the queue. */
   queuedLinks: readonly LinkGroup[] | undefined = undefined;
   /** Set once its links are being queued ahead of its commit. */

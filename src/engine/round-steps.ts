@@ -1,6 +1,6 @@
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
-import type { Carried, JobState, Write } from '../model/store.js';
+import type { Carried, JobState, Outcome, Write } from '../model/store.js';
 import type { Visit } from './visit.js';
 
 /** Where a round of a recrawl joins a job and its visits, in the order of the calls. See src/recrawl. */
@@ -19,8 +19,8 @@ export interface RoundSteps {
   noteLastmods(dates: readonly (readonly [Request, Date])[]): Promise<void>;
   /** Between the item stages and the sinks. It leaves the visit only the items that were added, changed or removed. */
   findChanges(visit: Visit): Promise<void>;
-  /** What a visit's commit adds to the history. `isFinal`: its request will not run again in this round. */
-  writesOf(visit: Visit, isFinal: boolean): Write[];
+  /** What a visit's commit adds to the history. */
+  writesOf(visit: Visit, outcome: Outcome): Write[];
   /** Every page of the round is committed. */
   end(): void;
 }

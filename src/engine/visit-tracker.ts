@@ -53,11 +53,16 @@ export class VisitTracker {
     return visit;
   }
 
-  /** Frees the visit's slot at its host, if it still holds one. */
-  release({ record }: Visit): void {
+  /** Frees the visit's slot at its host, if it still holds one. After a visit that sent nothing, the next need not wait. */
+  release({ record }: Visit, sentNothing = false): void {
     if (!record.holdsSlot) return;
     record.holdsSlot = false;
-    this.#parts.frontier.release(record.lease, this.#parts.hosts.paceOf(record.lease.host));
+    const pace = this.#parts.hosts.paceOf(record.lease.host);
+    // Only that one, whose own release brings the delay back.
+    this.#parts.frontier.release(
+      record.lease,
+      sentNothing && pace.delayMs > 0 ? { ...pace, limit: 1, delayMs: 0 } : pace,
+    );
   }
 
   /**
@@ -95,7 +100,7 @@ export class VisitTracker {
     expectations.noteVisit(visit);
     let outcome = outcomeOf(visit, store.durable, history);
     const hasEnded = isOver || history !== undefined;
-    let writes: Write[] | undefined = hasEnded ? round?.writesOf(visit, outcome.kind === 'done') : undefined;
+    let writes: Write[] | undefined = hasEnded ? round?.writesOf(visit, outcome) : undefined;
     if (record.stateUse !== undefined && !hasEnded) owner.states.undo(record);
     if (record.stateUse !== undefined) {
       writes = [...(writes ?? []), ...owner.states.settle(record.stateUse)];

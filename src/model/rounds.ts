@@ -40,7 +40,12 @@ const NAMES = [
 /** `visits` only shows that a job is a recrawl. */
 export type RoundCount = (typeof NAMES)[number] | 'visits';
 
-/** The latest rounds, oldest first. None if the counts are not those of a recrawl. */
+/**
+ * The latest rounds in a job's counts, oldest first. None if the job is no recrawl.
+ *
+ * @example
+ * const last = roundsIn((await jobStatus('jobs/shop')).counts).at(-1);
+ */
 export function roundsIn(counts: Readonly<Counts>): RoundStats[] {
   const current = (counts[EARLIER_ROUNDS] ?? 0) + 1;
   if (current === 1 && counts[`${ROUND_COUNT}visits`] === undefined) return [];

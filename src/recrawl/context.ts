@@ -2,7 +2,7 @@ import type { Crawl } from '../engine/crawl.js';
 import type { Visit } from '../engine/visit.js';
 import { ROUND_COUNT, type RoundCount } from '../model/rounds.js';
 import { addCount } from '../model/stats.js';
-import type { Write } from '../model/store.js';
+import type { Outcome, Write } from '../model/store.js';
 import type { Comparison } from './comparison.js';
 
 /** What the parts of a round share. */
@@ -23,8 +23,8 @@ export interface RoundContext {
 export interface RoundVisit {
   /** After the item stages: replaces the visit's items by the changes. */
   findChanges(): Promise<void>;
-  /** What the history gains with the visit's commit. `isFinal`: its request will not run again in this round. */
-  writes(isFinal: boolean): Write[];
+  /** What the history gains with the visit's commit. */
+  writes(outcome: Outcome): Write[];
 }
 
 export function count({ record }: Visit, name: RoundCount, amount = 1): void {

@@ -4,7 +4,6 @@ import { type Placed, placedItems } from '../engine/page-items.js';
 import type { Visit } from '../engine/visit.js';
 import { messageOf } from '../model/errors.js';
 import type { Item } from '../model/sink.js';
-import type { Write } from '../model/store.js';
 import { idOf } from '../url/fingerprint.js';
 import { changeOf } from './comparison.js';
 import { count, type RoundContext } from './context.js';
@@ -17,11 +16,11 @@ interface Given {
 }
 
 export interface PageChanges {
-  readonly rows: Placed[];
+  /** The changes, each with its item's id and what the history is to hold under that. */
+  readonly rows: (Placed & { readonly id: string; readonly text: string })[];
   readonly owned: string[];
   readonly offers: ItemsById;
   readonly before: ItemsById;
-  readonly writes: Write[];
 }
 
 /**
@@ -49,7 +48,7 @@ export async function changesOn(
     }),
   );
 
-  const changes: PageChanges = { rows: [], owned: [], offers: {}, before: { ...earlier }, writes: [] };
+  const changes: PageChanges = { rows: [], owned: [], offers: {}, before: { ...earlier } };
   for (const [index, id] of ids.entries()) {
     const old = earlier[id] ?? stored[index] ?? '';
     const { place, item, text } = chosen(byId.get(id)!, old, visit, round);
@@ -63,9 +62,9 @@ export async function changesOn(
       if (!isRevisit || !own.has(id)) count(visit, 'unchanged');
       continue;
     }
-    changes.rows.push({ place, item: changeOf(item, previous ? 'changed' : 'added', previous) });
+    const change = changeOf(item, previous ? 'changed' : 'added', previous);
+    changes.rows.push({ place, item: change, id, text: additionsOnly ? '[{}]' : text });
     changes.before[id] = old;
-    changes.writes.push(['items', id, additionsOnly ? '[{}]' : text]);
   }
   return changes;
 }

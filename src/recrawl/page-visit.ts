@@ -1,5 +1,6 @@
+import type { Earlier } from '../engine/earlier.js';
 import type { Visit } from '../engine/visit.js';
-import type { Write } from '../model/store.js';
+import type { Outcome, Write } from '../model/store.js';
 import { idOf } from '../url/fingerprint.js';
 import { count, type RoundContext, type RoundVisit } from './context.js';
 import { decodePage, type PageMemory, pageWrite } from './history.js';
@@ -70,7 +71,8 @@ export class PageVisit implements RoundVisit {
     visit.record.places = rows.map(({ place }) => place);
   }
 
-  writes(isFinal: boolean): Write[] {
+  writes(outcome: Outcome): Write[] {
+    const isFinal = outcome.kind === 'done';
     const { record, result } = this.#visit;
     const { id, request } = record.lease;
     const [old, round] = [this.#memory, this.#round.number];
@@ -81,7 +83,12 @@ export class PageVisit implements RoundVisit {
     if (record.isUnchanged && result.kind === 'ok')
       return [pageWrite(id, { ...old, round, source: this.check.source, isPartial, before: undefined })];
 
-    const { owned = [], offers = {}, before = {}, writes = [] } = this.#changes ?? {};
+    const { rows = [], offers = {}, before = {} } = this.#changes ?? {};
+    // A change that no output has taken is left for a retry, or for the next round, to find again.
+    const isStored = 'earlier' in outcome ? storedIn(outcome.earlier as Earlier) : () => true;
+    const unstored = new Set(rows.filter(({ place }) => !isStored(place)).map((row) => row.id));
+    const owned = this.#changes?.owned.filter((one) => !(unstored.has(one) && before[one] === '')) ?? [];
+    const writes = rows.filter((row) => !unstored.has(row.id)).map((row): Write => ['items', row.id, row.text]);
     const given = new Set(owned);
     const missing = (ids: readonly string[] = []): string[] => ids.filter((one) => !given.has(one));
     // An item that lost a claim, as to `uniqueBy`, may win it in the next round.
@@ -114,4 +121,10 @@ export class PageVisit implements RoundVisit {
     if (result.kind === 'failed') return GONE.has(status) && result.error.code === `http-${status}`;
     return result.kind === 'ok' && (status < 400 || GONE.has(status));
   }
+}
+
+/** Tells whether the item at a place has reached any sink. */
+function storedIn({ rows = [], sinks = [] }: Earlier): (place: string) => boolean {
+  const places = new Set(sinks.flatMap(([, held]) => held.map((row) => rows[Number.parseInt(row)])));
+  return (place) => sinks.length === 0 || places.has(place);
 }

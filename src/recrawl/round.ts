@@ -8,7 +8,7 @@ import { printable } from '../model/logger.js';
 import type { Request } from '../model/request.js';
 import type { Response } from '../model/response.js';
 import { countsAfter, EARLIER_ROUNDS, RECRAWL_NOTE, roundsIn } from '../model/rounds.js';
-import type { Carried, JobState, Write } from '../model/store.js';
+import type { Carried, JobState, Outcome, Write } from '../model/store.js';
 import type { RecrawlOptions } from '../spider/options.js';
 import { fingerprint } from '../url/fingerprint.js';
 import { Cleanup, sweepEntry } from './cleanup.js';
@@ -31,7 +31,6 @@ export class Round implements RoundSteps, RoundContext {
   readonly maxRemovedShare: number;
   readonly additionsOnly: boolean;
   readonly #hasSitemaps: boolean;
-  readonly #visits = new WeakMap<Visit, RoundVisit>();
   #conflicts = 0;
 
   constructor(crawl: Crawl, options: RecrawlOptions) {
@@ -80,11 +79,11 @@ export class Round implements RoundSteps, RoundContext {
   }
 
   fetch(visit: Visit, send: (request: Request) => Promise<Response>): Promise<Response> {
-    return (this.#visits.get(visit) as PageVisit).check.fetch(send);
+    return (visit.record.inRound as PageVisit).check.fetch(send);
   }
 
   async compare(visit: Visit): Promise<void> {
-    const page = this.#visits.get(visit) as PageVisit;
+    const page = visit.record.inRound as PageVisit;
     if (visit.result.kind === 'ok' && page.check.compare()) await page.replay('pagesUnchanged');
   }
 
@@ -103,8 +102,8 @@ export class Round implements RoundSteps, RoundContext {
     await (await this.#of(visit)).findChanges();
   }
 
-  writesOf(visit: Visit, isFinal: boolean): Write[] {
-    return this.#visits.get(visit)?.writes(isFinal) ?? [];
+  writesOf(visit: Visit, outcome: Outcome): Write[] {
+    return (visit.record.inRound as RoundVisit | undefined)?.writes(outcome) ?? [];
   }
 
   end(): void {
@@ -122,10 +121,7 @@ export class Round implements RoundSteps, RoundContext {
 
   async #of(visit: Visit): Promise<RoundVisit> {
     const isCleanup = visit.record.lease.request.source === 'round';
-    const known =
-      this.#visits.get(visit) ??
-      (isCleanup ? new Cleanup(visit, this) : await PageVisit.of(visit, this, this.#hasSitemaps));
-    this.#visits.set(visit, known);
-    return known;
+    visit.record.inRound ??= isCleanup ? new Cleanup(visit, this) : await PageVisit.of(visit, this, this.#hasSitemaps);
+    return visit.record.inRound as RoundVisit;
   }
 }

@@ -152,6 +152,24 @@ test("a sitemap's lastmod spares the request, until the page is too old; a faile
   expect((await round({}, { maxRemovedShare: 1 })).changes).toEqual([]);
 });
 
+test('a page that is not requested takes no delay, and those that are keep theirs', async () => {
+  const skus = Array.from({ length: 100 }, (_, index) => `s${index}`);
+  const spider = (site) => ({ startUrls: [], sitemapUrls: [site.url('/map.xml')] });
+  const { site, pages, round } = await monitor(catalogue(Object.fromEntries(skus.map((sku) => [sku, 1]))), { spider });
+  const list = (edited) => {
+    const entry = (sku) =>
+      `<url><loc>${site.url(`/${sku}`)}</loc><lastmod>202${Number(edited.includes(sku))}-01-01</lastmod></url>`;
+    pages['/map.xml'] = `<urlset>${skus.map(entry).join('')}</urlset>`;
+  };
+  list([]);
+  await round();
+  list(['s50', 's51']);
+  // With a delay for each page, this would take longer than a test may.
+  await round({ delayMs: 600 });
+  expect(site.targets()).toEqual(['/map.xml', '/s50', '/s51']);
+  expect(site.hits('/s51')[0].at - site.hits('/s50')[0].at).toBeGreaterThan(300);
+});
+
 test.each([
   ['fails', 500, {}],
   ['is refused', 403, {}],
@@ -259,6 +277,11 @@ test('changes that maxItems cuts off, or that a sink refuses, come later in the 
   await round({ sinks: [sink('b')] });
   await round({ sinks: [sink()], retryFailed: true });
   expect(brief(stored)).toEqual(['changed a 3', 'changed b 3', 'changed e 3']);
+
+  pages['/'] = list(3, 'ab') + list(4, 'ef');
+  await round({ sinks: [sink('e')] });
+  await round({ sinks: [sink()] });
+  expect(brief(stored.slice(3))).toEqual(['added f 4', 'changed e 4']);
 });
 
 test('unchanged items count toward minItems and expect.filled', async () => {

@@ -17,6 +17,7 @@ import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { mediaWarnings } from '../outputs.js';
 import { type Plan, planCrawl } from '../plan.js';
 import { failureLog, writeRecord } from '../records.js';
+import { reportRound } from '../recrawl/round-process.js';
 import type { Recorder } from '../report/recorder.js';
 import type { Terminal } from '../terminal.js';
 import type { Outcome } from '../watch/advice.js';
@@ -79,6 +80,7 @@ export class WatchedCrawl implements Attended {
     if (isRefusal && (this.#handle === undefined || this.#final?.pages === this.#pagesBefore)) throw error;
 
     const stats = this.#final;
+    if (this.#plan.flags.every !== undefined && this.#handle !== undefined) reportRound(stats?.reason);
     if (stats !== undefined) await this.#recorder?.drawThumbnails();
     const errors = [error, ...(stats === undefined ? [] : this.#conclude(stats, error))].filter(
       (each) => each !== undefined,

@@ -1,10 +1,11 @@
 import type { ColumnList } from '../../../pipelines/index.js';
 import { type CrawlOptions, type Trap, TRAPS, usageError } from '../../index.js';
+import { RECRAWL_FLAGS, type RecrawlFlags, recrawlOf } from '../recrawl/flags.js';
 import { ARG_FLAG, CONFIG_FLAGS, FETCH_FLAGS, type FetchFlags, fetchOptionsOf } from './fetch-flags.js';
 import { flag, type FlagGroups, repeated, single } from './flag.js';
 import { durationMs, fieldShare, integer, oneOf, regex, share, shareOrAll, thumb } from './values.js';
 
-export interface CrawlFlags extends FetchFlags {
+export interface CrawlFlags extends FetchFlags, RecrawlFlags {
   all?: true;
   spidersAtOnce?: number;
   input?: string;
@@ -98,7 +99,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     ),
     flag('--append', 'add to a file that has content').conflicts('overwrite'),
     flag('--overwrite', 'replace a file that has content'),
-    repeated('--key <field>', 'update database rows by this field'),
+    repeated('--key <field>', 'update database rows, and compare recrawled items, by this field'),
     flag('--near-unique <field>', 'drop an item whose text nearly equals an earlier one'),
     flag('--columns <list>', 'the fields of a table, as url,price:number', columnList),
     flag('--rotate-rows <n>', 'start a new {part} after this many rows', integer(1)),
@@ -137,6 +138,7 @@ export const CRAWL_FLAGS: FlagGroups = {
     flag('--seen-capacity <n>', 'the URLs to size bloom for, or the bits of a bitmap', integer(1)),
     flag('--seen-error-rate <share>', 'the share of new URLs that bloom may skip', share),
   ],
+  Recrawls: RECRAWL_FLAGS,
   Reporting: [
     flag('--stats <file>', 'write the counts as JSON'),
     flag('--failures <file>', 'write each failure as a line of JSON'),
@@ -195,6 +197,7 @@ export function crawlOptionsOf(flags: CrawlFlags, base: CrawlOptions): CrawlOpti
     job,
     again,
     retryFailed,
+    recrawl: recrawlOf(flags, base),
     warc: flags.warc,
     allowedDomains: flags.domain,
     stripParams: flags.stripParam,

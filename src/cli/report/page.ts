@@ -86,6 +86,9 @@ function sections(outcome: Outcome, { samples, hosts, failures, items, thumbnail
     `${Math.floor(share * 100)}%`,
     number(share * stats.items),
   ]);
+  const rounds = (stats.rounds ?? [])
+    .toReversed()
+    .map(({ round, added, changed, removed, unchanged }) => [round, added, changed, removed, unchanged].map(number));
   const times = hosts
     .slice(0, MAX_ROWS)
     .map(({ host, responses, totalMs, worstMs }) => [
@@ -96,6 +99,7 @@ function sections(outcome: Outcome, { samples, hosts, failures, items, thumbnail
     ]);
   return [
     section('Worth a look', advice.length > 0 && markup`<ul>${advice}</ul>`, 'wide'),
+    section('Rounds', table(['#Round', '#Added', '#Changed', '#Removed', '#Unchanged'], rounds), 'wide'),
     section('Throughput', throughputChart(samples), 'wide'),
     section(
       'Statuses',

@@ -1,4 +1,5 @@
 import type { Stats } from '../../index.js';
+import { foundNothing } from '../recrawl/describe.js';
 import { count, number, oneLine, ranked } from '../text.js';
 import type { Observations } from './observations.js';
 
@@ -33,13 +34,14 @@ const HINTS: readonly [RegExp, string][] = [
 export function adviceFor(outcome: Outcome): string[] {
   const { stats } = outcome;
   const reasons = [...ranked(stats.failures), ...ranked(stats.dropped)].map(([reason]) => reason);
-  const empty = aboutEmptyFields(outcome);
+  // A few changed items say nothing of the selectors.
+  const empty = stats.items < (stats.rounds?.at(-1)?.unchanged ?? 0) ? [] : aboutEmptyFields(outcome);
   const errorSaysWhy = outcome.error !== undefined && stats.pages === 0;
   const skipped = Math.round(stats.possiblySkipped);
   return [
-    stats.items === 0 && stats.reason === 'finished' && !errorSaysWhy && `No items. ${whyNoItems(outcome)}`,
+    foundNothing(stats) && stats.reason === 'finished' && !errorSaysWhy && `No items. ${whyNoItems(outcome)}`,
     ...empty,
-    (empty.length > 0 || stats.items === 0) &&
+    (empty.length > 0 || foundNothing(stats)) &&
       'rows-in-tbody' in stats.counts &&
       "A table's rows are inside its tbody, as in a browser: write table > tbody > tr, or table tr.",
     ...HINTS.map(([pattern, hint]) => reasons.some((reason) => pattern.test(reason)) && hint),

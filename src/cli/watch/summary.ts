@@ -1,4 +1,5 @@
 import { type Failure, TRAPS } from '../../index.js';
+import { describeRound } from '../recrawl/describe.js';
 import { count, duration, number, oneLine, ranked, size } from '../text.js';
 import { adviceFor, type Outcome } from './advice.js';
 import { verdictOn } from './verdict.js';
@@ -43,6 +44,7 @@ export function summaryOf(outcome: Outcome): string {
     `${example(seen.dropped.get(trap))} (--allow-trap ${trap} turns this off)`.trim();
   return [
     `${describeEnding(outcome)}: ${totals.join(', ')}. ${verdictOn(outcome)}`,
+    ...(stats.rounds ?? []).slice(-1).map(describeRound),
     ...table('Stored', stats.stored),
     ...table('Failed', stats.failures, (code) => example(describeFailure(seen.failures.get(code)))),
     ...table('Requests left out', Object.fromEntries(dropped.filter((entry) => !isTrap(entry))), (reason) =>

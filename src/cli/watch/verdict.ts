@@ -1,3 +1,4 @@
+import { foundNothing } from '../recrawl/describe.js';
 import { count, number } from '../text.js';
 import type { Outcome } from './advice.js';
 
@@ -28,7 +29,7 @@ export function verdictOn(outcome: Outcome): string {
     return `Not whole: ${gaps.join(', and ')}. ${next}`;
   }
   if (error !== undefined) return 'Not as expected: see the error below.';
-  if (stats.items === 0) return 'Nothing was stored: see below.';
+  if (foundNothing(stats)) return 'Nothing was stored: see below.';
   if (stats.failed === 0) return 'The result is whole.';
   const gone = (stats.failures['http-404'] ?? 0) + (stats.failures['http-410'] ?? 0);
   const others =
