@@ -4,12 +4,16 @@ import { addCount, addCounts, type Counts } from '../model/stats.js';
 import type { Outcome } from '../model/store.js';
 import { urlWithRoute } from '../url/route.js';
 import { type Earlier, withDigests } from './earlier.js';
+import { isFillCount } from './field-fill.js';
+import type { PageRecord } from './page-record.js';
 import type { Visit } from './visit.js';
 
 const DONE: Outcome = { kind: 'done' };
 /** Dead links are normal, so they are no sign that a crawl has lost anything. */
 const GONE = new Set(['http-404', 'http-410']);
 const LOST = { page: 'lost/pages', item: 'lost/items', media: 'lost/media', input: undefined } as const;
+
+export const GONE_BEFORE_RETRY = 'dropped-items/gone-before-retry';
 
 /** The rows that a visit has delivered, asked for only if it may have another. */
 export type RowHistory = () => Pick<Earlier, 'rows' | 'refused' | 'sinks'>;
@@ -62,7 +66,7 @@ export function outcomeOf(visit: Visit, durable: boolean, history?: RowHistory):
   if (own !== undefined) countFailure(counts, own);
   if (own !== undefined && (record.madeBy !== 'errback' || own.code === 'callback-threw')) countLoss(pageCounts, own);
   // Until the callback has run again, its items' failures stand.
-  const itemCounts = record.isPage ? {} : { ...earlier?.itemCounts };
+  const itemCounts = record.isPage ? takeItemCounts(counts) : { ...earlier?.itemCounts };
   for (const one of failures) {
     countFailure(itemCounts, one);
     countLoss(itemCounts, one);
@@ -77,21 +81,37 @@ export function outcomeOf(visit: Visit, durable: boolean, history?: RowHistory):
   return { kind: 'failed', request: request.with({ attempt: 0 }), failure, earlier: next };
 }
 
+/** Takes out the counts that a later visit of the same page would make a second time. */
+function takeItemCounts(counts: Counts): Counts {
+  const taken: Counts = {};
+  for (const name of Object.keys(counts)) {
+    const isDrop = name.startsWith('dropped-items/') && name !== GONE_BEFORE_RETRY;
+    if (name !== 'media' && !isFillCount(name) && !isDrop) continue;
+    taken[name] = counts[name]!;
+    delete counts[name];
+  }
+  return taken;
+}
+
 function replaceCounts(counts: Counts, old: Readonly<Counts> = {}, fresh: Readonly<Counts>): void {
   for (const name in old) addCount(counts, name, -old[name]!);
   addCounts(counts, fresh);
 }
 
+/** Whether a file that the page's items name has failed. */
+export function lacksMedia({ failures, sharedFailure }: PageRecord): boolean {
+  return sharedFailure?.kind === 'media' || failures.some(({ kind }) => kind === 'media');
+}
+
 function earlierAfter({ record, result }: Visit): Earlier {
-  const { earlier, made, failures, sharedFailure, isPage } = record;
-  const lacksMedia = [...failures, sharedFailure].some((failure) => failure?.kind === 'media');
+  const { earlier, made, isPage } = record;
   const isWhole = isPage && result.kind === 'ok';
   return {
     ...earlier,
     counted: earlier?.counted === true || isPage,
     digests:
       made === undefined ? (earlier?.digests ?? []) : withDigests(earlier?.digests ?? [], made.items, made.places),
-    lacksMedia: lacksMedia || (!isWhole && earlier?.lacksMedia === true),
+    lacksMedia: lacksMedia(record) || (!isWhole && earlier?.lacksMedia === true),
     repeats: Math.max(earlier?.repeats ?? 0, record.repeats.length),
   };
 }

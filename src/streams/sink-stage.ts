@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { FieldFill } from '../engine/field-fill.js';
+import { GONE_BEFORE_RETRY, lacksMedia } from '../engine/outcome.js';
 import { PageItems, type SinkIdentity } from '../engine/page-items.js';
 import { Visit } from '../engine/visit.js';
 import { usageError } from '../model/errors.js';
@@ -193,13 +194,18 @@ export class SinkStage extends CrawlStream {
     for (const runner of this.#runners) await runner.afterCommit();
   }
 
-  #countItems({ visit, accepted }: PageItems): void {
-    if (visit === undefined || accepted.length === 0) return;
+  #countItems({ visit, accepted, rows, mendsRows }: PageItems): void {
+    if (visit === undefined) return;
+    // A retry fills in the missing media, so such a page's fields are counted with it, and are then counted anew.
+    const mayChange = mendsRows || lacksMedia(visit.record);
+    if (mayChange) this.#fill.moveTo(this.crawl.counters.unsaved);
+    for (const { item } of mendsRows ? rows : accepted) this.#fill.add(item as Item);
+    if (mayChange) this.#fill.moveTo(visit.record.counts);
+    if (accepted.length === 0) return;
     addCount(visit.record.counts, 'items', accepted.length);
     for (const { item } of accepted) {
       if (this.crawl.job.round !== undefined)
         addCount(visit.record.counts, ROUND_COUNT + String((item as Item)['_change']));
-      this.#fill.add(item as Item);
       this.crawl.events.emit('item', item as Item, visit.url);
     }
   }
@@ -209,7 +215,7 @@ export class SinkStage extends CrawlStream {
     if (visit === undefined) return;
     if (visit.result.kind === 'postponed' && page.rows.length === 0) return this.crawl.job.visits.settle(visit);
     const missing = visit.result.kind === 'ok' ? page.forgetMissing() : 0;
-    if (missing > 0) addCount(visit.record.counts, 'dropped-items/gone-before-retry', missing);
+    if (missing > 0) addCount(visit.record.counts, GONE_BEFORE_RETRY, missing);
     this.crawl.job.visits.settle(visit, () => page.history(this.#sinks));
   }
 }

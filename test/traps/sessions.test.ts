@@ -1,5 +1,7 @@
 import { defineSpider } from 'crawlpipe';
 import { expect, test } from 'vitest';
+import { folder, spiderFile } from '../cli/support.js';
+import { command } from '../support/command.js';
 import { crawled, inOrder, numbers } from '../support/crawling.js';
 import { page, redirect, send, serve } from '../support/site.js';
 import { crawlSite, ownText, token } from './support.js';
@@ -69,4 +71,12 @@ test('a session that setup made counts too', async () => {
     defineSpider({ startUrls: [site.url()], rules: [{}], setup: ({ fetch }) => fetch(site.url('/login')) }),
   );
   expect(site.targets()).toEqual(['/login', '/']);
+});
+
+test('the guards hold when callbacks run in the page threads', async () => {
+  const site = await serve({ '*': () => page('desk', '/logout', `/a?PHPSESSID=${token()}`, 'shop/', 'news/') });
+  const files = folder({ 'spider.mjs': spiderFile('rules: [{}]') });
+  const flags = ['-H', 'Cookie: sid=1', '--parallel', '--threads', '1', '--stats', 'stats.json'];
+  await command(['crawl', 'spider.mjs', site.url(), ...flags], files);
+  expect(Object.keys(files.json('stats.json').dropped).toSorted()).toEqual(['growing-url', 'logout', 'session-id']);
 });
