@@ -43,7 +43,7 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
   const file = targets.includes('-') ? '-' : flags.input;
   if (file !== (flags.input ?? file)) throw usageError('Start URLs come from stdin (-) or from -i, not from both.');
 
-  const { spider, base, implied, input, ...notes } =
+  const { spider, base, implied, input, module, ...notes } =
     name === undefined ? await withoutSpider(urls, file, flags) : await withSpider(name, urls, file, flags);
   const reading = { column: flags.urlColumn, encoding: flags.inputEncoding };
   const spiderName = spider.name ?? nameFor(name ?? input, urls[0]);
@@ -51,8 +51,16 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
   const outputs = outputsOf(named, base);
   const options = layerOptions({ ...base, ...outputs }, crawlOptionsOf(flags, base), implied);
   options.job &&= fillSpider(options.job, spiderName);
+  const { recrawl } = options;
+  if (typeof recrawl === 'object') {
+    const { versionOf } = await import('./recrawl/version.js');
+    options.recrawl = { ...recrawl, version: versionOf(module, flags, recrawl.version) };
+  }
   // A pipe can be read only once.
-  if (input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile()) {
+  const isFile = input !== undefined && input !== '-' && statSync(input, { throwIfNoEntry: false })?.isFile();
+  if (flags.every !== undefined && input !== undefined && isFile === false)
+    throw usageError('--every reads the start URLs in each round, so they cannot come from a pipe. Use -i FILE.');
+  if (isFile) {
     await checkCredentials(options, async function* () {
       yield* urls;
       yield* readStartUrls(input, { ...reading, onBadRow() {} });
@@ -92,6 +100,8 @@ interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {
   base: LayeredOptions;
   /** The options that follow from where the spider comes from. */
   implied: CrawlOptions;
+  /** The spider's file. */
+  module?: URL;
   /** The file of start URLs, or `-`. */
   input: string | undefined;
 }
@@ -127,7 +137,13 @@ async function withSpider(
     throw usageError(`${name} has no startUrls. Start its file's name with _ to leave it out.`);
   const input =
     file ?? (canStart ? undefined : pipedInput(`${name} has no startUrls. Give URLs after it, or -i FILE.`));
-  return { spider, input, implied: flags.parallel ? { parallel: url } : {}, base: settingsOf(spider, config) };
+  return {
+    spider,
+    input,
+    module: url,
+    implied: flags.parallel ? { parallel: url } : {},
+    base: settingsOf(spider, config),
+  };
 }
 
 function pipedInput(otherwise: string): '-' {
