@@ -12,6 +12,11 @@ const FEW_PAGES = 30;
 /** An event that recurs for ever makes pages of more than one look. */
 const MOST_LOOKS = 3;
 const LANGUAGES = ['en', 'de', 'fr', 'es', 'it', 'pt', 'nl', 'pl', 'ru', 'tr'];
+const NAME_FORMS = [
+  { month: 'long' },
+  { month: 'short', weekday: 'short' },
+  { month: 'long', day: 'numeric', weekday: 'long' },
+] as const;
 const UNSPACED_NAMES = /(?:星期|周|週)[一二三四五六日天]|.曜日?|.요일|[一二三四五六七八九十]+月/g;
 
 /** What a page shows: a hash of its words, and as bits the numbers up to 31 in it and those that its date explains. */
@@ -66,17 +71,15 @@ let names: Set<string> | undefined;
 
 /** Months, weekdays and the endings of ordinals. */
 function dateNames(): Set<string> {
-  const forms = [
-    { month: 'long' },
-    { month: 'short', weekday: 'short' },
-    { month: 'long', day: 'numeric', weekday: 'long' },
-  ] as const;
-  const spellings = (format: Intl.DateTimeFormat): string[] =>
-    Array.from({ length: 12 }, (_, month) => wordsIn(format.format(new Date(2001, month, 1)).toLowerCase())).flat();
-  return (names ??= new Set([
-    ...LANGUAGES.flatMap((language) => forms.flatMap((form) => spellings(new Intl.DateTimeFormat(language, form)))),
-    ...'sept st nd rd th'.split(' '),
-  ]));
+  return (names ??= new Set([...LANGUAGES.flatMap(namesIn), 'sept', 'st', 'nd', 'rd', 'th']));
+}
+
+/** The first days of the months of one year fall on every day of the week. */
+function namesIn(language: string): string[] {
+  const firsts = Array.from({ length: 12 }, (_, month) => new Date(2001, month, 1));
+  return NAME_FORMS.map((form) => new Intl.DateTimeFormat(language, form)).flatMap((format) =>
+    firsts.flatMap((date) => wordsIn(format.format(date).toLowerCase())),
+  );
 }
 
 /** Takes note of a page, and if it is empty gives its links that lead further into a long run of empty pages. */

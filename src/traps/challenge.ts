@@ -17,7 +17,7 @@ const ATTRIBUTES = ['src', 'action', 'id', 'name'];
  */
 const MARKS: Readonly<Record<string, RegExp>> = {
   Cloudflare:
-    /\/challenge-platform\/\S*orchestrate\/|window\._cf_chl_opt|__cf_chl_(?:f_tk|jschl_tk__|captcha_tk__)=|^cf-browser-verification$/,
+    /\/challenge-platform\/\S{0,40}orchestrate\/|window\._cf_chl_opt|__cf_chl_(?:f_tk|jschl_tk__|captcha_tk__)=|^cf-browser-verification$/,
   Imperva: /_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|distil_r_captcha/,
   DataDome: /\.captcha-delivery\.com/,
   PerimeterX: /^px-captcha$/,

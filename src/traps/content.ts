@@ -6,7 +6,7 @@ const isScript = typeSet('script');
 const isStyle = typeSet('style');
 const WORD = /\p{L}+|\d+/gu;
 /** What changes from one view to the next: the server's clock, and how long it took. */
-const NOISE = /\d\d?:\d\d:\d\d(?:[.,]\d+)?|\d+[.,]\d+ ?(?:m?s|sec(?:ond)?s?|毫?秒)(?![a-z])|\d+ ?ms\b/g;
+const NOISE = /\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?<!\d)\d+[.,]\d+ ?(?:m?s|sec(?:ond)?s?|毫?秒)(?![a-z])|(?<!\d)\d+ ?ms\b/g;
 const NONCE = /\b(?=[a-z]*\d)[a-z\d]{10,}\b/gi;
 const DOWNLOAD = /\.(?:pdf|docx?|xlsx?|csv|txt|zip|gz|jpe?g|png|gif|webp|mp[34])(?:$|[?#])/i;
 

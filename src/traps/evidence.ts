@@ -8,6 +8,7 @@ import { type CalendarPage, calendarPageOf } from './calendar.js';
 import { type Content, contentIn, firstText } from './content.js';
 import { type Growth, growthOf } from './growth.js';
 import { logoutLinks } from './logout.js';
+import { type PagerPage, pagerPageOf } from './pager.js';
 import { Repeats, sampleOf, titleHashOf } from './repeats.js';
 import { saysNotFound } from './same-pages.js';
 import { type SessionSigns, sessionSignsOf } from './sessions.js';
@@ -17,8 +18,8 @@ const [TITLE, H1] = [typeOf('title'), typeOf('h1')];
 const MOST_LINKS = 5000;
 /** A "not found" page has its heading after no more than the site's menus. */
 const HEADING_NODES = 3000;
-/** A URL with a query, or with what may be a date or an id in its path. */
-const MAY_BE_IN_TRAP = /[?=]|[^:\d]\d{4}|(?:month|week|day)\/|\/[\w-]{12,}(?:\/|$)/i;
+/** A URL with a query, or with what may be a date, a page's number or an id in its path. */
+const MAY_BE_IN_TRAP = /[?=]|[^:\d]\d{4}|(?:month|week|day)\/|page[/_-]?\d|\/[\w-]{12,}(?:\/|$)/i;
 const PLAIN_HEADERS = new Set(['accept', 'accept-encoding', 'accept-language', 'referer', 'user-agent']);
 
 /** What one page shows of traps. It is plain data, and for most pages only the sample. */
@@ -29,6 +30,7 @@ export interface Evidence {
   isNotFound?: true;
   growth?: Growth | undefined;
   calendar?: CalendarPage | undefined;
+  pager?: PagerPage | undefined;
   sessions?: SessionSigns[];
   logouts?: string[];
 }
@@ -58,6 +60,7 @@ function addPatterns(evidence: Evidence, document: Document, links: readonly str
   const content = (): Content => (read ??= contentIn(document));
   evidence.growth = growthOf(url, links, content);
   evidence.calendar = calendarPageOf(url, links, content);
+  evidence.pager = pagerPageOf(url, links, content);
   evidence.sessions = sessionSignsOf(url, isStart, links, content);
 }
 

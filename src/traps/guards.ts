@@ -5,6 +5,7 @@ import type { Evidence } from './evidence.js';
 import { isEndless } from './growth.js';
 import { TrapNotes } from './notes.js';
 import { repeatsSegment } from './repeating-path.js';
+import { isPastLastPage } from './pager.js';
 import { Twins } from './repeats.js';
 import { SamePages } from './same-pages.js';
 import { Sessions } from './sessions.js';
@@ -15,7 +16,15 @@ import { Sessions } from './sessions.js';
  * @example
  * const avoided = TRAPS.filter((trap) => trap in stats.dropped);
  */
-export const TRAPS = ['session-id', 'growing-url', 'repeating-path', 'endless-calendar', 'logout', 'www-twin'] as const;
+export const TRAPS = [
+  'session-id',
+  'growing-url',
+  'repeating-path',
+  'endless-calendar',
+  'endless-pager',
+  'logout',
+  'www-twin',
+] as const;
 export type Trap = (typeof TRAPS)[number];
 
 /** Keeps the links that rules find out of traps. A request that the user's code makes is never asked about. */
@@ -59,18 +68,19 @@ export class TrapGuards {
 
   /** Learns from a page, and gives those of its links that lead into a trap. */
   trapsOn(url: string, evidence: Evidence): Map<string, Trap> | undefined {
-    const { checksum, isNotFound, growth, calendar, sessions, logouts } = evidence;
+    const { checksum, isNotFound, growth, calendar, pager, sessions, logouts } = evidence;
     if (isNotFound) this.#samePages.noteNotFound(url);
     if (checksum !== undefined) this.#samePages.noteBody(url, checksum);
     if (sessions !== undefined && this.#guards('session-id'))
       for (const signs of sessions) this.#sessions.note(url, signs);
-    if ((growth ?? calendar ?? logouts) === undefined) return undefined;
+    if ((growth ?? calendar ?? pager ?? logouts) === undefined) return undefined;
     const traps = new Map<string, Trap>();
     const guard = (trap: Trap, links: () => readonly string[] | undefined): void => {
       if (this.#guards(trap)) for (const link of links() ?? []) traps.set(link, trap);
     };
     guard('growing-url', () => (growth && isEndless(url, growth, this.#notes) ? growth.links : []));
     guard('endless-calendar', () => calendar && linksPastTheEnd(calendar, this.#notes));
+    guard('endless-pager', () => (pager && isPastLastPage(pager, this.#notes) ? pager.links : []));
     guard('logout', () => logouts);
     return traps;
   }

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import type { Document } from '../document/document.js';
 import { readableText } from '../document/readable-text.js';
 import { typeOf } from '../document/tree/names.js';
-import { targetOf, withoutFragment } from '../url/parts.js';
+import { targetOf } from '../url/parts.js';
 
 const VERB =
   '(?:log|sign)[-_ ]?(?:out|off)|loginout|abmelden|ausloggen|d[eé]connexion|cerrar[-_ ]sesi[oó]n|uitloggen|tuichu';
@@ -20,6 +20,7 @@ const LABEL = new RegExp(
 const A = typeOf('a');
 /** A label and an icon. */
 const MOST_NODES = 12;
+const MOST_LETTERS = 80;
 
 /** Those of a page's links that would log the crawl out. */
 export function logoutLinks(document: Document, links: readonly string[]): string[] {
@@ -28,8 +29,10 @@ export function logoutLinks(document: Document, links: readonly string[]): strin
     if (document.type(node) !== A || document.end(node) - node > MOST_NODES) continue;
     const label =
       readableText(document, node) || document.attribute(node, 'title') || document.attribute(node, 'aria-label');
-    const href = LABEL.test(label ?? '') ? document.attribute(node, 'href') : undefined;
-    if (href !== undefined && !href.startsWith('#')) labelled.add(withoutFragment(document.resolve(href) ?? ''));
+    const href =
+      label && label.length <= MOST_LETTERS && LABEL.test(label) ? document.attribute(node, 'href') : undefined;
+    // With a fragment, it leads to a section that is about logging out, or a script does the work.
+    if (href !== undefined && !href.includes('#')) labelled.add(document.resolve(href) ?? '');
   }
   return links.filter((link) => {
     const target = targetOf(link);

@@ -7,10 +7,11 @@ import type { TrapNotes } from './notes.js';
 
 /** These mean a session wherever they stand, because a platform defines them. */
 const PLATFORM_SLOT = /^(?:phpsessid|jsessionid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid)$/i;
-const PLATFORM_HINT = /sess(?:ion)?id\w*=|cf(?:id|token)=|oscsid=|zenid=|\/\([a-z]\(/i;
+const PLATFORM_HINT = /sess(?:ion)?id\w{0,8}=|cf(?:id|token)=|oscsid=|zenid=|\/\([a-z]\(/i;
 const ASP_NET_SEGMENT = /^\((?:[a-z]\([\w-]+\))+\)$/i;
-/** A parameter of the query or of the path, or a segment of the path. */
-const PLACE = /([?&;])([^=&;/?]+)=([^&;/?]*)|(?<!\?.*)\/([^/?;]+)/g;
+/** In the query, or after a semicolon in the path. */
+const PARAMETER = /([?&;])([^=&;/?]+)=([^&;/?]*)/g;
+const SEGMENT = /\/([^/;]+)/g;
 const MAY_HAVE_ID = /=[^&;/]{8}|\/[\w-]{12,}(?:[/?;]|$)/;
 const PARAMETER_ID = /^(?=\D*\d).{8,}$/;
 const SEGMENT_ID = /^(?:[a-z]{1,9}[-_])?(?:[\da-f-]{36}|(?=\D*\d)[a-z\d]{12,})$/i;
@@ -32,16 +33,15 @@ export interface SessionSigns {
 function withoutIds(url: string, isId: (slot: string, value: string) => boolean): string {
   const start = pathStart(url);
   const target = url.slice(start);
-  const rest = target.replaceAll(
-    PLACE,
-    (all, mark?: string, name?: string, value?: string, segment?: string, at = 0) => {
-      if (segment === undefined) return isId(name!, value!) ? (mark === '?' ? '?' : '') : all;
-      return isId(target.slice(0, (at as number) + 1), segment) ? '' : all;
-    },
-  );
-  return rest === target
-    ? url
-    : url.slice(0, start) + rest.replace(/^(?!\/)/, '/').replace(/\?(?:&|$)/, (end) => (end === '?' ? '' : '?'));
+  const rest = target
+    .replace(/^[^?]*/, (path) =>
+      path.replaceAll(SEGMENT, (all, segment: string, at: number) => (isId(path.slice(0, at + 1), segment) ? '' : all)),
+    )
+    .replaceAll(PARAMETER, (all, mark: string, name: string, value: string) =>
+      !isId(name, value) ? all : mark === '?' ? '?' : '',
+    );
+  if (rest === target) return url;
+  return url.slice(0, start) + (rest.startsWith('/') ? '' : '/') + rest.replace('?&', '?').replace(/\?$/, '');
 }
 
 function looksLikeId(slot: string, value: string): boolean {

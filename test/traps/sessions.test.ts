@@ -53,7 +53,7 @@ test('stripParams takes a parameter out of the path too', async () => {
 });
 
 const DESK = `<a href=/user/logOut.php></a><a href="/?do=sign_out">Leave</a><a href=/end><i></i> 退出登录</a>
-  <a href=/bye>Log out (ann)</a><a href=/help/logout>Help</a><a href=/logout-screens>Logout screens</a><a href=/catalogoutlet>Shop</a>`;
+  <a href=/bye>Log out (ann)</a><a href=/help/logout>Help</a><a href=/logout-screens>Logout screens</a><a href=/catalogoutlet#api>logout()</a>`;
 
 test('a crawl with a session follows no logout link, and any other crawl does', async () => {
   const given = await crawlSite(() => DESK, '/', { headers: { cookie: 'sid=1' } });
