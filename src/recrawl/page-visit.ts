@@ -117,7 +117,8 @@ export class PageVisit implements RoundVisit {
     if (this.#visit.request.source === 'sitemap' && this.#round.crawl.spider?.sitemap?.since !== undefined)
       return false;
     const status = record.answer?.status ?? 200;
-    if (record.failures.length > 0 || record.sharedFailure !== undefined) return false;
+    // An item that lacks a media file, or that a sink refused, has been compared all the same.
+    if (record.failures.some(({ kind, code }) => kind !== 'media' && code !== 'refused-item')) return false;
     if (result.kind === 'failed') return GONE.has(status) && result.error.code === `http-${status}`;
     return result.kind === 'ok' && (status < 400 || GONE.has(status));
   }

@@ -60,6 +60,19 @@ describe.each([
     expect((await round({ recrawl: false })).error.message).toContain(`${name.slice(-3)} is a recrawl`);
   });
 
+  test.runIf(isAvailable)('a history that is read and cleaned up in several parts loses no page', async () => {
+    const skus = Array.from({ length: 1200 }, (_one, index) => `s${index}`);
+    const { pages, round } = await monitor(catalogue(Object.fromEntries(skus.map((sku) => [sku, 1]))), { job });
+    await round();
+    pages['/'] = links(...skus.slice(0, 610).map((sku) => `/${sku}`));
+    expect((await round()).changes).toEqual(
+      skus
+        .slice(610)
+        .map((sku) => `removed ${sku} 1`)
+        .toSorted(),
+    );
+  });
+
   test.runIf(isAvailable)('items that move, repeat and clash at random are mirrored exactly', async () => {
     const random = seeded(7);
     const paths = ['/0', '/1', '/2', '/3', '/4'];
@@ -187,6 +200,17 @@ test.each([
   expect((await round()).changes).toEqual([]);
   pages['/list'] = 404;
   expect((await round()).changes).toEqual(['removed a 1', 'removed d 1', 'removed l 1']);
+});
+
+test('an image that stays broken does not keep the items beside it from being removed', async () => {
+  const { pages, round } = await monitor({ '/': product('a', 1) + product('b', 1) });
+  const brokenImage = (item, context) => {
+    context.fail({ kind: 'media', url: 'http://site.test/a.png', code: 'http-404', message: 'gone' });
+    return item;
+  };
+  await round({ itemStages: [brokenImage] });
+  pages['/'] = product('a', 1);
+  expect((await round({ itemStages: [brokenImage] })).changes).toEqual(['removed b 1']);
 });
 
 test('a round that would remove too much removes nothing, until that is accepted', async () => {
