@@ -140,5 +140,7 @@ test('--every starts round after round, outlives one that fails, and stops on a 
   expect(brief(parseLines(output.stdout))).toEqual(['added a 1', 'changed a 2']);
 
   expect(await run('-', '--every', '1s')).toMatchObject({ code: 2, stderr: expect.stringContaining('from a pipe') });
-  expect((await command(['crawl', site.url(), '--max-age', '1d'])).stderr).toContain('--max-age needs --recrawl');
+  expect((await command(['crawl', site.url(), '--trust-lastmod', '1d'])).stderr).toContain(
+    '--trust-lastmod needs --recrawl',
+  );
 }, 90_000);

@@ -101,6 +101,8 @@ describe.runIf(hasOpenSearch)('on a server', () => {
     await store(output(target), [
       { url: '/1', title: '指南', text: '如何安装软件包，以及 os.path 的用法。Installing packages.', price: 5 },
       { url: '/2', title: '软件包', text: '猫' },
+      { url: '/gone', title: '猫', _change: 'removed' },
+      { url: '/edited', title: '狗', _change: 'changed', _previous: { title: '猫' } },
       { url: '/3', title: '包装', text: '软的零件' },
     ]);
     const urls = async (query: string) => (await search(target, query)).map(({ url }) => url).join();

@@ -7,7 +7,7 @@ export interface RecrawlFlags {
   every?: number;
   ignoreField?: string[];
   maxRemovedShare?: number;
-  maxAge?: number;
+  trustLastmod?: number;
   additionsOnly?: true;
 }
 
@@ -16,7 +16,7 @@ export const RECRAWL_FLAGS = [
   flag('--every <duration>', 'start a round this often, as 10m', durationMs).implies({ recrawl: true }),
   repeated('--ignore-field <field>', 'a change of this field does not count'),
   flag('--max-removed-share <share>', 'a round that would remove more removes nothing (0.5)', share),
-  flag('--max-age <duration>', "how long a sitemap's lastmod is trusted (7d)", durationMs),
+  flag('--trust-lastmod <duration>', "how long a sitemap's lastmod is trusted (7d)", durationMs),
   flag('--additions-only', 'give only new items, and never revisit their pages'),
 ];
 
@@ -33,7 +33,7 @@ export function recrawlOf(flags: RecrawlFlags & { key?: string[] }, base: CrawlO
     key: flags.key ?? own.key ?? 'url',
     ignore: [...(own.ignore ?? []), ...(flags.ignoreField ?? [])],
     maxRemovedShare: flags.maxRemovedShare ?? own.maxRemovedShare,
-    maxAgeMs: flags.maxAge ?? own.maxAgeMs,
+    maxAgeMs: flags.trustLastmod ?? own.maxAgeMs,
     additionsOnly: flags.additionsOnly ?? own.additionsOnly,
   };
 }

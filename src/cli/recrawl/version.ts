@@ -10,7 +10,7 @@ import { findConfig, isFile } from '../project/find.js';
 
 /** Flags that say when to stop or what to report. No page gives other items because of them. */
 const NEUTRAL_FLAGS = new Set(
-  `every again retryFailed append overwrite maxRemovedShare maxAge maxPages maxItems maxTime
+  `every again retryFailed append overwrite maxRemovedShare trustLastmod maxPages maxItems maxTime
    quiet verbose logFormat stats failures report metrics`.split(/\s+/),
 );
 /** It also matches in comments and strings, where a file too many does no harm. */
