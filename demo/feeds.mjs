@@ -6,7 +6,7 @@ export const robots = (origin) => `User-agent: *\nDisallow: /admin/\n\nSitemap: 
 
 export const sitemap = (origin) => `<?xml version="1.0" encoding="UTF-8"?>
 <urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
-${POSTS.map((post) => `<url><loc>${origin}${post.path}</loc><lastmod>${post.modified ?? post.published}</lastmod></url>`).join('\n')}
+${POSTS.map((post) => `<url><loc>${origin}${post.path}</loc><lastmod>${post.published}</lastmod></url>`).join('\n')}
 </urlset>
 `;
 

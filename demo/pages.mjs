@@ -4,7 +4,7 @@ export const BLOG = 'The Potting Shed';
 
 export const escape = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
 
-const layout = (title, main, { language = 'en', charset = 'utf-8', head = '' } = {}) => `<!doctype html>
+export const layout = (title, main, { language = 'en', charset = 'utf-8', head = '' } = {}) => `<!doctype html>
 <html lang="${language}">
 <head>
 <meta charset="${charset}">

@@ -63,17 +63,6 @@ export const POSTS = Array.from({ length: ENGLISH.length + CHINESE.length }, (_,
   };
 });
 
-// `DAY=2 npm run demo` is the blog a day later, for a recrawl to find: one article edited, one withdrawn and one new.
-if (process.env.DAY === '2') {
-  Object.assign(POSTS[0], { title: 'Sowing tomatoes on a windowsill', modified: '2024-07-01' });
-  const [withdrawn] = POSTS.splice(1, 1);
-  const fresh = {
-    title: 'Netting the currants',
-    text: 'Cover them a week before they colour, or the birds pick first.',
-  };
-  POSTS.unshift({ ...withdrawn, ...fresh, id: 25, path: '/posts/25', published: '2024-07-01', date: 'July 1, 2024' });
-}
-
 const PER_PAGE = 6;
 
 export const PAGE_COUNT = Math.ceil(POSTS.length / PER_PAGE);

@@ -7,6 +7,7 @@ import { drawCover } from './covers.mjs';
 import { apiPage, robots, rss, sitemap } from './feeds.mjs';
 import { articlePage, latestPage, listPage, loginPage, membersPage, notePage } from './pages.mjs';
 import { PAGE_COUNT, POSTS } from './posts.mjs';
+import { shopPage } from './shop.mjs';
 
 const toGbk = createMultibyteEncoder('gbk');
 
@@ -31,6 +32,17 @@ function loginRoutes() {
   };
 }
 
+function shopRoutes() {
+  let day = 0;
+  return {
+    '/shop': () => html(shopPage(day)),
+    '/shop/next-day'(request) {
+      if (request.method === 'POST') day++;
+      return { type: 'text/plain', body: `It is day ${day + 1}.\n` };
+    },
+  };
+}
+
 /** A function for each path, which gives `{ type, body, status?, headers? }`. */
 function routesFor(origin) {
   const routes = {
@@ -43,6 +55,7 @@ function routesFor(origin) {
     '/feed.xml': () => ({ type: 'application/rss+xml', body: rss(origin) }),
     '/api/posts': (_request, query) => ({ type: 'application/json', body: apiPage(Number(query.get('page') ?? 1)) }),
     ...loginRoutes(),
+    ...shopRoutes(),
   };
   for (let number = 1; number <= PAGE_COUNT; number++) {
     routes[`/page/${number}`] = () => (number === 1 ? redirect('/') : html(listPage(number)));

@@ -1,9 +1,9 @@
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { command, parseLines, startNode } from '../support/command.js';
 import { serveDemo } from '../../demo/site.mjs';
-import { demo, folder } from './support.js';
+import { demo, folder, install } from './support.js';
 
 test('what new and generate write type-checks, and crawls the demo site', async () => {
   const url = await demo();
@@ -12,10 +12,7 @@ test('what new and generate write type-checks, and crawls the demo site', async 
   const cwd = path('My Blog');
   const { name, dependencies } = json('My Blog/package.json');
   expect([name, dependencies.crawlpipe]).toEqual(['my-blog', `file:${resolve('.')}`]);
-  // What npm install makes of those dependencies.
-  mkdirSync(`${cwd}/node_modules`);
-  symlinkSync(resolve('.'), `${cwd}/node_modules/crawlpipe`);
-  for (const used of ['zod', 'vitest']) symlinkSync(resolve(`node_modules/${used}`), `${cwd}/node_modules/${used}`);
+  install(cwd);
 
   const templates = ['basic', 'crawl', 'sitemap'];
   await Promise.all(
@@ -47,9 +44,7 @@ test("a new project's tests pass on recorded pages with the site gone, and its c
   onTestFinished(site.close);
   const { cwd, path, text, json } = folder();
   await command(['new', '.'], { cwd });
-  mkdirSync(path('node_modules'));
-  symlinkSync(resolve('.'), path('node_modules/crawlpipe'));
-  for (const used of ['zod', 'vitest']) symlinkSync(resolve(`node_modules/${used}`), path(`node_modules/${used}`));
+  install(cwd);
   writeFileSync(path('spiders/blog.ts'), text('spiders/blog.ts').replace('http://127.0.0.1:8780/', site.url));
 
   const inContainer = JSON.parse(/^CMD (.*)/m.exec(text('Dockerfile'))[1].replaceAll('/data/', ''));

@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { serveDemo } from '../../demo/site.mjs';
 import { parseLines } from '../support/command.js';
@@ -20,6 +20,13 @@ export function folder(files: Record<string, string | Uint8Array> = {}) {
     json: (name: string) => JSON.parse(text(name)),
     lines: (name: string) => parseLines(text(name)),
   };
+}
+
+/** Does for a new project what npm install would, with this repository's own packages. */
+export function install(project: string): void {
+  mkdirSync(`${project}/node_modules`);
+  symlinkSync(resolve('.'), `${project}/node_modules/crawlpipe`);
+  for (const used of ['zod', 'vitest']) symlinkSync(resolve(`node_modules/${used}`), `${project}/node_modules/${used}`);
 }
 
 export async function demo(): Promise<string> {

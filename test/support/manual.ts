@@ -6,3 +6,11 @@ const docs = readdirSync('docs', { recursive: true, encoding: 'utf8' }).map((nam
 export const manual = new Map(
   ['README.md', ...docs].filter((file) => file.endsWith('.md')).map((file) => [file, readFileSync(file, 'utf8')]),
 );
+
+/** The fenced blocks of a page, in order. */
+export const blocksOf = (text: string) =>
+  [...text.matchAll(/^```(\w*)\n(.*?)^```/gms)].map(({ 1: language, 2: code, index }) => ({
+    language,
+    code,
+    line: text.slice(0, index).split('\n').length,
+  }));
