@@ -1,7 +1,7 @@
 // The second half of the build. Node takes a third of a millisecond to load a module, however small, and a crawl starts
 // with hundreds. So those that every crawl needs are joined into a few files in dist/start/, and each one's own file
 // becomes a re-export: a module is still one and the same by whichever path it is imported.
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
@@ -81,3 +81,17 @@ for (const bundle of Object.keys(BUNDLES)) {
   });
 }
 for (const file of modules.keys()) writeFileSync(file, reExport(file, dirname(file)));
+
+// require() of an ES module throws if an import() that is under way needs one of the same files, and a callback
+// requires what it uses, such as forms or dates, at any moment. So our own modules are all loaded by require().
+const LOAD = `
+import { createRequire as requireFrom } from 'node:module';
+async function loadOwn(path) {
+  return requireFrom(import.meta.url)(path);
+}
+`;
+for (const name of readdirSync(DIST, { recursive: true }).filter((one) => one.endsWith('.js'))) {
+  const code = readFileSync(join(DIST, name), 'utf8');
+  const changed = code.replaceAll(/\bimport\((?=['"]\.)/g, 'loadOwn(');
+  if (changed !== code) writeFileSync(join(DIST, name), changed + LOAD);
+}

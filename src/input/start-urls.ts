@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { PassThrough, pipeline, type Readable } from 'node:stream';
 import { type Failure, hideCredentials, messageOf, usageError } from '../model/errors.js';
+import { lazyLoader } from '../model/lazy.js';
 import { printable, stderrLogger } from '../model/logger.js';
 import { checkOptions, is } from '../model/options.js';
 import { Request } from '../model/request.js';
@@ -9,6 +10,8 @@ import { splitRoute } from '../url/route.js';
 import { cellsOf, takeRow } from './cells.js';
 import { findHeader, type Header } from './header.js';
 import { Lines, MAX_LINE_LENGTH } from './lines.js';
+
+const decoding = lazyLoader(import.meta.url)<typeof import('encoding-sniffer')>('encoding-sniffer');
 
 /** The options of `readStartUrls()`. */
 export interface StartUrlOptions {
@@ -74,7 +77,7 @@ async function* requestsIn(source: string | Readable, options: StartUrlOptions):
 
 /** A byte order mark, as Excel and PowerShell write, wins over `encoding`. */
 async function* textOf(source: string | Readable, file: string, encoding = 'utf-8'): AsyncGenerator<string> {
-  const { DecodeStream } = await import('encoding-sniffer');
+  const { DecodeStream } = decoding();
   const bytes = typeof source === 'string' ? createReadStream(source) : source;
   try {
     // A source may give strings, which the PassThrough turns into bytes.
