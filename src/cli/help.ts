@@ -44,9 +44,9 @@ Examples:
     crawlpipe crawl --all -o 'output/{spider}.jsonl' --job 'jobs/{spider}' --max-time 1h
 
 Exit codes:
-  0    the crawl ended
-  1    an output or job failed, a callback threw, --min-items was missed,
-       or no start URL could be fetched
+  0    the crawl ended as expected
+  1    an output or job failed, a callback threw, too many pages failed,
+       an expectation was missed, or no start URL could be fetched
   2    wrong usage
   130  interrupted`,
 

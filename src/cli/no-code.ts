@@ -13,6 +13,7 @@ export interface NoCode {
   options: CrawlOptions;
   /** Why pages gave no items, if the flags are the reason. */
   whyNoItems(): string | undefined;
+  optionalFields: readonly string[];
 }
 
 /** Without a `<title>` in the head, the first one may be the label of an icon. */
@@ -22,6 +23,8 @@ const TITLE: Field = {
   read: ({ page }) => page.text('head > title') ?? page.text('title:not(svg title)') ?? null,
 };
 const TEXT: Field = { name: 'text', source: 'css', read: ({ element }) => element!.text() };
+/** What `--article` gives only for a page that states it. */
+const ARTICLE_DETAILS = ['authors', 'published', 'modified', 'siteName', 'language', 'image'];
 
 export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean, isParallel = false): NoCode {
   const { allow, deny, itemUrl, markdown, article, locale, timeZone } = flags;
@@ -89,6 +92,7 @@ export function noCodeSpider(flags: Partial<CrawlFlags>, followsLinks: boolean, 
       sitemap: { rules: [{ allow, deny }] },
       parse,
     }),
+    optionalFields: article ? ARTICLE_DETAILS.filter((name) => !names.includes(name)) : [],
     whyNoItems() {
       if (skipped.noMatch > 0)
         return `--each '${flags.each}' matched nothing on any page. Try it in crawlpipe shell URL; a page that scripts draw needs --render.`;

@@ -34,6 +34,7 @@ export interface Plan {
   /** About flags that are allowed together, but cannot do what was meant. */
   warning?: string | undefined;
   whyNoItems?(this: void): string | undefined;
+  optionalFields?: readonly string[] | undefined;
 }
 
 export async function planCrawl(targets: readonly string[], flags: CrawlFlags): Promise<Plan> {
@@ -96,7 +97,7 @@ function withName(flags: CrawlFlags, name: string | undefined): CrawlFlags {
   return { ...flags, output: targets, stats: fill(stats), failures: fill(failures), report: fill(report) };
 }
 
-interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems'> {
+interface Source extends Pick<Plan, 'spider' | 'warning' | 'whyNoItems' | 'optionalFields'> {
   base: LayeredOptions;
   /** The options that follow from where the spider comes from. */
   implied: CrawlOptions;

@@ -144,6 +144,14 @@ test('what --markdown writes to SQLite can be searched', async () => {
   expect(others).toEqual([]);
 });
 
+test('a page that names no author is no broken selector, unless the user wrote one for it', async () => {
+  const site = await serve({ '/': page('home') });
+  const crawl = (...flags: string[]) => command(['crawl', site.url(), '--article', ...flags]);
+  const [plain, own] = await Promise.all([crawl(), crawl('--field', 'authors[]=.byline')]);
+  expect(plain.stderr).not.toMatch(/Empty.*authors/);
+  expect(own.stderr).toMatch(/Empty in every item:.* authors/);
+});
+
 test('--article gives what each page has, and --near-unique drops its reposts', async () => {
   const text = Array.from({ length: 30 }, (_, at) => `<p>In year ${at} the mill ground ${at * 7} sacks of rye.`).join(
     '',

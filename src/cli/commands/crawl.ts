@@ -177,6 +177,7 @@ export class WatchedCrawl implements Attended {
       job: job && hideCredentials(job),
       failuresFile: failures,
       whyNoItems: this.#plan.whyNoItems?.(),
+      optionalFields: this.#plan.optionalFields ?? [],
       error: error === undefined ? undefined : describeError(error),
     };
     const errors: unknown[] = [];

@@ -12,6 +12,8 @@ export interface Outcome {
   job: string | undefined;
   failuresFile: string | undefined;
   whyNoItems: string | undefined;
+  /** Fields that no selector of the user's fills, so that their being empty says nothing. */
+  optionalFields: readonly string[];
   error: string | undefined;
 }
 
@@ -69,9 +71,10 @@ function whyNoItems({ stats, whyNoItems: fromFlags }: Outcome): string {
 }
 
 /** The fields that no item has a value in, and those that most have none in. */
-function aboutEmptyFields({ stats, seen }: Outcome): string[] {
+function aboutEmptyFields({ stats, seen, optionalFields }: Outcome): string[] {
   const hasMediaFailed = seen.hasMediaFailed || stats.lost.media > 0;
-  const fields = Object.entries(stats.filled).filter(([name]) => !(hasMediaFailed && MEDIA_RESULTS.includes(name)));
+  const excused = [...optionalFields, ...(hasMediaFailed ? MEDIA_RESULTS : [])];
+  const fields = Object.entries(stats.filled).filter(([name]) => !excused.includes(name));
   const always = fields.filter(([, share]) => share === 0).map(([name]) => oneLine(name, 60));
   const mostly = fields
     .filter(([, share]) => share > 0 && share < 0.5)
