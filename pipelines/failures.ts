@@ -48,7 +48,7 @@ export function serverFailure(name: string, cause: unknown, blamed: string | und
 }
 
 export function cannotAppend(name: string, reason: string, cause?: unknown): CrawlError {
-  const advice = 'Mend it, name another file, or pass --overwrite to replace it.';
+  const advice = 'Fix it, name another file, or pass --overwrite to replace it.';
   return new CrawlError('output-invalid', `cannot append to ${name}: ${reason}. ${advice}`, { cause });
 }
 

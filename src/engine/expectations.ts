@@ -117,7 +117,7 @@ export class Expectations {
 
   #missed(problem: string): CrawlError {
     const advice =
-      this.#settings.job === undefined ? '' : ' Mend the cause, then run the same command with --retry-failed.';
+      this.#settings.job === undefined ? '' : ' Fix the cause, then run the same command with --retry-failed.';
     return new CrawlError('expectation', problem + advice);
   }
 }

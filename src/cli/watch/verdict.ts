@@ -21,11 +21,7 @@ export function verdictOn(outcome: Outcome): string {
   ].filter((gap) => gap !== false);
   if (gaps.length > 0) {
     const hasRetry = pages + items + media > 0;
-    const next = isCut
-      ? howToResume(outcome, hasRetry)
-      : hasRetry
-        ? howToRetry(job)
-        : 'Mend the rows, then crawl them.';
+    const next = isCut ? howToResume(outcome, hasRetry) : hasRetry ? howToRetry(job) : 'Fix the rows, then crawl them.';
     return `Not whole: ${gaps.join(', and ')}. ${next}`;
   }
   if (error !== undefined) return 'Not as expected: see the error below.';

@@ -49,7 +49,7 @@ function diagnose(reason: string, { tls }: Address): [code: string, problem: str
   if (/\bOOM\b/.test(reason))
     return ['redis-full', `Redis is full: it has reached its maxmemory. Raise that or free memory, ${RESUME}`];
   if (/\bMISCONF\b/.test(reason))
-    return ['redis-full', `Redis cannot write to its disk, which may be full. See its log and mend that, ${RESUME}`];
+    return ['redis-full', `Redis cannot write to its disk, which may be full. See its log and fix that, ${RESUME}`];
   if (/\bREADONLY\b/.test(reason)) return ['redis-address', 'the server is a read-only replica. Name its primary.'];
   if (/certificate/i.test(reason))
     return ['redis-tls', `${reason}. To trust a private authority, set NODE_EXTRA_CA_CERTS to its PEM file.`];
