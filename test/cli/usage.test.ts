@@ -104,8 +104,8 @@ test('help has examples, and no command is wrong usage', async () => {
   expect(none).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('Commands:') });
 });
 
-test('the manual has every flag of crawl', () => {
-  const text = [...manual.values()].join('\n');
+test('the reference has every flag of crawl', () => {
+  const reference = [...manual].flatMap(([file, text]) => (file.startsWith('docs/reference/') ? text : [])).join('\n');
   const flags = Object.values(CRAWL_FLAGS).flatMap((group) => group.map(({ long }) => long));
-  expect(flags.filter((flag) => !new RegExp(`\`${flag}[ \`]`).test(text))).toEqual([]);
+  expect(flags.filter((flag) => !new RegExp(`\`${flag}[ \`]`).test(reference))).toEqual([]);
 });
