@@ -25,14 +25,14 @@ await once(server.listen(0, '127.0.0.1'), 'listening');
 dns.lookup = (_name, _options, done) => done(null, [{ address: '127.0.0.1', family: 4 }]);
 
 const metadata = new JobMetadata();
-const context = { metadata, scope: new Scope(['hosts.test'], metadata), log: console, count() {} };
+const context = { metadata, scope: new Scope(['hosts.localhost'], metadata), log: console, count() {} };
 const settings = { ...FETCH_DEFAULTS, proxy: false };
 const downloader = new Downloader(settings, { ...context, hosts: new HostTable(settings, context) });
 let next = 0;
 
 async function fetchUpTo(end) {
   while (next < end)
-    await downloader.download(new Request({ url: `http://h${next++}.hosts.test:${server.address().port}/` }));
+    await downloader.download(new Request({ url: `http://h${next++}.hosts.localhost:${server.address().port}/` }));
 }
 
 console.log('| Hosts | Most sockets open | Heap, MB |\n|---|---|---|');

@@ -10,9 +10,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
 
-const text = { type: 'string' };
-const options = { redis: text, build: text, crawl: text, quick: { type: 'boolean' } };
-const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
+const { values: flags, positionals } = parseArgs({
+  options: {
+    redis: { type: 'string' },
+    build: { type: 'string' },
+    crawl: { type: 'string' },
+    quick: { type: 'boolean' },
+  },
+  allowPositionals: true,
+});
 const build = flags.build ?? join(import.meta.dirname, '..');
 const PAGES = flags.quick ? 5000 : 20_000;
 const HOSTS = flags.quick ? 3000 : 20_000;

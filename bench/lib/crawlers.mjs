@@ -10,7 +10,8 @@ const ours = (way, command) => ({ ours: true, label: () => `crawlpipe, ${way}`, 
 
 const peer = (label, name, path) => ({ label: () => `${label} ${versionIn(peerFolder(name))}`, command: script(path) });
 
-function commandLine(_jobFile, job) {
+/** What follows `crawlpipe crawl` to do a job without code. */
+export function crawlFlags(job) {
   const flags = {
     '--allow': job.allow,
     '--domain': job.domains,
@@ -20,7 +21,7 @@ function commandLine(_jobFile, job) {
     '-o': job.output,
   };
   const words = Object.entries(flags).flatMap(([flag, values]) => [values].flat().flatMap((one) => [flag, `${one}`]));
-  return [process.execPath, CLI, 'crawl', ...words, ...job.startUrls];
+  return [...words, ...job.startUrls];
 }
 
 /** `label()` installs a peer if it must, and is `undefined` for one that cannot be had. */
@@ -28,7 +29,7 @@ export const CRAWLERS = {
   run: ours('run()', script('ours/run.mjs')),
   crawl: ours('crawl()', script('ours/crawl.mjs')),
   pipeline: ours('by hand', script('ours/pipeline.mjs')),
-  cli: ours('no code', commandLine),
+  cli: ours('no code', (_jobFile, job) => [process.execPath, CLI, 'crawl', ...crawlFlags(job)]),
   job: ours('with a job', script('ours/job.mjs')),
   redis: {
     ours: true,
@@ -55,5 +56,6 @@ export function saveJob(name, job) {
 /** Runs one crawler on a job, and gives its measurements and the file that it wrote. */
 export async function runCrawler(name, wanted) {
   const { file, job } = saveJob(name, wanted);
-  return { ...(await measure(CRAWLERS[name].command(file, job))), output: job.output };
+  const { seconds, cpuSeconds, peakMb } = await measure(CRAWLERS[name].command(file, job));
+  return { seconds, cpuSeconds, peakMb, output: job.output };
 }

@@ -22,7 +22,7 @@ export async function measure(command) {
   const [user, system, peakKib] = readFileSync(report, 'utf8').split(' ').map(Number);
   rmSync(report);
   if (code !== 0) throw new Error(`${command.slice(0, 3).join(' ')} ended with ${code}:\n${stderr.slice(-2000)}`);
-  return { seconds, cpuSeconds: user + system, peakMb: (peakKib * 1024) / 1e6 };
+  return { seconds, cpuSeconds: user + system, peakMb: (peakKib * 1024) / 1e6, stderr };
 }
 
 /** The middle one of some results by wall time; of two, the slower. */
