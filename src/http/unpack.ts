@@ -1,6 +1,7 @@
 import { constants as limits } from 'node:buffer';
 import zlib from 'node:zlib';
 import { messageOf, PageError } from '../model/errors.js';
+import { allocationFor } from '../model/memory.js';
 import type { ResponseHeaders } from '../model/response.js';
 import { bodyTooLarge, codeOf, cutBody } from './failures.js';
 
@@ -83,7 +84,7 @@ function gunzip(body: Buffer, { maxOutputLength }: { maxOutputLength: number }):
   const stated = body.length > 4 ? body.readUInt32LE(body.length - 4) : 0;
   const isLikely = stated >= body.length / 2 && stated <= Math.min(maxOutputLength, body.length * MAX_RATIO);
   try {
-    return zlib.gunzipSync(body, { maxOutputLength, chunkSize: isLikely ? stated + 64 : 16_384 });
+    return zlib.gunzipSync(body, { maxOutputLength, chunkSize: isLikely ? allocationFor(stated + 64) : 16_384 });
   } catch (error) {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw error;
     return gunzipUntidy(body, maxOutputLength, error);

@@ -8,6 +8,14 @@ const MAX_DEPTH = 4;
 /** V8 lets dead buffers pile up to many times the size of a page this large, so they are collected after one. */
 export const LARGE_PAGE_BYTES = 8 * 2 ** 20;
 
+/** glibc keeps freed blocks below this size for later, in each thread. A larger one goes back to the system at once. */
+const MAPPED_BYTES = 33 * 2 ** 20;
+
+/** How much to allocate for a large, short-lived buffer. The part that is never written takes no memory. */
+export function allocationFor(bytes: number): number {
+  return bytes < LARGE_PAGE_BYTES ? bytes : Math.max(bytes, MAPPED_BYTES);
+}
+
 let collect: (() => void) | undefined;
 
 /** A quick estimate of the bytes that a value keeps alive. */

@@ -3,6 +3,7 @@ import { transferablesOf } from '../document/build.js';
 import { packedBodyOf } from '../http/packed-response.js';
 import { unpack as unpackBody } from '../http/unpack.js';
 import { messageOf } from '../model/errors.js';
+import { allocationFor } from '../model/memory.js';
 import { NEEDS_STATE } from '../model/state.js';
 import type { Counts } from '../model/stats.js';
 import type { PageOutput } from '../page/spider-output.js';
@@ -91,7 +92,9 @@ function plainError(error: unknown): Error {
 /** A Buffer may be a view of Node's pool, of the batch or of something much larger, and would take all of that along. */
 function moved(body: Buffer, batch: Buffer, transfer: ArrayBuffer[]): Uint8Array {
   const isOwn =
-    body.buffer !== batch.buffer && body.length > Buffer.poolSize && body.buffer.byteLength < body.length * 1.1;
+    body.buffer !== batch.buffer &&
+    body.length > Buffer.poolSize &&
+    body.buffer.byteLength <= allocationFor(body.length * 1.1);
   const own = isOwn ? body : new Uint8Array(body);
   transfer.push(own.buffer as ArrayBuffer);
   return own;

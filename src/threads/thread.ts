@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { PageError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
+import { allocationFor } from '../model/memory.js';
 import { LinkReader } from './link-channel.js';
 import {
   type Answer,
@@ -141,7 +142,7 @@ export class Thread {
     this.#gatheredBytes = 0;
     const size = jobs.reduce((sum, { bytes }) => sum + bytes.length, 0);
     const spare = size <= SPARE_BYTES ? this.#spares.pop() : undefined;
-    const packed = spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(Math.max(size, SPARE_BYTES));
+    const packed = spare ? Buffer.from(spare) : Buffer.allocUnsafeSlow(allocationFor(Math.max(size, SPARE_BYTES)));
     const batch: Batch = { bytes: packed.buffer, weight, jobs: [] };
     let offset = 0;
     const sent = jobs.map((job): Sent => {

@@ -1,3 +1,4 @@
+import { allocationFor } from '../../model/memory.js';
 import {
   ATTRIBUTE_CELLS,
   DOCUMENT,
@@ -24,6 +25,10 @@ const SPANS_FROM = 6;
 const SPANS_TO = 7;
 
 const STARTING_CELLS = 1 << 18;
+/** Arrays up to this size serve the next document too. */
+const KEPT_CELLS = 1 << 20;
+/** A larger one gets this much at once. Cells take no memory until they are written, unlike the arrays that doubling leaves behind. */
+const LARGE_CELLS = 1 << 24;
 
 /**
  * A tree that is still being built: linked lists in typed arrays, so that a parser can move a node in constant time
@@ -46,8 +51,8 @@ export class Draft {
 
   /** Starts a new document in the same memory. */
   reset(): this {
-    if (this.#nodes.length > STARTING_CELLS * 4) this.#nodes = new Int32Array(STARTING_CELLS);
-    if (this.spans.length > STARTING_CELLS * 4) this.spans = new Int32Array(STARTING_CELLS);
+    if (this.#nodes.length > KEPT_CELLS) this.#nodes = new Int32Array(STARTING_CELLS);
+    if (this.spans.length > KEPT_CELLS) this.spans = new Int32Array(STARTING_CELLS);
     this.names = new Names();
     this.spansEnd = this.#count = this.#ownedSpans = this.#addedSpans = 0;
     this.#added.clear();
@@ -57,7 +62,7 @@ export class Draft {
   }
 
   addSpan(start: number, end: number): void {
-    if (this.spansEnd === this.spans.length) this.spans = doubled(this.spans);
+    if (this.spansEnd === this.spans.length) this.spans = grown(this.spans);
     this.spans[this.spansEnd++] = start;
     this.spans[this.spansEnd++] = end;
   }
@@ -65,7 +70,7 @@ export class Draft {
   /** A node with no parent yet, which owns the cells of `spans` between `from` and `to`. */
   create(type: number, from: number, to: number): number {
     const at = this.#count * CELLS;
-    if (at === this.#nodes.length) this.#nodes = doubled(this.#nodes);
+    if (at === this.#nodes.length) this.#nodes = grown(this.#nodes);
     this.#ownedSpans += to - from;
     if (this.#count + (this.#ownedSpans >> 2) > MAX_NODES) throw tooManyNodes();
     if (to - from > MAX_ATTRIBUTES * ATTRIBUTE_CELLS) throw tooManyAttributes();
@@ -161,7 +166,8 @@ export class Draft {
   finish({ kind, bytes, isSource }: Pick<TreeData, 'kind' | 'bytes' | 'isSource'>): TreeData {
     const nodes = this.#nodes;
     let span = (this.#count + 1) * NODE_CELLS;
-    const cells = new Int32Array(span + this.#ownedSpans);
+    const length = span + this.#ownedSpans;
+    const cells = new Int32Array(new ArrayBuffer(allocationFor(4 * length)), 0, length);
     const anyAdded = this.#added.size > 0;
     const places = this.#formOwners && new Int32Array(this.#count);
     let count = 0;
@@ -222,9 +228,9 @@ export class Draft {
   }
 }
 
-function doubled(cells: Int32Array): Int32Array<ArrayBuffer> {
+function grown(cells: Int32Array): Int32Array<ArrayBuffer> {
   if (cells.length > MAX_NODES * CELLS) throw tooManyNodes();
-  const larger = new Int32Array(cells.length * 2);
+  const larger = new Int32Array(cells.length < KEPT_CELLS ? cells.length * 2 : Math.max(cells.length * 2, LARGE_CELLS));
   larger.set(cells);
   return larger;
 }
