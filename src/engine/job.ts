@@ -7,7 +7,6 @@ import type { EndReason } from '../model/stats.js';
 import type { JobState, Store } from '../model/store.js';
 import { MAX_TIMER_MS } from '../model/timers.js';
 import { openStore } from '../stores/open.js';
-import { crawlAttempt } from '../threads/page-thread.js';
 import { TrapGuards } from '../traps/guards.js';
 import { unlessAborted } from './abort.js';
 import type { Crawl } from './crawl.js';
@@ -47,7 +46,6 @@ export interface Source {
 
 /** Starts or resumes a crawl. No output is touched for a finished job, and nothing is fetched before all are open. */
 export async function startJob(crawl: Crawl, source: Source, openStages: () => Promise<void>): Promise<void> {
-  crawlAttempt.note();
   const { settings, log, signal, metadata } = crawl;
   const { order, seen, maxPages, maxItems, again, retryFailed } = settings;
   if (settings.job === undefined && retryFailed)

@@ -22,7 +22,7 @@ test.each([
   [['-H', 'X-Key: secret\r\nHost: other'], /--header: .*on one line/],
   [['-a', 'secret'], /name=value/],
   [['--ca', 'package.json'], /holds no certificate/],
-  [['--max-page', '3'], /unknown option '--max-page'\. Did you mean --max-pages\?/],
+  [['--max-item', '3'], /unknown option '--max-item'\. Did you mean --max-items\?/],
   [['--token=secret'], /unknown option '--token'/],
   [['-i', 'a.txt', '-i', 'b.txt'], /--input is given twice/],
   [['-', '-i', 'b.txt'], /not from both/],

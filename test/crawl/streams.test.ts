@@ -348,7 +348,7 @@ describe('ending', () => {
       await run(spider, { ...options, sinks, signal: stop.signal }).then(() => process.exit(3), (error) => console.error(error.name));`,
     ],
   ])('%s leaves no handle or thread, with downloads under way', async (way, program) => {
-    const large = (request) => (request.url.endsWith('7') ? undefined : page('x', ...numbers(2000)));
+    const large = (request) => (request.url.endsWith('7') ? undefined : page(request.url, ...numbers(2000)));
     const site = await serve({ '*': large });
     const { code, stderr } = await startNode([
       '--input-type=module',

@@ -203,7 +203,7 @@ describe.runIf(hasReaders)('read by another program', () => {
       '-o',
       file('out.jsonl'),
     ];
-    const warc = file('crawl.warc.gz');
+    const warc = file('127.0.0.1.warc.gz');
     for (const goal of [40, 120, 200]) {
       const { child, ended } = startCommand(args);
       while (site.log.length < goal && child.exitCode === null) await sleep(1);

@@ -97,7 +97,7 @@ test.skipIf(process.platform === 'win32').each(['out.json', 'out.jsonl.gz', 'out
       const [path, saved, count] = process.argv.slice(1);
       const { driver } = output(path);
       let { position, rows } = JSON.parse(saved);
-      const context = { position, durable: true, existing: 'refuse', log: console, signal: new AbortController().signal };
+      const context = { spider: {}, position, durable: true, existing: 'refuse', log: console, signal: new AbortController().signal };
       try {
         ({ position } = await driver.open(context));
         for (; rows < count; rows++) {

@@ -14,7 +14,7 @@ const NO_BODY = Buffer.alloc(0);
 const REDIRECT_BODY_MS = 500;
 /** A body that is to stay in memory asks for room once it passes this size, and again after as much more. */
 const FREE_BYTES = 256 * 2 ** 10;
-const TEXT_TYPE = /^\s*(?:text\/|unknown\/|$)|html|xml|json/i;
+const TEXT_TYPE = /^\s*(?:text\/|unknown\/|$)|html|xml|json|script/i;
 const { nodeTiming } = performance;
 
 export interface ExchangeLimits {
