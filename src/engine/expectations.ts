@@ -35,7 +35,8 @@ export class Expectations {
     this.#stop = stop;
   }
 
-  noteVisit({ result, url }: Visit): void {
+  noteVisit(visit: Visit): void {
+    const { result, url } = visit;
     if (result.kind !== 'failed' && result.kind !== 'dropped') return;
     const { error } = result;
     if (error.code === 'callback-threw') (this.#thrown ??= { url, error, count: 0 }).count++;

@@ -29,7 +29,8 @@ export function countLoss(counts: Counts, { kind, code }: Failure): void {
   if (name !== undefined && !GONE.has(code)) addCount(counts, name);
 }
 
-export function pageFailure({ record }: Visit, { code, message }: PageError): Failure {
+export function pageFailure(visit: Visit, { code, message }: PageError): Failure {
+  const { record } = visit;
   const { request } = record.lease;
   const url = hideCredentials(urlWithRoute(request));
   return { kind: 'page', url, code, message, referrer: request.referrer, status: record.answer?.status };

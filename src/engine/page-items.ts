@@ -8,7 +8,8 @@ export interface Placed {
 }
 
 /** A visit's items with their places. A stream of the user's that changed their number has made them anew. */
-export function placedItems({ items, record }: Visit): Placed[] {
+export function placedItems(visit: Visit): Placed[] {
+  const { items, record } = visit;
   const places = record.places?.length === items.length ? record.places : undefined;
   return items.map((item, index) => ({ place: places?.[index] ?? String(index), item }));
 }

@@ -36,7 +36,7 @@ export interface TrackerParts {
 
 /** Follows each visit from its lease to its commit, and gives back what it holds on the way. */
 export class VisitTracker {
-  /** Visits that have been made and not settled. */
+  /** @internal Visits that have been made and not settled. */
   readonly open = new IndexedSet<Visit>();
   readonly #parts: TrackerParts;
   readonly #inSteps = pLimit(STEPS_AT_ONCE);
@@ -54,7 +54,8 @@ export class VisitTracker {
   }
 
   /** Frees the visit's slot at its host, if it still holds one. After a visit that sent nothing, the next need not wait. */
-  release({ record }: Visit, sentNothing = false): void {
+  release(visit: Visit, sentNothing = false): void {
+    const { record } = visit;
     if (!record.holdsSlot) return;
     record.holdsSlot = false;
     const pace = this.#parts.hosts.paceOf(record.lease.host);
