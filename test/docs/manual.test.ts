@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Command } from 'commander';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { EXIT } from '#src/cli/exit';
@@ -7,6 +7,8 @@ import { EXAMPLES } from '#src/cli/help';
 import { runProgram } from '#src/cli/program';
 import { inOrder } from '../support/crawling.js';
 import { blocksOf, manual } from '../support/manual.js';
+
+const proseOf = (text: string) => text.replaceAll(/^```.*?^```/gms, '');
 
 /** The arguments of each `crawlpipe` command in a script, as a shell would split them. */
 function commandsIn(script: string): string[][] {
@@ -36,6 +38,34 @@ test('every command in the manual and in --help has flags and values that the pa
     if ((await runProgram(args)) !== EXIT.ok) refused.push(`${args.join(' ')}: ${String(stderr.mock.lastCall[0])}`);
   }
   expect(refused).toEqual([]);
+});
+
+test('every link leads to a file, and to a heading in it', () => {
+  const anchorsOf = (file: string) =>
+    [...proseOf(manual.get(file) ?? '').matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      heading
+        .toLowerCase()
+        .replaceAll(/[^\p{L}\p{N}_ -]/gu, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = [...manual].flatMap(([file, text]) =>
+    [...proseOf(text).matchAll(/\]\((?!\w+:)([^)#\s]*)(?:#([^)]+))?\)/g)]
+      .filter(([, path, anchor]) => {
+        const target = path === '' ? file : join(dirname(file), path);
+        return !existsSync(target) || (anchor !== undefined && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${file}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('the README links to every page', () => {
+  const readme = manual.get('README.md');
+  expect([...manual.keys()].filter((file) => file !== 'README.md' && !readme.includes(`](${file})`))).toEqual([]);
+});
+
+test('the manual has at most 23,000 words', () => {
+  expect([...manual.values()].join('\n').match(/\S+/g).length).toBeLessThanOrEqual(23_000);
 });
 
 /** The ways in which the source gives an error its code. */
