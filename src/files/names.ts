@@ -7,10 +7,15 @@ import type { SinkContext } from '../model/sink.js';
  * fillName('{spider}/{time}.xml', context); // 'blog/2024-05-01T08-00-00Z.xml'
  */
 export function fillName(name: string, context: Pick<SinkContext, 'spider' | 'startedAt' | 'log'>): string {
-  const time = (): string => `${context.startedAt.toISOString().slice(0, 19).replaceAll(':', '-')}Z`;
-  const filled = fillSpider(name, context.spider.name).replaceAll('{time}', time);
+  const filled = filledName(name, context);
   if (filled !== name) context.log.info(`Writing to ${filled}.`);
   return filled;
+}
+
+/** What `fillName` gives, without its line in the log. */
+export function filledName(name: string, { spider, startedAt }: Pick<SinkContext, 'spider' | 'startedAt'>): string {
+  const time = (): string => `${startedAt.toISOString().slice(0, 19).replaceAll(':', '-')}Z`;
+  return fillSpider(name, spider.name).replaceAll('{time}', time);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { filledName } from '../files/names.js';
 import { CrawlError, messageOf } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Receipt, Row, SinkContext, SinkDriver } from '../model/sink.js';
@@ -33,6 +34,8 @@ export class BranchRunner {
   readonly #index: number;
   readonly #crawl: Crawl;
   readonly #isAlone: boolean;
+  /** What messages and counts call the sink: a file's name has its placeholders filled. */
+  readonly #name: string;
   readonly #storedName: string;
   #noteKey = '';
   /** Notes that lead to `#noteKey`, so that a file is known again after the folder around it has moved. */
@@ -46,7 +49,9 @@ export class BranchRunner {
     this.#index = index;
     this.#crawl = crawl;
     this.#isAlone = isAlone;
-    this.#storedName = `stored/${parts.driver?.name}`;
+    const { name = '', path } = parts.driver ?? {};
+    this.#name = path === undefined ? name : filledName(name, outputContext(crawl));
+    this.#storedName = `stored/${this.#name}`;
   }
 
   get hasSteps(): boolean {
@@ -69,7 +74,7 @@ export class BranchRunner {
     if (driver.path !== undefined) await store.own(place);
     if (driver.path !== undefined && !store.shared) this.#aliases = [`sink-at/${place}`, `sink-at/${driver.name}`];
     this.#noteKey = this.#aliases.map((alias) => metadata.get(alias)).find(Boolean) ?? `sink/${place}`;
-    if (job.state.counts[`stored/${driver.name}`]) job.expectations.noteTaken(driver.name);
+    if (job.state.counts[this.#storedName]) job.expectations.noteTaken(this.#name);
     await this.#ask(() => driver.check?.(this.#context()));
   }
 
@@ -154,11 +159,11 @@ export class BranchRunner {
     const count = ({ page, isMended }: PageRow, amount: number): void =>
       addCount(page.visit?.record.counts ?? counters.unsaved, this.#storedName, isMended ? 0 : amount);
     for (const row of rows) count(row, 1);
-    if (refused.length < rows.length) job.expectations.noteTaken(driver.name);
+    if (refused.length < rows.length) job.expectations.noteTaken(this.#name);
     for (const { row, message } of refused) {
       count(row as PageRow, -1);
-      this.#refuse(row as PageRow, `${driver.name} refused an item: ${message}`);
-      job.expectations.noteRefused(driver.name, message);
+      this.#refuse(row as PageRow, `${this.#name} refused an item: ${message}`);
+      job.expectations.noteRefused(this.#name, message);
     }
   }
 
@@ -177,15 +182,14 @@ export class BranchRunner {
       this.#position = receipt?.position ?? this.#position;
       return receipt;
     } catch (cause) {
-      const name = this.#parts.driver?.name;
       const codes = [cause, (cause as Error | undefined)?.cause].map(
         (link) => (link as NodeJS.ErrnoException | undefined)?.code,
       );
-      if (codes.includes('EPIPE') && name?.includes('stdout'))
+      if (codes.includes('EPIPE') && this.#name.includes('stdout'))
         throw new CrawlError('output-closed', 'the reader of stdout has gone.', { cause });
       throw cause instanceof CrawlError
         ? cause
-        : new CrawlError('sink-failed', `cannot write to ${name}: ${messageOf(cause)}`, { cause });
+        : new CrawlError('sink-failed', `cannot write to ${this.#name}: ${messageOf(cause)}`, { cause });
     }
   }
 }

@@ -24,10 +24,11 @@ test('a name has the spider and the time, which a resumed job keeps', async () =
   const sinks = () => ['{spider}/{time}.jsonl', '{spider}/{time}.sqlite'].map((name) => output(file('out', name)));
   await run(spider, { job: file('job'), maxPages: 4, sinks: sinks() });
   await sleep(1000);
-  await run(spider, { job: file('job'), sinks: sinks() });
+  const { stored } = await run(spider, { job: file('job'), sinks: sinks() });
   const names = visible(file('out', '_._博客'));
   expect(names.join()).toMatch(/^(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ)\.jsonl,\1\.sqlite$/);
   for (const name of names) expect(readItems(file('out', '_._博客', name))).toHaveLength(10);
+  expect(stored).toEqual(Object.fromEntries(names.map((name) => [file('out', '_._博客', name), 10])));
 });
 
 test('the command cuts the outputs that have {part}, and names a crawl without code after its host', async () => {
