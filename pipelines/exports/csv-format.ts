@@ -106,12 +106,19 @@ export class CsvFormat implements Format {
 
   #cellsOf(row: Row): string[] {
     const fields = valuesOf(row.item).filter(([name]) => this.#only?.has(name) ?? true);
-    const unplaced = fields.filter(([name]) => !this.#places.has(name));
-    if (unplaced.length > 0) this.#place(unplaced.map(([name]) => name));
+    const unplaced = fields.filter(([name]) => !this.#places.has(name)).map(([name]) => name);
+    if (unplaced.length > 0) this.#place(this.#withExpected(unplaced));
     if (this.#state.columns.length === 0) throw new TypeError('the item has no fields');
     const cells: string[] = [];
     for (const [name, value] of fields) cells[this.#places.get(name)!] = cellOf(value, this.#escapesFormulas);
     return cells;
+  }
+
+  /** Only a recrawl's changed items have `_previous`, and a pipe's header may be gone before the first of them. */
+  #withExpected(fields: readonly string[]): readonly string[] {
+    const isOpen = this.#destination.streamed && this.#only === undefined && this.#state.headed === 0;
+    const isExpected = isOpen && fields.includes('_change') && !this.#places.has('_previous');
+    return isExpected ? [...new Set([...fields, '_previous'])] : fields;
   }
 
   #lineOf(cells: readonly string[]): Line {

@@ -46,6 +46,18 @@ test('rounds add to files, keep a database a mirror, and show their counts', asy
   expect((await command(['status', path('job')])).stdout).toMatch(/Round 1: 3 added.*\nRound 2.*\nRound 3: 1 added/);
 }, 60_000);
 
+test('CSV on a pipe has a column for _previous before any item has changed', async () => {
+  const site = await shop(catalogue({ apple: 1 }));
+  const { run } = project(site);
+  expect((await run('-o', '-:csv')).stdout).toBe('sku,price,_change,_previous\r\napple,1,added,\r\n');
+  // The index page is read first, so its new item fixes the header.
+  Object.assign(site.pages, catalogue({ apple: 2 }));
+  site.pages['/'] += product('fig', 1);
+  const { code, stdout } = await run('-o', '-:csv', '--concurrency', '1');
+  const lines = ['sku,price,_change,_previous', 'fig,1,added,', 'apple,2,changed,"{""price"":1}"', ''];
+  expect([code, stdout.split('\r\n')]).toEqual([0, lines]);
+}, 60_000);
+
 test('pages are read again when a file that the spider imports has changed, or a flag', async () => {
   const site = await shop(catalogue({ a: 1 }));
   const { path, run, text } = project(site);
