@@ -4,7 +4,7 @@ import { decodeName, parseAddress, type Server } from '../address.js';
 import { serverFailure } from '../failures.js';
 import { isNetworkError } from '../patience.js';
 
-export const OPENSEARCH: Server = {
+const OPENSEARCH: Server = {
   title: 'OpenSearch',
   schemes: ['opensearch+https', 'opensearch+http', 'elasticsearch+https', 'elasticsearch+http', 'https', 'http'],
 };

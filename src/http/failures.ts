@@ -1,8 +1,8 @@
 import { messageOf, PageError } from '../model/errors.js';
 import { tlsFailure } from './client/tls-failures.js';
 
-/** The codes of failures that another try may not meet. */
-export const PASSING_FAILURES: ReadonlySet<string> = new Set([
+/** The failures that a whole host can cause. */
+export const HOST_FAILURES: ReadonlySet<string> = new Set([
   'timeout',
   'dns',
   'connection-refused',
@@ -10,9 +10,14 @@ export const PASSING_FAILURES: ReadonlySet<string> = new Set([
   'unreachable',
   'network',
   'cut-body',
-  'bad-response',
   'proxy',
   'proxy-tunnel',
+]);
+
+/** The codes of failures that another try may not meet. */
+export const PASSING_FAILURES: ReadonlySet<string> = new Set([
+  ...HOST_FAILURES,
+  'bad-response',
   'robots-unavailable',
   'browser-crash',
   'render-timeout',

@@ -93,8 +93,7 @@ export type Outcome =
     };
 
 /** The tables that a recrawl keeps from round to round. Their keys are hex digits. */
-export const HISTORY_TABLES = ['pages', 'links', 'items'] as const;
-export type HistoryTable = (typeof HISTORY_TABLES)[number];
+export type HistoryTable = 'pages' | 'links' | 'items';
 
 /** One change to the history or the metadata. `undefined` deletes the key. */
 export type Write = readonly [table: HistoryTable | 'metadata', key: string, value: string | undefined];

@@ -5,6 +5,7 @@ import type { Request } from '../../model/request.js';
 import type { Response } from '../../model/response.js';
 import { hostOf } from '../../url/parts.js';
 import type { FetchContext } from '../context.js';
+import { HOST_FAILURES } from '../failures.js';
 import type { Probe } from '../hosts/health.js';
 import type { Host } from '../hosts/host.js';
 import { RateLimits } from '../hosts/rate-limits.js';
@@ -12,18 +13,6 @@ import { retryAfterMs } from '../hosts/retry-after.js';
 import { isRepeatable } from '../methods.js';
 import { pageLoadOf } from '../page-load.js';
 
-/** The failures that a whole host can cause. */
-const HOST_FAILURES = new Set([
-  'timeout',
-  'dns',
-  'connection-refused',
-  'connection-reset',
-  'unreachable',
-  'network',
-  'cut-body',
-  'proxy',
-  'proxy-tunnel',
-]);
 /** A probe needs only the status. */
 const PROBE_BODY_BYTES = 64 * 2 ** 10;
 const PROBE_FIRST_BYTE_MS = 20_000;
