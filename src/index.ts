@@ -58,6 +58,7 @@ export { toJsonLines } from './streams/to-json-lines.js';
 
 // For middleware, item stages and sinks of your own
 export { syncToDisk } from './files/disk-sync.js';
+export { extensionIn, extensionInHeaders } from './files/extensions.js';
 export { checkSameFile, lockFile } from './files/lock.js';
 export { fillName, fillSpider } from './files/names.js';
 export { CrawlError, type Failure, hideCredentials, messageOf, PageError, usageError } from './model/errors.js';

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { copyFile, writeFile } from 'node:fs/promises';
 import pLimit from 'p-limit';
-import { messageOf, PageError, type Response } from '../../src/index.js';
+import { extensionIn, messageOf, PageError, type Response } from '../../src/index.js';
 import { checksumOf } from '../storage/folder.js';
-import { endingOf } from './extensions.js';
+import { extensionOfUrl } from './extensions.js';
 import { limitByHost } from './host-limit.js';
 import { fullPath, hashOf, isDataUrl, scrapySpelling } from './names.js';
 import type { MediaStore } from './store.js';
@@ -93,12 +93,14 @@ export class FileGetter {
   async #otherExtensions({ hash }: Wanted, path: string): Promise<string[]> {
     if (!this.#kind.takesAnyExtension || !path.includes(hash.slice(0, 8))) return [];
     // Where `images()` shares the store, it keeps a converted copy of `a.png` under the same hash.
-    const converted = endingOf(path) === '' ? undefined : '.jpg';
+    const converted = extensionIn(path) === '' ? undefined : '.jpg';
     return [...(await this.#store.extensionsBeside(path))].filter((extension) => extension !== converted);
   }
 
   async #add(wanted: Wanted, copyOf: string | undefined, place: Place): Result {
     this.#checkOpen(wanted);
+    // By the draft's name, a `.gz` file stays packed even after a redirect to a URL that shows no extension.
+    const extension = extensionOfUrl(wanted.url);
     const stored = await this.#store.withDraft(async (draft) => {
       const response = copyOf === undefined ? await this.#download(wanted, draft) : undefined;
       return this.#onDisk(async (): Result => {
@@ -110,12 +112,12 @@ export class FileGetter {
         if (prepared === undefined) return undefined;
         const checksum = prepared.checksum ?? (await checksumOf(draft, wanted.context.signal));
         // A copy has no answer to take its extension from, so it takes the original's.
-        const copied = this.#kind.takesAnyExtension && copyOf !== undefined ? endingOf(copyOf) : '';
+        const copied = this.#kind.takesAnyExtension && copyOf !== undefined ? extensionIn(copyOf) : '';
         const path = place(wanted.pathFor(copied || prepared.extension));
         await this.#publish(draft, path, checksum, wanted);
         return { path, checksum, status: 'downloaded' };
       });
-    });
+    }, extension);
     if (stored && wanted.context.durable)
       await this.#store.storage.sync([stored.path, ...this.#kind.companions(wanted.hash)]);
     return stored;

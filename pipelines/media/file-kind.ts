@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { PageError } from '../../src/index.js';
-import { endingOf, extensionOfDownload, extensionOfUrl } from './extensions.js';
+import { extensionIn, PageError } from '../../src/index.js';
+import { extensionOfDownload, extensionOfUrl } from './extensions.js';
 import { isWebPage, SNIFF_BYTES } from './sniff.js';
 import type { MediaKind } from './types.js';
 
@@ -22,7 +22,7 @@ export const FILE_KIND: MediaKind = {
   takesAnyExtension: true,
   extensions: (url) => [extensionOfUrl(url)],
   scrapyExtensions(url) {
-    const ending = endingOf(url);
+    const ending = extensionIn(url);
     return [ending, USUAL[ending] ?? ending, ''];
   },
   async prepare(file, { url }, response) {

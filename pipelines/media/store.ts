@@ -61,8 +61,8 @@ export class MediaStore {
   }
 
   /** Lends `use` the name of a draft, and removes whatever is left under it. */
-  async withDraft<T>(use: (draft: string) => Promise<T>): Promise<T> {
-    const draft = join(this.#drafts, `.crawlpipe-${this.#machine}-${process.pid}-${randomUUID()}.part`);
+  async withDraft<T>(use: (draft: string) => Promise<T>, extension = ''): Promise<T> {
+    const draft = join(this.#drafts, `.crawlpipe-${this.#machine}-${process.pid}-${randomUUID()}.part${extension}`);
     try {
       return await use(draft);
     } finally {

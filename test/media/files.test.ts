@@ -1,4 +1,5 @@
 import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { extname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { files, images } from 'crawlpipe/pipelines';
 import { expect, test, vi } from 'vitest';
@@ -44,6 +45,32 @@ test('names a file for its URL, with the extension that the URL shows', async ()
     });
     expect(readFileSync(at(path), 'utf8')).toBe(target);
   }
+});
+
+test('a file sent with the gzip coding stays packed exactly when it is stored as .gz', async () => {
+  const [plain, packed] = [Buffer.from('rows'), gzipSync('rows')];
+  const coded = (name?: string) =>
+    send(
+      200,
+      { 'content-encoding': 'gzip', ...(name && { 'content-disposition': `attachment; filename=${name}` }) },
+      packed,
+    );
+  const site = await serve({
+    ...HOME,
+    '/get': coded('a.tar.gz'),
+    '/moved.tgz': redirect('/blob'),
+    '/blob': coded(),
+    '/export.gz': coded('a.csv'),
+  });
+  const at = scratch();
+  const item = { file_urls: ['/get', '/moved.tgz', '/export.gz', '/blob'] };
+  const { items } = await crawlItems(site.url(), [item], files({ store: at() }));
+  expect(items[0].files.map(({ path }) => [extname(path), readFileSync(at(path))])).toEqual([
+    ['.gz', packed],
+    ['.tgz', packed],
+    ['.csv', plain],
+    ['', plain],
+  ]);
 });
 
 test('stores a file under the extension that the server gives, and finds it again', async () => {

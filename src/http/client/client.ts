@@ -78,7 +78,7 @@ export class Client {
     if (failure === undefined && this.recorder !== undefined) await this.recorder.record(request, exchange);
     if (file !== undefined) {
       const { discardFile, finishFile, isGzipFile } = await import('./saved-body.js');
-      await (failure ? discardFile(file) : finishFile(file, codings, maxBytes, isGzipFile(request.url, headers)));
+      await (failure ? discardFile(file) : finishFile(file, codings, maxBytes, isGzipFile(request, headers)));
     }
     if (failure !== undefined) throw failure;
     if (status === 407 && exchange.connection.isForwarded) throw proxyWantsPassword(exchange.connection.proxy!);

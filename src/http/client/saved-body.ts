@@ -3,6 +3,8 @@ import { open, rename, rm } from 'node:fs/promises';
 import type { Transform } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
 import zlib from 'node:zlib';
+import { extensionInHeaders } from '../../files/extensions.js';
+import type { Request } from '../../model/request.js';
 import type { ResponseHeaders } from '../../model/response.js';
 import { bodyTooLarge } from '../failures.js';
 import {
@@ -37,8 +39,10 @@ export async function finishFile(
 }
 
 /** Some servers call the gzip of an archive a coding. Without it, the file would not be what its name says. */
-export function isGzipFile(url: string, headers: ResponseHeaders): boolean {
-  return /\.t?gz(?:$|[?;])/i.test(url) && !headers['content-type']?.includes('html');
+export function isGzipFile({ url, saveTo = '' }: Request, headers: ResponseHeaders): boolean {
+  const served = extensionInHeaders(headers);
+  const names = served === '' ? [url, saveTo] : [served];
+  return names.some((name) => /\.t?gz(?:$|[?;])/i.test(name)) && !headers['content-type']?.includes('html');
 }
 
 export async function discardFile(file: WriteStream): Promise<void> {

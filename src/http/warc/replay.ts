@@ -80,7 +80,7 @@ export class Replay {
       if (request.saveTo !== undefined && status < 300 && !isChunked) {
         const file = createWriteStream(request.saveTo);
         await pipeline(rest(), file, { end: false });
-        await finishFile(file, codings, maxBytes, isGzipFile(request.url, headers));
+        await finishFile(file, codings, maxBytes, isGzipFile(request, headers));
         return new Response(fields);
       }
       const stored =
