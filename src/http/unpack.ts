@@ -1,16 +1,18 @@
 import { constants as limits } from 'node:buffer';
 import zlib from 'node:zlib';
 import { messageOf, PageError } from '../model/errors.js';
-import { allocationFor } from '../model/memory.js';
+import { allocationFor, LARGE_PAGE_BYTES } from '../model/memory.js';
 import type { ResponseHeaders } from '../model/response.js';
 import { bodyTooLarge, codeOf, cutBody } from './failures.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br' | 'zstd';
-type Decode = (body: Buffer, options: { maxOutputLength: number }) => Buffer;
+type Decode = (body: Buffer, options: { maxOutputLength: number; chunkSize?: number }) => Buffer;
 
 const MAX_CODINGS = 5;
 /** No deflate stream expands more than this. */
 const MAX_RATIO = 1032;
+/** Few pages expand more than this. */
+const HIGH_RATIO = 64;
 const unzstd = (zlib as { zstdDecompressSync?: Decode }).zstdDecompressSync;
 
 export const HAS_ZSTD = unzstd !== undefined && isSound(unzstd);
@@ -25,7 +27,9 @@ const DECODERS: Readonly<Record<Coding, Decode>> = {
 
 /** Undoes the codings of a `Content-Encoding` header. A stream that is cut, corrupt or too large is a PageError. */
 export function unpack(body: Buffer, codings: string, maxBytes: number): Buffer {
-  const options = { maxOutputLength: Math.min(maxBytes, limits.MAX_LENGTH) };
+  const mayBeLarge = Math.min(maxBytes, body.length * HIGH_RATIO) >= LARGE_PAGE_BYTES;
+  const chunkSize = mayBeLarge ? allocationFor(LARGE_PAGE_BYTES) : zlib.constants.Z_DEFAULT_CHUNK;
+  const options = { maxOutputLength: Math.min(maxBytes, limits.MAX_LENGTH), chunkSize };
   try {
     for (const coding of codingsToUndo(codings)) if (body.length > 0) body = DECODERS[coding](body, options);
     return body;
