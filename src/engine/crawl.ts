@@ -150,7 +150,7 @@ export class Crawl implements CrawlHandle {
 
   get downloader(): Downloader {
     return (this.#downloader ??= this.closeAtEnd(
-      new Downloader(this.settings, {
+      new Downloader(withCachePolicy(this.settings), {
         scope: this.scope,
         metadata: this.metadata,
         hosts: this.hosts,
@@ -284,4 +284,11 @@ function reasonFor(error: Error | undefined): EndReason {
   if (error === undefined || error.name === 'AbortError') return 'interrupted';
   const codes = [error, error.cause].map((link) => (link as NodeJS.ErrnoException | undefined)?.code);
   return codes.includes('output-closed') ? 'output-closed' : 'error';
+}
+
+/** A recrawl that replayed its cache would never see a change. */
+function withCachePolicy(settings: Settings): Settings {
+  if (!settings.recrawl || settings.cache === undefined) return settings;
+  const cache = typeof settings.cache === 'string' ? { dir: settings.cache } : settings.cache;
+  return { ...settings, cache: { ...cache, policy: cache.policy ?? 'revalidate' } };
 }

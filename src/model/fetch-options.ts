@@ -14,7 +14,10 @@ export type ProxySetting =
 
 export interface CacheOptions {
   dir: string;
-  /** `replay` (the default) answers from the cache if it can, `offline` fails if not, and `revalidate` follows RFC 9111. */
+  /**
+   * `replay` (the default) answers from the cache if it can, `offline` fails if not, and `revalidate` (a recrawl's
+   * default) follows RFC 9111.
+   */
   policy?: 'replay' | 'offline' | 'revalidate';
 }
 

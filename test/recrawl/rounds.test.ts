@@ -337,3 +337,12 @@ test('a job that 0.1.0 made becomes a recrawl', async () => {
   expect(first.warnings.join()).toContain('no history');
   expect(await round({ key: 'name' })).toMatchObject({ items: [], error: undefined });
 });
+
+test('a cache hides no change from a round, unless it is told to replay', async () => {
+  const { pages, round } = await monitor(catalogue({ a: 1, b: 1 }), { etags: false });
+  const dir = scratch()('cache');
+  await round({ cache: dir });
+  Object.assign(pages, catalogue({ a: 2, b: 1 }));
+  expect((await round({ cache: { dir, policy: 'replay' } })).changes).toEqual([]);
+  expect(await round({ cache: dir })).toMatchObject({ changes: ['changed a 2'], counts: { unchanged: 1 } });
+});

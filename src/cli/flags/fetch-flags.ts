@@ -48,7 +48,7 @@ export const FETCH_FLAGS: readonly Option[] = [
   flag('--cache <dir>', 'keep responses here, and answer from them'),
   flag(
     '--cache-policy <policy>',
-    'replay (the default), offline or revalidate',
+    "replay (the default), offline or revalidate (a recrawl's default)",
     oneOf('replay', 'offline', 'revalidate'),
   ),
   flag('--from-warc <file>', 'answer from this archive, and send nothing'),
