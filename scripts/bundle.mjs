@@ -14,7 +14,7 @@ const BUNDLES = {
   page: ['src/threads/tasks.js', 'src/page/scraper.js'],
   engine: ['src/index.js'],
   outputs: ['pipelines/index.js', 'pipelines/exports/inspect.js'],
-  command: ['src/cli/program.js', 'src/cli/exit.js'],
+  command: ['src/cli/program.js', 'src/cli/exit.js', 'src/cli/tune-v8.js'],
 };
 
 /** By file: its bundle, and its exports with the names that they have there. */

@@ -19,10 +19,6 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 const { runProgram } = require('./program.js') as typeof import('./program.js');
 const { exitSoon, explainEarlyExit } = require('./exit.js') as typeof import('./exit.js');
 
-// V8 starts to optimise undici's HTTP parser after one response, and Node waits for that before it exits: a third of
-// a short crawl's time. This puts it off until a crawl is long enough to gain. Node's own modules load more slowly
-// once a flag has changed, so it comes after them.
-(require('node:v8') as typeof import('node:v8')).setFlagsFromString('--wasm-tiering-budget=500000000');
-
+(require('./tune-v8.js') as typeof import('./tune-v8.js')).tuneV8();
 process.on('exit', explainEarlyExit);
 exitSoon(await runProgram(process.argv.slice(2)));

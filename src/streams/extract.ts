@@ -19,7 +19,7 @@ export function extract(spider: Spider<unknown>): Duplex {
     role: 'visits',
     spider,
     limit: ({ settings, pool }) => (settings.parallel && pool.isRequired ? pool.capacity : Infinity),
-    open: ({ pool }) => pool.open(spider),
+    open: ({ pool, settings }) => pool.open(spider, (spider.rules?.length ?? 0) > 0 && settings.maxDepth > 0),
     endsHere: returnsToQueue,
     work(chunk, crawl, pass) {
       const working = extractVisit(chunk as Visit, scraper, crawl);

@@ -10,6 +10,8 @@ import { type Job, Thread } from './thread.js';
 
 /** A crawl of a page or two is over before a thread has started. */
 const START_AFTER_BYTES = 256 * 2 ** 10;
+/** Until then the main thread takes no share, since compiling the parser a second time would cost more than it gains. */
+const SHARE_AFTER_BYTES = 64 * 2 ** 20;
 /** With this much waiting for each thread, the main thread does the next page itself rather than stand idle. */
 const BACKLOG_BYTES = 8 * 2 ** 20;
 const BACKLOG_BATCHES = 3;
@@ -83,11 +85,12 @@ export class Pool {
     );
   }
 
-  /** Resolves once a thread has loaded the spider, if callbacks must run in one. */
-  async open(spider: Spider<unknown>): Promise<void> {
+  /** Resolves once a thread has loaded the spider, if callbacks must run in one. A long crawl's first thread starts now. */
+  async open(spider: Spider<unknown>, mayBeLong: boolean): Promise<void> {
     const module = this.#options.setup.spider;
     if (module !== undefined) module.outline = outlineOf(spider);
     if (this.isRequired) await this.#add().ready.catch((error) => this.#unusable(error));
+    else if (mayBeLong && this.size > 0 && this.#threads.length === 0) this.#add();
   }
 
   /** Whether a page of this size is better sent to a thread than done on the spot. */
@@ -95,7 +98,8 @@ export class Pool {
     if (this.#isClosed || this.size === 0) return false;
     if (this.isRequired || bytes >= LARGE_BYTES) return true;
     this.#seenBytes += bytes;
-    if (this.#threads.length === 0 && this.#seenBytes >= START_AFTER_BYTES) this.#add();
+    const isEarly = this.#seenBytes < SHARE_AFTER_BYTES || this.#threads.length === 0;
+    if (isEarly && this.#seenBytes >= START_AFTER_BYTES) return true;
     return this.#threads.some((thread) => thread.isReady && !isBehind(thread));
   }
 

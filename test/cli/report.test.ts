@@ -81,7 +81,7 @@ test('a long crawl of many hosts makes a small report that still has the slowest
     recorder.listeners.item({ text: 'x'.repeat(10_000) }, url);
   }
   vi.advanceTimersByTime(7 * 24 * 3600 * 1000);
-  const html = recorder.render({ stats: stats(), pagesNow: 0, seen: new Observations() });
+  const html = recorder.render({ stats: stats(), pagesNow: 0, seen: new Observations(), optionalFields: [] });
   expect(html.length).toBeLessThan(100_000);
   expect(html).toMatch(/Slowest hosts.*?<tbody><tr><td class="text">host7\.example/);
   expect(html).toContain('>rare<');
