@@ -9,6 +9,7 @@ const MOST_REMEMBERED = 5000;
 const MOST_WARNINGS = 5;
 const NOT_FOUND =
   /^\W*(?:error )?404\b(?! \p{Ll})|^\P{L}*not found|\b(?:page|file|product|article|item) (?:was |could |can)?not (?:be )?found\s*(?:$|[-|–—:!.])|(?:页面|网页|文章|内容|商品|頁面)(?:不存在|未找到|没有找到|找不到)|找不到(?:该|此)?(?:页面|网页|頁面)|seite nicht gefunden|page introuvable|página no encontrada|страница не найдена|ページが見つかりません/iu;
+const ERROR_OR_LOGIN = /(?<![a-z])(?:error|not.?found|(?:user|do)?(?:log|sign).?in(?!g|dex))|(?<!\d)40[34](?!\d)/i;
 
 /** Whether a title or a heading says that there is no such page. */
 export function saysNotFound(heading: string): boolean {
@@ -41,7 +42,7 @@ export class SamePages {
   noteRedirect(url: string, landing: string): void {
     const path = landing.split('?', 1)[0]!;
     // Such a page is told in its query what was asked for.
-    const page = /error|40[34]|not.?found|log.?in|sign.?in/i.test(path) ? path : landing;
+    const page = ERROR_OR_LOGIN.test(targetOf(path)) ? path : landing;
     if (nameOf(path) !== nameOf(url.split('?', 1)[0]!))
       this.#note(`redirect ${page}`, url, `redirect to the same page, ${page}, which may be an error page or a login`);
   }

@@ -48,6 +48,20 @@ test('mirrors, moved pages and essays on 404 draw no warning', async () => {
   expect([warnings, stats.pages]).toEqual([[], 25]);
 });
 
+test.each(['http://login.example:40404/show', 'http://shop.example/14032/catalog-index'])(
+  'a host, a port or a longer word does not make %s an error page',
+  async (landing) => {
+    const home = new URL('/', landing).href;
+    const proxy = await serve({
+      [home]: page('home', ...LINKS),
+      '*': ({ url }) =>
+        url.includes('?') ? page('item') + ownText() : redirect(`${landing}?n=${url.split('/').at(-1)}`),
+    });
+    const { warnings, stats } = await crawled(titles(home), { proxy: proxy.origin, obeyRobots: false });
+    expect([warnings, stats.pages]).toEqual([[], 13]);
+  },
+);
+
 test('a page that both www.NAME and NAME serve gives one item', async () => {
   const both = page('home', '/flour', 'http://mill.example/', 'http://mill.example/own');
   const proxy = await serve({
