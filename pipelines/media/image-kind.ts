@@ -56,14 +56,12 @@ export class ImageKind implements MediaKind {
   }
 
   prepare(file: string, wanted: Wanted): Promise<Prepared | undefined> {
-    return this.#withPicture(file, (picture) =>
-      this.#finish(picture, file, wanted).catch(async (error: unknown) => {
-        const mended = error instanceof PageError ? await withEndMarker(picture) : undefined;
-        if (mended === undefined) throw error;
-        writeFileSync(file, mended.bytes);
-        return this.#finish(mended, file, wanted);
-      }),
-    );
+    return this.#withPicture(file, async (picture) => {
+      // This comes first, since our decoder reads some such files without a word, and the user's may not.
+      const mended = await withEndMarker(picture);
+      if (mended !== undefined) writeFileSync(file, mended.bytes);
+      return this.#finish(mended ?? picture, file, wanted);
+    });
   }
 
   /** A stored image is held to today's minimum size, and gets today's thumbnails without a download. */

@@ -35,6 +35,7 @@ const JPEG = { quality: 85, optimiseCoding: false };
 const TIMEOUT = { seconds: 60 };
 
 const END_MARKER = Buffer.from([0xff, 0xd9]);
+const START_OF_SCAN = 0xda;
 
 // No image comes twice, and the cache keeps whole decoders alive without counting their memory.
 sharp.cache(false);
@@ -77,7 +78,7 @@ export async function checkWhole(picture: Picture): Promise<void> {
  * only warns, and in the last rows not even that. But it reads what is put before the marker only if it needs more.
  */
 export async function withEndMarker(picture: Picture): Promise<Picture | undefined> {
-  if (picture.extension !== '.jpg' || picture.bytes.subarray(-2).equals(END_MARKER)) return undefined;
+  if (picture.extension !== '.jpg' || hasEndMarker(picture.bytes)) return undefined;
   const data = picture.bytes.at(-1) === 0xff ? picture.bytes.subarray(0, -1) : picture.bytes;
   const bytes = Buffer.concat([data, END_MARKER]);
   const padded = Buffer.concat([data, Buffer.alloc(256, 0xb6), END_MARKER]);
@@ -90,6 +91,14 @@ export async function withEndMarker(picture: Picture): Promise<Picture | undefin
   } catch {
     return undefined;
   }
+}
+
+/** Other data may follow the marker, and a thumbnail among the headers has one of its own. */
+function hasEndMarker(jpeg: Buffer): boolean {
+  let at = 2;
+  while (at + 4 <= jpeg.length && jpeg[at] === 0xff && jpeg[at + 1] !== START_OF_SCAN)
+    at += jpeg[at + 1] === 0xff ? 1 : 2 + jpeg.readUInt16BE(at + 2);
+  return jpeg.lastIndexOf(END_MARKER) >= at;
 }
 
 function shrink(image: Sharp, size: Size): Promise<Buffer> {

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { images } from 'crawlpipe/pipelines';
 import { expect, test } from 'vitest';
+import { numbers } from '../support/crawling.js';
 import { scratch } from '../support/scratch.js';
 import { page, type Reply, serve } from '../support/site.js';
 import {
@@ -167,6 +168,19 @@ test.each([{}, { thumbs: { small: [50, 50] } }])(
     expect(md5Of(full('baseline'))).toBe(expected[0]);
   },
 );
+
+test('every such JPEG gets its marker, whatever its last bytes, and one with data after it stays as it is', async () => {
+  const wholes = await Promise.all(numbers(60).map((seed) => noisy(96, 72, Number(seed)).jpeg().toBuffer()));
+  const comment = Buffer.from([0xff, 0xfe, 0, 4, 0xff, 0xd9]);
+  wholes.push(Buffer.concat([JPEG.subarray(0, 2), comment, JPEG.subarray(2)]));
+  const trailed = Buffer.concat([JPEG, Buffer.from('\r\n')]);
+  const { crawl } = await gallery({
+    ...Object.fromEntries(wholes.map((whole) => whole.subarray(0, -2)).entries()),
+    trailed,
+  });
+  const [{ images: stored }] = (await crawl()).items;
+  expect(stored.map(({ checksum }) => checksum)).toEqual([...wholes, trailed].map((whole) => hash('md5', whole)));
+});
 
 test('makes a thumbnail again when its size has changed, and only then', async () => {
   const { site, thumb, crawl } = await gallery({ a: JPEG });

@@ -4,6 +4,7 @@ import { relative } from 'node:path';
 import { Writable } from 'node:stream';
 import { defineSpider, run } from 'crawlpipe';
 import sharp from 'sharp';
+import { seeded } from '../support/seeded.js';
 import { send } from '../support/site.js';
 
 export const sha1 = (url: string) => hash('sha1', url);
@@ -16,10 +17,11 @@ export const bytes = (body: Uint8Array | string) => send(200, { 'content-type': 
 export const plain = (width = 40, height = 20, background = '#c02020') =>
   sharp({ create: { width, height, channels: 4, background } });
 
-export const noisy = (width = 400, height = 300) =>
-  sharp({
-    create: { width, height, channels: 3, background: '#000', noise: { type: 'gaussian', mean: 128, sigma: 40 } },
-  });
+export function noisy(width = 400, height = 300, seed = 1) {
+  const random = seeded(seed);
+  const pixels = new Uint8Array(width * height * 3).map(() => 64 + random(128));
+  return sharp(pixels, { raw: { width, height, channels: 3 } });
+}
 
 export const JPEG = await plain().jpeg().toBuffer();
 
