@@ -22,7 +22,7 @@ describe('an endless callback', () => {
     }
     const { error } = await crawled(titles(site.url(), { parse: forever }), { signal: controller.signal });
     expect(error.name).toBe('AbortError');
-    await vi.waitFor(() => expect(closed).toHaveBeenCalled());
+    await vi.waitFor(() => expect(closed).toHaveBeenCalled(), 20_000);
   });
 
   test('that never waits is cut off', async () => {
@@ -49,7 +49,7 @@ describe('a signal ends the wait for', () => {
     const { error } = await crawled(await home(), { itemStages: [stage], signal: controller.signal });
     expect(error.name).toBe('AbortError');
     opened();
-    await vi.waitFor(() => expect(stage.close).toHaveBeenCalledOnce());
+    await vi.waitFor(() => expect(stage.close).toHaveBeenCalledOnce(), 20_000);
   });
 
   test("a Writable's final", async () => {

@@ -200,7 +200,7 @@ describe('duplicates', () => {
 test('endless paths and overlong URLs are dropped under their own reasons', async () => {
   const site = await serve({
     '/': page('root', `/${'x'.repeat(9000)}`, 'docs/'),
-    '*': () => page(`deeper ${Math.random()}`, 'docs/'),
+    '*': ({ url }) => page(`deeper by ${url.length}`, 'docs/'),
   });
   const { stats } = await crawled(titles(site.url()));
   expect(stats).toMatchObject({ pages: 6, dropped: { 'url-too-long': 1, 'repeating-path': 1 } });

@@ -2,7 +2,7 @@ import { selector } from 'crawlpipe';
 import { selectAll } from 'css-select';
 import { parseDocument } from 'htmlparser2';
 import { describe, expect, test } from 'vitest';
-import { seeded } from './soup.js';
+import { seeded } from '../support/seeded.js';
 
 const page = selector(`<!doctype html><div id=a class="post  n&#101;w"><h2>Big <em>red</em> lamp</h2><p>one<br>two</p>
 <p lang=en title='say "hi"'>1 &lt; 2</p></div><div id=b class=poster><input type=checkbox checked><i></i></div>

@@ -1,13 +1,5 @@
 import { WELL_KNOWN } from '#src/document/tree/names';
 
-/** Numbers from 0 up to `below`, the same for one seed. */
-export function seeded(seed: number): (below: number) => number {
-  return (below) => {
-    seed = (Math.imul(seed, 1_664_525) + 1_013_904_223) >>> 0;
-    return Math.floor((seed / 2 ** 32) * below);
-  };
-}
-
 const THEMES = [
   'table tr td th tbody thead caption colgroup col form input b a p div script select',
   'a b i font nobr p div span li td table button object h1',

@@ -4,7 +4,8 @@ import { PageError, selector } from 'crawlpipe';
 import { describe, expect, test } from 'vitest';
 import { buildTree, transferablesOf } from '#src/document/build';
 import { bytes } from './pages.js';
-import { mutated, seeded, tagSoup } from './soup.js';
+import { seeded } from '../support/seeded.js';
+import { mutated, tagSoup } from './soup.js';
 import { expectedOutline, outline } from './trees.js';
 
 const PAGE = `<!DOCTYPE html>\r\n<html lang=en><head><meta charset=utf-8><title>A &amp; <b></title>

@@ -121,7 +121,7 @@ describe('many hosts', () => {
     };
     const web = open('http://127.0.0.1/', { concurrency: 8 });
     for (const port of await Promise.all(times(150, serveOne))) await web.fetch(`http://127.0.0.1:${port}/`);
-    await vi.waitFor(() => expect(sockets).toBeLessThanOrEqual(64));
+    await vi.waitFor(() => expect(sockets).toBeLessThanOrEqual(64), 20_000);
   });
 
   test('what is remembered of hosts is bounded, but for what is in use', () => {

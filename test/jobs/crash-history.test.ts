@@ -1,6 +1,6 @@
 import { afterDeath, isPoison, mustRunAlone } from '#src/stores/disk/crash-history';
 import { expect, test } from 'vitest';
-import { seeded } from './support.js';
+import { seeded } from '../support/seeded.js';
 
 function deathsUntilPoison(death) {
   let suspicion;

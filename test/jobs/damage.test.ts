@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { again, DONE, drive, entry, failed, FREE, nameOf, printOf, series, storeOptions } from '../stores/store-kit.js';
 import { inOrder } from '../support/crawling.js';
 import { scratch } from '../support/scratch.js';
-import { seeded } from './support.js';
+import { seeded } from '../support/seeded.js';
 
 const open = async (dir) => drive(await openStore(dir, storeOptions()));
 const FLIPS = Number(process.env.FLIPS ?? 80);

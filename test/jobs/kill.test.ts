@@ -9,7 +9,8 @@ import { parseLines } from '../support/command.js';
 import { inOrder, numbers } from '../support/crawling.js';
 import { hasMongo, mongoDatabase } from '../support/mongo.js';
 import { page, redirect, send, serve, tree } from '../support/site.js';
-import { project, seeded, titlesFrom } from './support.js';
+import { seeded } from '../support/seeded.js';
+import { project, titlesFrom } from './support.js';
 
 const SEED = Number(process.env.SEED ?? 1);
 const WINDOW = 256;

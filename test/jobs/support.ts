@@ -27,8 +27,3 @@ export function project(fields: string) {
 export const titlesFrom = (url: string, first = '') =>
   `startUrls: ['${url}'], rules: [{ callback: 'parse', follow: true }],
    async parse(page) { ${first}; return { title: page.text('title') }; }`;
-
-/** Numbers from 0 up to 1, the same for the same seed. */
-export function seeded(seed: number) {
-  return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-}

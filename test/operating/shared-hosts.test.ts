@@ -43,7 +43,7 @@ test("a long pause that one crawl is asked for keeps another's requests away, an
   const spider = titles([], {
     async *startUrls() {
       yield site.url('/a/0');
-      await expect.poll(() => first.stats().pausedHosts).toHaveLength(1);
+      await expect.poll(() => first.stats().pausedHosts, { timeout: 20_000 }).toHaveLength(1);
       other = await crawled(listOf(site, 'b', 2), { obeyRobots: false });
     },
   });

@@ -4,7 +4,7 @@ import * as crawlpipe from 'crawlpipe';
 import { uniqueBy } from 'crawlpipe/pipelines';
 import { describe, expect, test } from 'vitest';
 import { crawlWith } from '../jobs/format-1/site.mjs';
-import { seeded } from '../jobs/support.js';
+import { seeded } from '../support/seeded.js';
 import { crawled } from '../support/crawling.js';
 import { hasRedis, redisJobs } from '../support/redis.js';
 import { scratch } from '../support/scratch.js';

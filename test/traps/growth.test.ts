@@ -2,14 +2,14 @@ import { defineSpider } from 'crawlpipe';
 import { expect, test } from 'vitest';
 import { crawled } from '../support/crawling.js';
 import { page, send, serve } from '../support/site.js';
-import { crawlSite, ownText } from './support.js';
+import { crawlSite, ownText, token } from './support.js';
 
 const MENU = ['shop/', 'news/', 'help/'];
 const base64 = (text: string) => Buffer.from(text).toString('base64url');
 
 test.each<[string, (target: string) => string, number]>([
   ['a catch-all with a relative menu', () => page('home', ...MENU, 'about.html'), 20],
-  ['one that shows the time', () => `${page('home', ...MENU)}Made in ${Math.random()} s`, 12],
+  ['one that shows the time', () => `${page('home', ...MENU)}Made in 0.${token().replaceAll(/\D/g, '')} s`, 12],
   ['one that repeats the path', (target) => page(`Nothing at ${target}`, ...MENU), 100],
   ['one that goes by the last segment', (target) => page(target.split('/').at(-2) || 'home', ...MENU), 25],
   ['a switch of language that is put before the path', (target) => page('home', `/en${target}`, `/de${target}`), 12],

@@ -1,8 +1,11 @@
-import { randomBytes } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { crawled, titles } from '../support/crawling.js';
 import { type Reply, serve } from '../support/site.js';
 
-export const token = () => randomBytes(16).toString('hex');
+let tokens = 0;
+
+/** It looks random, and is the same in each run. */
+export const token = () => hash('md5', String(tokens++));
 
 /** Words that no other page has. */
 export const ownText = () => `<p>${token().replaceAll(/\d/g, 'x')}</p>`;
