@@ -1,4 +1,6 @@
+import { PageError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import { MAX_DEPTH, tooDeep } from './limits.js';
 import { literalIn } from './script-literal.js';
 
 /** The shortest integer that a number may not hold has this many digits. */
@@ -11,9 +13,10 @@ const CALL =
   /^[\s;]*(?:\/\*[^*]{0,200}\*\/\s*)?(?:try\s*\{\s*)?(?:if ?\([^()]{1,200}\)\s*\{?\s*|[^(){}&<]{1,200}&&\s*)?(?:[\w$][\w$.'"[\]-]{0,200}\s*)?\(/;
 const CALL_END = /\)[\s;]*(?:\}\s*(?:catch ?\(\w*\)\s*\{\s*\})?[\s;]*)?$/;
 
-/** `JSON.parse`, except that an integer which a number cannot hold exactly is given as its digits. */
+/** `JSON.parse`, except that an integer which a number cannot hold exactly is given as its digits, and that depth has a limit. */
 export function parseJson(text: string): Json {
   const value = JSON.parse(text) as Json;
+  if (!hasLargeNumber(value, 0)) return value;
   const pieces: string[] = [];
   let copied = 0;
   for (const [start, end] of longIntegersIn(text)) {
@@ -23,11 +26,29 @@ export function parseJson(text: string): Json {
   return copied === 0 ? value : (JSON.parse([...pieces, text.slice(copied)].join('"')) as Json);
 }
 
+/** Whether a value has a number too large to be exact. The same walk checks its depth. */
+function hasLargeNumber(value: Json | undefined, depth: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return false;
+  if (depth === MAX_DEPTH) throw tooDeep('the JSON');
+  let isFound = false;
+  if (Array.isArray(value)) {
+    for (const member of value) if (typeof member !== 'string' && hasLargeNumber(member, depth + 1)) isFound = true;
+    return isFound;
+  }
+  for (const name in value) {
+    const member = (value as Record<string, Json>)[name];
+    if (typeof member !== 'string' && hasLargeNumber(member, depth + 1)) isFound = true;
+  }
+  return isFound;
+}
+
 /** Reads a response that is JSON, with or without a guard in front or a JSONP call around it. */
 export function parseJsonBody(text: string): Json {
   try {
     return parseJson(text);
   } catch (error) {
+    if (error instanceof PageError) throw error;
     const bare = text.replace(GUARD, '');
     const [start, end] = [CALL.exec(bare.slice(0, 1000)), CALL_END.exec(bare.slice(-100))];
     if (start === null || end === null) {

@@ -12,7 +12,7 @@ import {
 } from '../document/referrer-policies.js';
 import { rootSelector, Selector, type SelectorList } from '../document/selector.js';
 import type { XPathOptions } from '../document/xpath/parse.js';
-import { messageOf, type PageError, usageError } from '../model/errors.js';
+import { messageOf, PageError, usageError } from '../model/errors.js';
 import { describeKind, type Json } from '../model/json.js';
 import { type Logger, stderrLogger } from '../model/logger.js';
 import { checkOptions, is } from '../model/options.js';
@@ -175,6 +175,7 @@ export class Page<Data = PageData> {
     try {
       return lazy.json().parseJsonBody(this.html) as T;
     } catch (cause) {
+      if (cause instanceof PageError) throw cause;
       throw new SyntaxError(
         `the body (${this.headers['content-type'] ?? 'no type'}) is not JSON: ${messageOf(cause)}`,
         { cause },

@@ -44,6 +44,16 @@ test.each(['<p>Sorry (404)', 'cb({"n":1', 'cb(run())', 'Error (404)', '{n:1}', '
   },
 );
 
+test.each([
+  ['[', ']'],
+  ['{"a":', '}'],
+])('reads %s nested 256 levels deep, and no deeper', (open, close) => {
+  const nested = (depth: number) => `${open.repeat(depth)}1${close.repeat(depth)}`;
+  expect(JSON.stringify(jsonOf(nested(256)))).toBe(nested(256));
+  for (const body of [nested(257), nested(100_000), `cb(${nested(257)})`, `while(1);${nested(257)}`])
+    expect(() => jsonOf(body)).toThrow(expect.objectContaining({ code: 'too-deep' }));
+});
+
 test('keeps __proto__ as data', () => {
   for (const body of ['{"__proto__":{"a":12345678901234567890}}', 'cb({__proto__:{a:12345678901234567890}})']) {
     expect(Object.entries(jsonOf(body))).toEqual([['__proto__', { a: '12345678901234567890' }]]);
