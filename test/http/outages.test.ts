@@ -116,6 +116,45 @@ test('broken pages on a healthy site are no outage', async () => {
   expect([stats.pages, stats.failures, stats.counts.outages]).toEqual([80, { 'http-500': 20 }, undefined]);
 });
 
+describe('a host whose one good page still answers', () => {
+  const HANGS = { ...FEW_TRIES, timeoutMs: 400, throttle: false };
+
+  test('is waited for while the others give errors', async () => {
+    const site = await serve({
+      '/': page('home', ...numbers(100)),
+      '*': awayFor(OUTAGE_MS, 0, send(502), 'back').reply,
+    });
+    const { stats } = await crawled(titles(site.url()), { ...FEW_TRIES, throttle: false });
+    expect([stats.pages, stats.failed]).toEqual([101, 0]);
+  });
+
+  test('has its pages tried after all, if those errors go on', async () => {
+    const broken = Object.fromEntries(numbers(80).map((number) => [`/${number}`, send(500)]));
+    const site = await serve({ '/': page('home', ...numbers(100)), ...broken, '*': 'fine' });
+    const { stats } = await crawled(titles(site.url()), { ...FEW_TRIES, outageMs: 500 });
+    expect([stats.pages, stats.failures]).toEqual([21, { 'http-500': 80 }]);
+  });
+
+  test('is given up if the others hang', async () => {
+    const site = await serve({ '/': page('home', ...numbers(200)), '*': silence });
+    const { stats } = await crawled(titles(site.url()), { ...HANGS, outageMs: 500 });
+    expect([stats.failed, site.log.length < 60]).toEqual([200, true]);
+  });
+
+  test('is waited for while they hang', async () => {
+    const site = await serve({ '/': page('home', ...numbers(16)), '*': awayFor(2500, 0, silence, 'back').reply });
+    const { stats } = await crawled(titles(site.url()), HANGS);
+    expect([stats.pages, stats.failed]).toEqual([17, 0]);
+  });
+
+  test('is not given up while pages behind those that hang work', async () => {
+    const hanging = Object.fromEntries(numbers(24).map((number) => [`/${number}`, silence]));
+    const site = await serve({ '/': page('home', ...numbers(32)), ...hanging, '*': 'fine' });
+    const { stats } = await crawled(titles(site.url()), { ...HANGS, maxPages: 9, perHost: 12 });
+    expect(stats.pages).toBe(9);
+  });
+});
+
 test('past --outage-ms the rest fail unsent, and --retry-failed gets them', async () => {
   const outage = awayFor(60_000, 1, send(502), page('back'));
   const site = await serve({

@@ -10,6 +10,12 @@ const URLS_WITHOUT_PROOF = 4;
 const FAILURES_OF_THE_DEAD = 8;
 /** How long a host is waited for that has given no page, only errors. */
 const UNPROVEN_PATIENCE_MS = 60_000;
+/** So many different URLs in a row that time out are an outage, even if a page that worked still does. */
+const URLS_THAT_HANG = 12;
+/** Each probe of such a host may take as long as they did, and some must have time to find a page that works. */
+const TIMEOUTS_OF_PATIENCE = 5;
+/** Errors on all but the page that worked may be a dead server behind a cache, or a broken section. */
+const PARTIAL_PATIENCE_MS = 30_000;
 const PROBE_WAIT_MS = { least: 250, most: 15_000 };
 const POLL_MS = { least: 50, most: 2000 };
 
@@ -42,8 +48,13 @@ export class Health {
   /** The last page that worked, or else robots.txt. */
   #proof: Request | undefined;
   #lastFailed: Request | undefined;
-  /** Whether robots.txt works and every page so far has failed, so that only a page can show the outage's end. */
+  /** Whether the proof works while all else fails, so that only another page can show the outage's end. */
   #needsPage = false;
+  /** How long that is waited for, and whether its requests then get their tries after all. */
+  #pagePatienceMs = UNPROVEN_PATIENCE_MS;
+  #mayBeBroken = false;
+  /** The URLs in a row that have timed out. */
+  #hungUrls = 0;
   #failures = 0;
   #failedUrls = 0;
   #doubt = FIRST_DOUBT;
@@ -72,8 +83,8 @@ export class Health {
   }
 
   get patienceLeftMs(): number {
-    const isProven = this.#known === 'worked' && !this.#needsPage;
-    return Math.max(0, Math.min(this.#outageMs, isProven ? Infinity : UNPROVEN_PATIENCE_MS) - this.awayMs);
+    const mostMs = this.#needsPage ? this.#pagePatienceMs : this.#known === 'worked' ? Infinity : UNPROVEN_PATIENCE_MS;
+    return Math.max(0, Math.min(this.#outageMs, mostMs) - this.awayMs);
   }
 
   /** How long until it is worth coming by again. */
@@ -99,11 +110,16 @@ export class Health {
     this.#known = 'worked';
     if (canProve && (isPage || this.#proof === undefined)) this.#proof = request;
     if (!isPage) return;
-    this.#failures = this.#failedUrls = 0;
+    this.#failures = this.#failedUrls = this.#hungUrls = 0;
     this.#workedAt = performance.now();
     this.#awaySince = undefined;
-    this.#needsPage = false;
+    this.#needsPage = this.#mayBeBroken = false;
     if (this.#state !== 'up') this.#recover();
+  }
+
+  /** A request waits for the host. The pages that failed may be broken by themselves, so the next probe asks for this. */
+  noteWaiting(request: Request): void {
+    if (this.#needsPage) this.#lastFailed = request;
   }
 
   /** Whether a failure is the host's outage, and so no fault of its request. */
@@ -116,20 +132,25 @@ export class Health {
     if (startedAt < this.#recoveredAt) return true;
     this.#failures++;
     if (request.attempt === 0) this.#failedUrls++;
+    if (request.attempt === 0 && failed.reason === 'timeout') this.#hungUrls++;
 
     if (this.#known === 'nothing') {
       if (isLastTry && this.#failures >= FAILURES_OF_THE_DEAD) this.#leave('given-up');
       return false;
     }
     // Every request of the host waits on its robots.txt, and would spend its tries unseen.
-    const isDecisive = request.source === 'robots' || (isLastTry && this.#workedAt < startedAt);
+    const isDecisive =
+      request.source === 'robots' || (isLastTry && this.#workedAt < startedAt) || this.#hangs || this.#failsWidely;
     if (this.#probing === undefined && !isDecisive && this.#failures < this.#doubt) return false;
     return (this.#probing ??= this.#verify(failed, probe).finally(() => (this.#probing = undefined)));
   }
 
   /** Called by each request that comes by while the host is not up. */
   probeIfDue(probe: Probe): void {
-    if (this.isAway && this.patienceLeftMs === 0) this.#state = 'given-up';
+    if (this.isAway && this.patienceLeftMs === 0) {
+      if (this.#mayBeBroken) return this.#recover();
+      this.#state = 'given-up';
+    }
     if (this.#probing !== undefined || performance.now() - this.#probedAt < this.#probeWaitMs) return;
     // They take turns, since either may be broken by itself.
     const takesProof = !this.#needsPage && this.#probes++ % 2 === 0;
@@ -148,18 +169,32 @@ export class Health {
     return clamp(this.awayMs / 5, PROBE_WAIT_MS);
   }
 
-  async #verify({ request, isLastTry, wasAnswered }: FailedTry, probe: Probe): Promise<boolean> {
+  get #hangs(): boolean {
+    return this.#hungUrls >= URLS_THAT_HANG;
+  }
+
+  /** It is waited out once, until a page works again. */
+  get #failsWidely(): boolean {
+    return this.#workedAt > 0 && this.#failedUrls >= FAILURES_WITHOUT_PROOF && !this.#mayBeBroken;
+  }
+
+  async #verify({ request, isLastTry, wasAnswered, startedAt }: FailedTry, probe: Probe): Promise<boolean> {
+    const tookMs = performance.now() - startedAt;
     const proof = this.#proof ?? (request.source === 'robots' || !wasAnswered ? this.#lastFailed : undefined);
     const isThere = proof === undefined || (await probe(proof));
     const hasOnlyErrors =
       this.#workedAt === 0 &&
       (this.#failures >= FAILURES_WITHOUT_PROOF || (isLastTry && this.#failedUrls >= URLS_WITHOUT_PROOF));
-    if (isThere && !hasOnlyErrors) {
+    if (isThere && !hasOnlyErrors && !this.#hangs && !this.#failsWidely) {
       this.#doubt = this.#workedAt === 0 ? FAILURES_WITHOUT_PROOF : Math.min(2 * this.#doubt, LAST_DOUBT);
       if (this.#workedAt > 0) this.#failures = 0;
       return false;
     }
     this.#needsPage = isThere;
+    this.#mayBeBroken = isThere && this.#failsWidely && !this.#hangs;
+    this.#pagePatienceMs = this.#mayBeBroken
+      ? PARTIAL_PATIENCE_MS
+      : Math.max(UNPROVEN_PATIENCE_MS, this.#hangs ? TIMEOUTS_OF_PATIENCE * tookMs : 0);
     this.#leave('away');
     return true;
   }
@@ -173,7 +208,7 @@ export class Health {
 
   #recover(): void {
     this.#state = 'up';
-    this.#failures = this.#failedUrls = 0;
+    this.#failures = this.#failedUrls = this.#hungUrls = 0;
     this.#doubt = FIRST_DOUBT;
     this.#recoveredAt = performance.now();
   }

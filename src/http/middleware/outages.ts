@@ -80,6 +80,8 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
         return response;
       },
       (error: unknown) => {
+        if (error instanceof PageError && error.code === 'host-away' && isHarmless(request))
+          host.health.noteWaiting(request);
         if (!(error instanceof PageError && HOST_FAILURES.has(error.code))) throw error;
         return judge(host, request, error, startedAt);
       },
@@ -92,6 +94,7 @@ export function outages(settings: FetchSettings, { hosts, log, count }: FetchCon
     if ((!health.isAway && !health.isGivenUp) || isExempt(request)) return next(request);
     health.probeIfDue(probe);
     if (health.isGivenUp) return Promise.reject(givenUp(host));
+    if (!health.isAway) return next(request);
     if (!health.wasReported && health.awayMs >= REPORT_AFTER_MS) {
       health.wasReported = true;
       count('outages');
@@ -109,9 +112,13 @@ function isTurnedAway(status: number): boolean {
   return status >= 500 || status === 429;
 }
 
+function canProve(request: Request, { ok }: Response): boolean {
+  return request.source === 'robots' || (ok && isHarmless(request));
+}
+
 /** Asking again must do no harm, as it might for a step of a login. */
-function canProve({ method, source, dedupe }: Request, { ok }: Response): boolean {
-  return source === 'robots' || (ok && method === 'GET' && dedupe && source !== 'setup');
+function isHarmless({ method, source, dedupe }: Request): boolean {
+  return method === 'GET' && dedupe && source !== 'setup';
 }
 
 function away({ name, health }: Host): PageError {
