@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { defineSink, fillName, is, type Sink, usageError } from '../src/index.js';
+import { defineSink, is, type Sink, usageError } from '../src/index.js';
 import { existingChecks, existingOf, type ExistingOptions } from './existing.js';
 import type { MakeFormat } from './exports/format.js';
 import { inspectText } from './exports/inspect.js';
@@ -42,9 +42,8 @@ export function fileSink(owner: string, target: string, options: FileOptions, { 
   const existing = existingOf(owner, options);
   const path = isBucket(target) ? target : resolve(target);
 
-  const inspect: Inspect = async (given) => {
+  const inspect: Inspect = async (given, name) => {
     const context = { ...given, existing: existing ?? given.existing };
-    const name = fillName(target, context);
     if (direct && !isBucket(target) && !hasParts(target))
       return inspectText(isStdout ? undefined : name, direct, context);
     return (await import('./spool/inspect.js')).inspectSpooled(name, spooled, options, context);

@@ -1,4 +1,4 @@
-import type { Receipt, Row, SinkContext, SinkDriver } from '../src/index.js';
+import { fillName, type Receipt, type Row, type SinkContext, type SinkDriver } from '../src/index.js';
 
 /** An output that is open. */
 export interface Writer {
@@ -10,8 +10,11 @@ export interface Writer {
 
 export type Opener = () => Promise<Writer> | Writer;
 
-/** Looks at an output without changing it, and throws if it cannot be used. What it returns opens the output. */
-export type Inspect = (context: SinkContext) => Promise<Opener>;
+/**
+ * Looks at an output without changing it, and throws if it cannot be used. What it returns opens the output. A file's
+ * `name` has its placeholders filled.
+ */
+export type Inspect = (context: SinkContext, name: string) => Promise<Opener>;
 
 /** A driver whose code and libraries `inspect` loads, so that a sink costs nothing until a crawl uses it. */
 export function onDemand(
@@ -20,13 +23,19 @@ export function onDemand(
   explain: (name: string, error: unknown) => Error,
 ): SinkDriver {
   let open: Opener | undefined;
-  let writer: Writer;
+  let writer: Writer | undefined;
+  let { name } = identity;
+
+  function inspectNamed(context: SinkContext): Promise<Opener> {
+    if (identity.path !== undefined) name = fillName(identity.name, context);
+    return inspect(context, name);
+  }
 
   async function explained<T>(step: () => Promise<T> | T): Promise<T> {
     try {
       return await step();
     } catch (error) {
-      throw explain(identity.name, error);
+      throw explain(name, error);
     }
   }
 
@@ -38,15 +47,19 @@ export function onDemand(
 
   return {
     ...identity,
-    check: (context) => explained(async () => void (open = await inspect(context))),
+    check: (context) => explained(async () => void (open = await inspectNamed(context))),
     open: (context) =>
       explained(async () => {
-        const checked = open ?? (await inspect(context));
+        const checked = open ?? (await inspectNamed(context));
         open = undefined;
         writer = await checked();
         return writer.receipt;
       }),
-    write: (rows) => receiptOf(() => writer.write(rows)),
-    close: (committed) => explained(() => writer.close(committed)),
+    write: (rows) => receiptOf(() => writer!.write(rows)),
+    close(committed) {
+      const opened = writer;
+      writer = undefined;
+      return explained(() => opened?.close(committed));
+    },
   };
 }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkOptions, checkSameFile, defineSink, fillName, is, type Sink, usageError } from '../../src/index.js';
+import { checkOptions, checkSameFile, defineSink, is, type Sink, usageError } from '../../src/index.js';
 import { existingChecks, existingOf, type ExistingOptions } from '../existing.js';
 import { cannotWrite } from '../failures.js';
 import { fieldsOfKey, type Key, keyCheck } from '../key.js';
@@ -28,9 +28,8 @@ export function sqlite(path: string, options: SqliteOptions = {}): Sink {
   checkName(path);
   checkOptions('sqlite()', options, { ...existingChecks, key: keyCheck });
   const existing = existingOf('sqlite()', options);
-  const inspect: Inspect = async (context) => {
+  const inspect: Inspect = async (context, name) => {
     const { inspectDatabase } = await import('./writer.js');
-    const name = fillName(path, context);
     const target = { name, path: resolve(name), key: fieldsOfKey(options.key) };
     return locked(target.path, name, () => {
       const open = inspectDatabase(target, { ...context, existing: existing ?? context.existing });

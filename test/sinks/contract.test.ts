@@ -25,6 +25,11 @@ describe.each(KINDS)('every sink: %s', (kind) => {
     expect(await sorted(read)).toEqual(numbered(2));
   });
 
+  test('can be closed without having been opened', async () => {
+    const { driver } = (await outputOf(kind)).sink();
+    await expect(driver.close(false)).resolves.toBeUndefined();
+  });
+
   test('keeps text as it is, and never changes an item', async () => {
     const { sink, read } = await outputOf(kind);
     const nul = kind === 'postgres' ? '' : '\0';
