@@ -1,5 +1,6 @@
 // What the end of a visit means for its request, and for the counts.
 import { type Failure, hideCredentials, type PageError } from '../model/errors.js';
+import { ROUND_COUNT } from '../model/rounds.js';
 import { addCount, addCounts, type Counts } from '../model/stats.js';
 import type { Outcome } from '../model/store.js';
 import { urlWithRoute } from '../url/route.js';
@@ -82,12 +83,14 @@ export function outcomeOf(visit: Visit, durable: boolean, history?: RowHistory):
   return { kind: 'failed', request: request.with({ attempt: 0 }), failure, earlier: next };
 }
 
+const ITEM_COUNTS = new Set(['media', `${ROUND_COUNT}unchanged`, `${ROUND_COUNT}conflicts`]);
+
 /** Takes out the counts that a later visit of the same page would make a second time. */
 function takeItemCounts(counts: Counts): Counts {
   const taken: Counts = {};
   for (const name of Object.keys(counts)) {
     const isDrop = name.startsWith('dropped-items/') && name !== GONE_BEFORE_RETRY;
-    if (name !== 'media' && !isFillCount(name) && !isDrop) continue;
+    if (!ITEM_COUNTS.has(name) && !isFillCount(name) && !isDrop) continue;
     taken[name] = counts[name]!;
     delete counts[name];
   }

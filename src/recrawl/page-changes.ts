@@ -59,7 +59,7 @@ export async function changesOn(
     changes.owned.push(id);
     const previous = isAdded[index] || additionsOnly ? undefined : comparison.previous(old, text);
     if (!isAdded[index] && previous === undefined) {
-      if (!isRevisit || !own.has(id)) count(visit, 'unchanged');
+      count(visit, 'unchanged');
       continue;
     }
     const change = changeOf(item, previous ? 'changed' : 'added', previous);

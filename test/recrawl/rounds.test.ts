@@ -308,6 +308,19 @@ test('changes that maxItems cuts off, or that a sink refuses, come later in the 
   expect(brief(stored.slice(3))).toEqual(['added f 4', 'changed e 4']);
 });
 
+test('retryFailed counts each unchanged item once, whether its page or another item had failed', async () => {
+  const { pages, round } = await monitor({
+    ...catalogue({ a: 1, b: 1, c: 1 }),
+    '/c': product('c', 1) + product('d', 1),
+  });
+  await round();
+  Object.assign(pages, { '/a': 500, '/c': product('c', 1) + product('d', 2) });
+  const write = (rows) => ({ refused: rows.map((row) => ({ row, message: 'no' })) });
+  const first = await round({ sinks: [crawlpipe.defineSink({ name: 'picky', write })] });
+  pages['/a'] = product('a', 1);
+  expect([first.counts.unchanged, (await round({ retryFailed: true })).counts.unchanged]).toEqual([2, 3]);
+});
+
 test('unchanged items count toward minItems and expect.filled', async () => {
   const { round } = await monitor(catalogue({ a: 1, b: 1 }));
   await round();
