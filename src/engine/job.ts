@@ -44,8 +44,18 @@ export interface Source {
   end(): void;
 }
 
-/** Starts or resumes a crawl. No output is touched for a finished job, and nothing is fetched before all are open. */
-export async function startJob(crawl: Crawl, source: Source, openStages: () => Promise<void>): Promise<void> {
+/** The stages of a pipeline, as they start. */
+export interface Stages {
+  /** Throws if an output cannot be used, and changes nothing. */
+  check(): Promise<void>;
+  open(): Promise<void>;
+}
+
+/**
+ * Starts or resumes a crawl. No output is touched for a finished job or a failed login, nothing is sent before all are
+ * checked, and no page is fetched before all are open.
+ */
+export async function startJob(crawl: Crawl, source: Source, stages: Stages): Promise<void> {
   const { settings, log, signal, metadata } = crawl;
   const { order, seen, maxPages, maxItems, again, retryFailed } = settings;
   if (settings.job === undefined && retryFailed)
@@ -86,22 +96,26 @@ export async function startJob(crawl: Crawl, source: Source, openStages: () => P
   source.check(crawl.resumed);
   if (settings.metrics !== undefined) await startMetrics(crawl, settings.metrics);
   // An archive is checked before the sinks are opened, and touched only after they have been.
-  const archive = settings.warc === undefined ? undefined : await crawl.downloader.checkArchive(outputContext(crawl));
-  await openStages();
+  if (settings.warc !== undefined) await crawl.downloader.checkArchive(outputContext(crawl));
+  await stages.check();
+  crawl.hosts.shareSlots(store.slots);
+  await logIn(crawl);
+  await stages.open();
   if (state.finished) job.state = await store.restart(randomBytes(8).toString('hex'), carried);
   signal.throwIfAborted();
 
-  await archive?.start((error) => void crawl.abort(error));
+  if (settings.warc !== undefined) await crawl.downloader.startArchive((error) => void crawl.abort(error));
   job.frontier.open(job.state);
-  crawl.hosts.shareSlots(store.slots);
   await job.visits.flush();
-  if (crawl.spider?.accounts ?? crawl.spider?.blocked) {
-    const { Accounts } = await import('./accounts/accounts.js');
-    await (crawl.accounts = new Accounts(crawl)).logIn();
-  } else await runSetup(crawl);
   await unlessAborted(crawl.events.announce('start', crawl), signal);
   if (settings.maxTimeMs !== undefined) stopAfter(crawl, settings.maxTimeMs);
   job.frontier.start();
+}
+
+async function logIn(crawl: Crawl): Promise<void> {
+  if (!(crawl.spider?.accounts ?? crawl.spider?.blocked)) return runSetup(crawl);
+  const { Accounts } = await import('./accounts/accounts.js');
+  await (crawl.accounts = new Accounts(crawl)).logIn();
 }
 
 async function startMetrics(crawl: Crawl, address: number | string): Promise<void> {

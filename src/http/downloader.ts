@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PageError, toPageError } from '../model/errors.js';
+import { type CrawlError, PageError, toPageError } from '../model/errors.js';
 import type { BuiltInName, CacheOptions, FetchSettings } from '../model/fetch-options.js';
 import type { Middleware, Next } from '../model/middleware.js';
 import type { Request } from '../model/request.js';
@@ -42,6 +42,7 @@ export class Downloader {
   readonly #settings: FetchSettings;
   readonly #context: FetchContext;
   readonly #client: Client;
+  #archive: Recorder | undefined;
   readonly #robots: RobotsFiles | undefined;
   readonly #fetch: Next;
   readonly #finish: (request: Request, packed: Response) => Promise<Response>;
@@ -121,11 +122,18 @@ export class Downloader {
     if (this.#settings.fromWarc !== undefined) await this.#loadReplay();
   }
 
-  /** Checks the file of the `warc` option. Once the recorder is started, it is given every exchange. */
-  async checkArchive(output: Omit<SinkContext, 'position'>): Promise<Recorder> {
+  /** Checks the file of the `warc` option. */
+  async checkArchive(output: Omit<SinkContext, 'position'>): Promise<void> {
     const { Recorder } = await import('./warc/recorder.js');
-    const recorder = await Recorder.check(this.#settings.warc!, { ...output, metadata: this.#context.metadata });
-    return (this.#client.recorder = recorder);
+    this.#archive = await Recorder.check(this.#settings.warc!, { ...output, metadata: this.#context.metadata });
+  }
+
+  /** From now on the archive that was checked is given every exchange. */
+  async startArchive(onFailure: (error: CrawlError) => void): Promise<void> {
+    await this.#archive!.start(onFailure);
+    this.#client.recorder = this.#archive;
+    // A replay needs the files that `setup` has read, too.
+    this.#robots?.forget();
   }
 
   /**
@@ -173,7 +181,7 @@ export class Downloader {
     this.#client.close();
     await (await this.#renderer)?.close();
     (await this.#replay?.catch(() => undefined))?.close();
-    await this.#client.recorder?.close();
+    await this.#archive?.close();
   }
 
   #loadReplay(): Promise<Replay> {

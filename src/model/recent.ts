@@ -39,6 +39,12 @@ export class Recent<Value> {
     this.#old.delete(key);
   }
 
+  clear(): void {
+    this.#young.clear();
+    this.#old.clear();
+    this.#weight = 0;
+  }
+
   values(): Value[] {
     return [...this.#old.values(), ...this.#young.values()];
   }

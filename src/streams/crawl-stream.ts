@@ -70,6 +70,7 @@ export abstract class CrawlStream extends Duplex implements Member {
   protected abstract accept(chunk: unknown, done?: Done): void;
   /** Resolves once all that was accepted is dealt with. */
   protected abstract drain(): Promise<void>;
+  protected async check(): Promise<void> {}
   protected async open(): Promise<void> {}
   protected async close(): Promise<void> {}
 
@@ -153,7 +154,8 @@ export abstract class CrawlStream extends Duplex implements Member {
       if (hasForeign) crawl.closeAtEnd({ close: watchForeignStreams(carriers, chain, crawl) });
       if (hasFrontier) refuseIfUnread(chain.at(-1)!, crawl);
     }
-    return (crawl.starting = startJob(crawl, source, () => CrawlStream.#openAll(members)));
+    const stages = { check: () => CrawlStream.#checkAll(members), open: () => CrawlStream.#openAll(members) };
+    return (crawl.starting = startJob(crawl, source, stages));
   }
 
   static #newcomers(chain: readonly AnyStream[]): CrawlStream[] {
@@ -161,6 +163,10 @@ export abstract class CrawlStream extends Duplex implements Member {
     const roles = ours.map(({ role }) => role);
     const nextCrawl = roles.includes('end') ? roles.indexOf('visits', roles.indexOf('end')) : -1;
     return ours.slice(0, nextCrawl < 0 ? undefined : nextCrawl).filter((stream) => stream.#crawl === undefined);
+  }
+
+  static async #checkAll(streams: readonly CrawlStream[]): Promise<void> {
+    for (const stream of streams) await stream.check();
   }
 
   static async #openAll(streams: readonly CrawlStream[]): Promise<void> {
@@ -188,7 +194,8 @@ export abstract class CrawlStream extends Duplex implements Member {
       const crawl = chunk.owner as Crawl;
       const members = CrawlStream.#newcomers(chainFrom(this));
       for (const stream of members) stream.#join(crawl);
-      crawl.starting = Promise.all([crawl.starting, CrawlStream.#openAll(members)]);
+      const opening = CrawlStream.#checkAll(members).then(() => CrawlStream.#openAll(members));
+      crawl.starting = Promise.all([crawl.starting, opening]);
     } else if (this.#crawl === undefined) void this.begin((crawl, members) => this.#fedSource(crawl, members));
     await this.crawl.starting;
     this.#ready = true;

@@ -50,7 +50,7 @@ export class SinkStage extends CrawlStream {
     return Infinity;
   }
 
-  protected override async open(): Promise<void> {
+  protected override async check(): Promise<void> {
     const { crawl, branches } = this;
     this.#batcher = new Batcher(branches.flatMap(({ driver }) => driver?.batch ?? []));
     this.#fill = new FieldFill(Object.keys(crawl.settings.expect?.filled ?? {}));
@@ -61,6 +61,9 @@ export class SinkStage extends CrawlStream {
       const twins = all.slice(0, index).filter((other) => other.identity.key === identity.key).length;
       return twins === 0 ? identity : { ...identity, key: `${identity.key} ${twins}` };
     });
+  }
+
+  protected override async open(): Promise<void> {
     for (const runner of this.#runners) await runner.open();
   }
 

@@ -51,6 +51,10 @@ export class RobotsFiles {
     return loading;
   }
 
+  forget(): void {
+    this.#entries.clear();
+  }
+
   async #load(origin: string, request: Request, before: Entry | undefined): Promise<RobotsTxt | PageError> {
     const verdict = await this.#download(request).catch((error: unknown) => unreachable(origin, error));
     this.#loading.delete(origin);
