@@ -54,6 +54,8 @@ export class CsvFormat implements Format {
     const lead = (bom ?? destination.startsFile) ? BOM : '';
     const names = [...(this.#only ?? [])].map((name) => cellOf(name, escapeFormulas));
     this.#state = { delimiter, newline: '\r\n', columns: names, headerAt: 0, records: 0, headed: 0, lead };
+    const sent = destination.header?.columns ?? [];
+    if (sent.length > 0) this.#state = { ...this.#state, columns: sent, headed: sent.length, lead: '' };
   }
 
   get state(): Json {
@@ -164,6 +166,7 @@ export class CsvFormat implements Format {
 
   #textOfHeld(withHeader: boolean): string {
     const { columns, delimiter, newline, lead } = this.#state;
+    if (withHeader) this.#destination.header?.onSent(columns);
     const lines = withHeader ? [this.#lineOf(columns), ...this.#held] : this.#held;
     // A lone empty cell would be an empty line, which readers skip.
     const filled = lines.map(({ text, width }) => (text + delimiter.repeat(columns.length - width) || '""') + newline);

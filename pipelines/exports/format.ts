@@ -1,6 +1,7 @@
 import type { Json, Row } from '../../src/index.js';
 import type { Refusal } from '../failures.js';
 import type { Content, Source } from './content.js';
+import type { SharedHeader } from './stdout-header.js';
 
 /** Turns rows into text. All its text so far, followed by `ending()`, is a whole document. */
 export interface Format {
@@ -32,6 +33,7 @@ export interface Destination {
   readonly mayHold: boolean;
   /** Whether a person reads it on a terminal. */
   readonly watched: boolean;
+  readonly header?: SharedHeader | undefined;
 }
 
 export const FILE: Destination = { streamed: false, startsFile: true, mayHold: false, watched: false };

@@ -8,6 +8,7 @@ import { Content, isGzip } from './content.js';
 import { findStart } from './file-start.js';
 import { FileWriter } from './file-writer.js';
 import { FILE, type MakeFormat } from './format.js';
+import { stdoutHeader } from './stdout-header.js';
 
 /** Checks a file, a pipe, a device or, with no name, stdout, and gives the function that opens it for a text format. */
 export async function inspectText(
@@ -22,7 +23,8 @@ export async function inspectText(
     const { StreamWriter } = await import('./stream-writer.js');
     const startsFile = stats?.isFile() === true && stats.size === 0;
     const watched = name === undefined && process.stdout.isTTY;
-    const format = await makeFormat({ streamed: true, startsFile, mayHold: !durable && !watched, watched });
+    const header = name === undefined && !watched ? stdoutHeader() : undefined;
+    const format = await makeFormat({ streamed: true, startsFile, mayHold: !durable && !watched, watched, header });
     return () => StreamWriter.open(name, format, isGzip(name ?? ''), context);
   }
 

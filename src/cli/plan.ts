@@ -52,6 +52,8 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
   const outputs = outputsOf(named, base);
   const options = layerOptions({ ...base, ...outputs }, crawlOptionsOf(flags, base), implied);
   options.job &&= fillSpider(options.job, spiderName);
+  // One command runs spiders of both kinds again, and must not cost those that recrawl their history.
+  if (flags.all && flags.again && base.recrawl && !flags.recrawl) options.again = false;
   const { recrawl } = options;
   if (typeof recrawl === 'object') {
     const { versionOf } = await import('./recrawl/version.js');

@@ -1,11 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { jobStatus, roundsIn } from 'crawlpipe';
 import { search } from 'crawlpipe/pipelines';
 import { describe, expect, test, vi } from 'vitest';
 import { command, parseLines, startCommand } from '../support/command.js';
 import { hasRedis, redisJobs } from '../support/redis.js';
 import { scratch } from '../support/scratch.js';
-import { brief, catalogue, html, parse, product, shop, shortenLeases } from './shop.js';
+import { brief, catalogue, html, jobKinds, parse, product, shop, shortenLeases } from './shop.js';
 
 const redisJob = redisJobs();
 const PATIENT = { timeout: 30_000 };
@@ -58,6 +58,37 @@ test('CSV on a pipe has a column for _previous before any item has changed', asy
   expect([code, stdout.split('\r\n')]).toEqual([0, lines]);
 }, 60_000);
 
+test('the rounds of --every give a pipe one CSV header, and keep to its order', async () => {
+  const site = await shop(catalogue({ apple: 1 }));
+  const { start, path, text } = project(site);
+  const { child, output, ended } = start('--every', '100ms', '-o', '-:csv');
+  await vi.waitFor(() => expect(output.stderr).toContain('Round 1'), PATIENT);
+  writeFileSync(path('next.ts'), text('parse.ts').replace('sku:', 'price: 0, sku:'));
+  renameSync(path('next.ts'), path('parse.ts'));
+  await vi.waitFor(() => expect(output.stderr).toContain('Round 2'), PATIENT);
+  site.pages['/apple'] = product('apple', 2);
+  await vi.waitFor(() => expect(output.stdout).toContain('changed'), PATIENT);
+  child.kill('SIGTERM');
+  const lines = ['sku,price,_change,_previous', 'apple,1,added,', 'apple,2,changed,"{""price"":1}"', ''];
+  expect((await ended).stdout.split('\r\n')).toEqual(lines);
+}, 90_000);
+
+test('--all --again gives a spider that recrawls its next round', async () => {
+  const site = await shop(catalogue({ apple: 1 }));
+  const path = scratch();
+  mkdirSync(path('spiders'));
+  for (const [name, settings] of [
+    ['plain', '{}'],
+    ['watch', "{ recrawl: { key: 'sku' } }"],
+  ]) {
+    const spider = `{ startUrls: ['${site.url('/apple')}'], parse: ${String(parse)}, settings: ${settings} }`;
+    writeFileSync(path('spiders', `${name}.mjs`), `export default ${spider};`);
+  }
+  const run = () => command(['crawl', '--all', '--again', '--job', 'jobs/{spider}'], { cwd: path() });
+  expect(parseLines((await run()).stdout)).toHaveLength(2);
+  expect(parseLines((await run()).stdout)).toEqual([{ sku: 'apple', price: 1 }]);
+});
+
 test('pages are read again when a file that the spider imports has changed, or a flag', async () => {
   const site = await shop(catalogue({ a: 1 }));
   const { path, run, text } = project(site);
@@ -70,11 +101,7 @@ test('pages are read again when a file that the spider imports has changed, or a
   expect(site.bodies).toHaveLength(6);
 }, 60_000);
 
-describe.each([
-  ['on disk', async () => 'job', [], true],
-  ['with --parallel', async () => 'job', ['--parallel', '--threads', '2'], true],
-  ['on Redis', redisJob, [], hasRedis()],
-])('%s', (_, job, flags, isAvailable) => {
+describe.each(jobKinds())('%s', (_, job, flags, isAvailable) => {
   test.runIf(isAvailable)(
     'kills between the rows and their commit leave each change once',
     async () => {

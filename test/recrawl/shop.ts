@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { onTestFinished, vi } from 'vitest';
+import { hasRedis, redisJobs } from '../support/redis.js';
 import { send, serve } from '../support/site.js';
 
 export const html = (body: string) => `<!doctype html><title>Shop</title>${body}`;
@@ -36,6 +37,13 @@ export function catalogue(prices: Record<string, number>) {
 
 /** Rows as `changed a 2`, sorted. */
 export const brief = (rows) => rows.map(({ _change, sku, price }) => `${_change} ${sku} ${price}`).toSorted();
+
+/** Rows for `describe.each`: a name, a maker of `--job`'s value, more flags, and whether it can run here. */
+export const jobKinds = (): [string, () => Promise<string>, string[], boolean][] => [
+  ['on disk', async () => 'job', [], true],
+  ['with --parallel', async () => 'job', ['--parallel', '--threads', '2'], true],
+  ['on Redis', redisJobs(), [], hasRedis()],
+];
 
 /** Makes Redis hand on a killed command's pages after 2 s. It holds for the commands that this test starts. */
 export function shortenLeases() {

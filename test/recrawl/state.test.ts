@@ -3,12 +3,10 @@ import { pageOf } from 'crawlpipe';
 import { describe, expect, test } from 'vitest';
 import { project } from '../jobs/support.js';
 import { crawled, titles } from '../support/crawling.js';
-import { hasRedis, redisJobs } from '../support/redis.js';
 import { scratch } from '../support/scratch.js';
 import { page, serve, tree } from '../support/site.js';
-import { shortenLeases } from './shop.js';
+import { jobKinds, shortenLeases } from './shop.js';
 
-const redisJob = redisJobs();
 const increment = (state, key) => state.set(key, (state.get(key) ?? 0) + 1);
 
 /** Runs a crawl, and gives its whole state at the end. */
@@ -18,11 +16,7 @@ async function stateAfter(spider, options = {}) {
   return { ...result, state: Object.fromEntries(state.keys().map((key) => [key, state.get(key)])) };
 }
 
-describe.each([
-  ['on disk', async () => 'job', [], true],
-  ['with --parallel', async () => 'job', ['--parallel', '--threads', '2'], true],
-  ['on Redis', redisJob, [], hasRedis()],
-])('%s', (_, job, flags, isAvailable) => {
+describe.each(jobKinds())('%s', (_, job, flags, isAvailable) => {
   test.runIf(isAvailable)(
     'pages that overtake each other count once each, through kills',
     async () => {

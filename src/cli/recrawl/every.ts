@@ -24,14 +24,17 @@ export async function everyCommand(intervalMs: number, terminal: Terminal): Prom
   };
   onInterrupt(passOn, passOn);
 
+  // A round sends why it has ended, and variables for the next: see pipelines/exports/stdout-header.ts.
+  const env = { ...process.env, [ROUND_VARIABLE]: '1', CRAWLPIPE_STDOUT_HEADER: '[]' };
+
   for (let hasWorked = false; ;) {
     const dueAt = Date.now() + intervalMs;
     const endings: string[] = [];
     // In a group of its own, or it would get a terminal's Ctrl-C twice.
     child = fork(process.argv[1]!, process.argv.slice(2), {
       detached: process.platform !== 'win32',
-      env: { ...process.env, [ROUND_VARIABLE]: '1' },
-    }).on('message', (reason) => endings.push(reason as string));
+      env,
+    }).on('message', (message) => (typeof message === 'string' ? endings.push(message) : Object.assign(env, message)));
     const [code, signal] = (await once(child, 'close')) as [number | null, string | null];
     if (interrupted.signal.aborted || code === EXIT.interrupted) return EXIT.interrupted;
     if (signal !== null) terminal.warn(`the round was killed by ${signal}. The next one resumes it.`);

@@ -17,6 +17,7 @@ VOLUME /data
 # Not through npm, so that docker stop reaches the crawl and it finishes the pages in flight.
 ENTRYPOINT ["node_modules/.bin/crawlpipe"]
 # A job that was stopped resumes, and one that had finished starts anew, into a new file.
+# A spider with recrawl in its settings keeps its history, and runs its next round.
 CMD ["crawl", "--all", "--job", "/data/jobs/{spider}", "--again", "-o", "/data/output/{spider}-{time}.jsonl"]
 `;
 }
