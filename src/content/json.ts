@@ -36,8 +36,9 @@ function hasLargeNumber(value: Json | undefined, depth: number): boolean {
     for (const member of value) if (typeof member !== 'string' && hasLargeNumber(member, depth + 1)) isFound = true;
     return isFound;
   }
-  for (const name in value) {
-    const member = (value as Record<string, Json>)[name];
+  const fields = value as Record<string, Json>;
+  for (const name in fields) {
+    const member = fields[name];
     if (typeof member !== 'string' && hasLargeNumber(member, depth + 1)) isFound = true;
   }
   return isFound;
