@@ -1,13 +1,15 @@
 // Fits the weights of the main-text signals, and prints each set's text F1, cross-validated by site.
+// To add a signal, give it the weights [0, 0] in weights.ts first.
 // A quarter of the sites is held out of all of it, unless --all is given. labels.mjs has the format of the pages.
 //   node bench/main-text/fit.mjs FOLDER [--all] [--write]
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { HINTS } from '../../dist/src/content/text/hints.js';
 import { judge } from '../../dist/src/content/main-text/judge.js';
 import { Layout } from '../../dist/src/content/main-text/layout.js';
+import { Odds } from '../../dist/src/content/main-text/odds.js';
 import { kindOf } from '../../dist/src/content/main-text/page-kind.js';
 import { mainTextOf } from '../../dist/src/content/main-text/select.js';
+import { WEIGHTS } from '../../dist/src/content/main-text/weights.js';
 import { declaredOf } from '../../dist/src/content/article/declared.js';
 import { titleOf } from '../../dist/src/content/article/title.js';
 import { outlineOf } from '../../dist/src/content/text/outline.js';
@@ -19,11 +21,28 @@ import { labelsOf, overlap, readPages } from './labels.mjs';
 const RIDGE = 0.15;
 /** The sets with the most exact labels count for more. */
 const TRUST = { news: 2, chinese: 1.5, types: 0.8 };
-const NO_WEIGHTS = {
-  own: new Proxy({}, { get: () => [0, 0] }),
-  hints: new Proxy({}, { get: () => [0, 0] }),
-  context: new Proxy({}, { get: () => 0 }),
-};
+/** Each weight's table and name, by column. Those of the context come last, and only the second pass has them. */
+const COLUMNS = Object.entries(WEIGHTS).flatMap(([table, weights]) =>
+  Object.keys(weights).map((name) => [table, name]),
+);
+const FIRST_COLUMNS = COLUMNS.findIndex(([table]) => table === 'context');
+
+/** Keeps each block's signals too, by column. */
+class RecordedOdds extends Odds {
+  rows = Array.from(this.first, () => new Float64Array(COLUMNS.length));
+
+  add(weight, value) {
+    super.add(weight, value);
+    this.rows[this.index][weight.column] = value;
+  }
+}
+
+function weightsOf(first, second) {
+  const weights = { own: {}, hints: {}, context: {} };
+  for (const [column, [table, name]] of COLUMNS.entries())
+    weights[table][name] = Object.assign([first[column] ?? 0, second[column] ?? 0], { column });
+  return weights;
+}
 
 function prepare(page) {
   const body = Buffer.from(page.html);
@@ -47,14 +66,14 @@ function prepare(page) {
 }
 
 /** One row for each labelled block: its signals, its hints and, in the second pass, its context. */
-function rowsOf(pages, weights, isSecond) {
+function rowsOf(pages, weights, width) {
   return pages.flatMap(({ layout, kind, labels, importance }) => {
-    const { own, believed, around } = judge(layout, kind, weights);
-    return layout.blocks.flatMap(({ holder }, at) => {
+    const odds = new RecordedOdds(layout.blocks.length);
+    judge(layout, kind, weights, odds);
+    return odds.rows.flatMap((row, at) => {
       if (importance[at] === 0) return [];
-      const hints = HINTS.map((_, bit) => (believed[holder] >> bit) & 1);
-      const values = [...Object.values(own[at]), ...hints, ...(isSecond ? Object.values(around[at]) : [])];
-      const used = [...values.keys()].filter((column) => values[column] !== 0);
+      const [values, used] = [row.subarray(0, width), []];
+      for (let column = 0; column < width; column++) if (values[column] !== 0) used.push(column);
       return { values, used, label: labels[at], importance: importance[at] };
     });
   });
@@ -62,7 +81,7 @@ function rowsOf(pages, weights, isSecond) {
 
 /** Logistic regression, by Newton's method. */
 function regress(rows) {
-  let weights = rows[0].values.map(() => 0);
+  let weights = Array.from(rows[0].values, () => 0);
   const last = weights.length;
   for (let round = 0; round < 8; round++) {
     // The Hessian, with the gradient as its last column.
@@ -89,19 +108,8 @@ function regress(rows) {
 }
 
 function fit(pages) {
-  const { own, around } = judge(pages[0].layout, pages[0].kind, NO_WEIGHTS);
-  const named = (first, second) => {
-    let column = 0;
-    const take = (names, weightAt) => Object.fromEntries(names.map((name) => [name, weightAt(column++)]));
-    const pair = (at) => [first[at], second[at] ?? 0];
-    return {
-      own: take(Object.keys(own[0]), pair),
-      hints: take(HINTS, pair),
-      context: take(Object.keys(around[0]), (at) => second[at] ?? 0),
-    };
-  };
-  const first = regress(rowsOf(pages, NO_WEIGHTS, false));
-  return named(first, regress(rowsOf(pages, named(first, []), true)));
+  const first = regress(rowsOf(pages, weightsOf([], []), FIRST_COLUMNS));
+  return weightsOf(first, regress(rowsOf(pages, weightsOf(first, []), COLUMNS.length)));
 }
 
 const options = { all: { type: 'boolean' }, write: { type: 'boolean' } };
@@ -125,8 +133,7 @@ for (const [set, list] of Object.entries(scores))
 if (flags.write) {
   const tables = Object.entries(fit(pages)).map(([name, table]) => `${name}: {\n${JSON.stringify(table).slice(1)}`);
   const source = `// Written by bench/main-text/fit.mjs. A weight above 0 speaks for keeping a block.
-import type { Weights } from './judge.js';
 
-export const WEIGHTS: Weights = {\n${tables.join(',')}};`;
+export const WEIGHTS = {\n${tables.join(',')}} as const;`;
   writeFileSync(new URL('../../src/content/main-text/weights.ts', import.meta.url), source);
 }

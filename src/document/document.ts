@@ -152,7 +152,7 @@ export class Document {
   findAttribute(node: number, name: string): number {
     if (!this.isElement(node)) return -1;
     for (let at = this.#spans(node), end = this.#spans(node + 1); at < end; at += ATTRIBUTE_CELLS) {
-      if (this.#isNamed(at, name)) return at;
+      if (this.isNamed(at, name)) return at;
     }
     return -1;
   }
@@ -166,6 +166,21 @@ export class Document {
       if (!byName.has(name)) byName.set(name, at);
     }
     return [...byName.values()];
+  }
+
+  /** Whether an attribute is called `name`. It makes no string. */
+  isNamed(attribute: number, name: string): boolean {
+    const { bytes } = this;
+    const start = this.cells[attribute]!;
+    const length = this.cells[attribute + 1]! - start;
+    if (length < name.length) return false;
+    for (let index = 0; index < name.length; index++) {
+      const wanted = name.charCodeAt(index);
+      if (wanted > 0x7f) return this.attributeName(attribute) === (this.isXml ? name : lowerAscii(name));
+      const byte = bytes[start + index]!;
+      if (byte !== wanted && (this.isXml || (byte ^ wanted) !== 0x20 || !isLetter(byte))) return false;
+    }
+    return length === name.length;
   }
 
   attributeName(attribute: number): string {
@@ -198,20 +213,6 @@ export class Document {
 
   #decode(text: string, how: 'decodeHTML' | 'decodeHTMLAttribute'): string {
     return this.#isSource && text.includes('&') ? changeInPieces(text, /&/g, entities()[how]) : text;
-  }
-
-  #isNamed(attribute: number, name: string): boolean {
-    const { bytes } = this;
-    const start = this.cells[attribute]!;
-    const length = this.cells[attribute + 1]! - start;
-    if (length < name.length) return false;
-    for (let index = 0; index < name.length; index++) {
-      const wanted = name.charCodeAt(index);
-      if (wanted > 0x7f) return this.attributeName(attribute) === (this.isXml ? name : lowerAscii(name));
-      const byte = bytes[start + index]!;
-      if (byte !== wanted && (this.isXml || (byte ^ wanted) !== 0x20 || !isLetter(byte))) return false;
-    }
-    return length === name.length;
   }
 
   #findBaseUrl(): string {

@@ -67,5 +67,7 @@ function standsApart(document: Document, node: number): boolean {
 }
 
 export function collapseSpace(text: string): string {
-  return changeInPieces(text, /(?<!\s)\s/g, (piece) => piece.replaceAll(/\s\s+|[^\S ]/g, ' ')).trim();
+  const trimmed = text.trim();
+  if (!/ \s|[^\S ]/.test(trimmed)) return trimmed;
+  return changeInPieces(trimmed, /(?<!\s)\s/g, (piece) => piece.replaceAll(/\s\s+|[^\S ]/g, ' '));
 }

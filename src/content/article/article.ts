@@ -1,6 +1,7 @@
 import type { Document } from '../../document/document.js';
 import { readableText } from '../../document/readable-text.js';
 import { checkOptions, is } from '../../model/options.js';
+import { remembered } from '../../values/locale.js';
 import { withFigures } from '../main-text/figures.js';
 import { mainTextOf } from '../main-text/select.js';
 import { escapeLineStarts, escapeText } from '../markdown/escape.js';
@@ -48,8 +49,7 @@ export function markdownOf(document: Document, options: MarkdownOptions = {}): s
   checkOptions('markdown()', options, { whole: is.boolean });
   if (document.isXml) return escapeLineStarts(escapeText(readableText(document, 0)));
   if (!options.whole) return read(document).markdown;
-  const outline = outlineOf(document, true);
-  return writeMarkdown(outline, outline.blocks);
+  return writeMarkdown(document, outlineOf(document, true).blocks);
 }
 
 export function articleOf(document: Document): Article {
@@ -57,10 +57,10 @@ export function articleOf(document: Document): Article {
   const { declared, title, main, markdown } = read(document);
   const { meta, works } = declared;
   const [siteName, language, bylines] = [siteNameOf(declared), languageOf(document, declared), bylinesOf(main)];
-  const image = meta['og:image'] ?? valuesOf(declared, works[0]?.image, 'url')[0] ?? meta['twitter:image'];
+  const image = meta('og:image') ?? valuesOf(declared, works[0]?.image, 'url')[0] ?? meta('twitter:image');
   const article = {
     title,
-    authors: authorsOf(declared, main, bylines, siteName),
+    authors: authorsOf(declared, main, bylines),
     ...datesOf(declared, main, bylines, language),
     siteName,
     language,
@@ -83,15 +83,17 @@ function read(document: Document) {
     declared,
     title: title.text,
     main,
-    markdown: writeMarkdown(outline, withFigures(outline, main), title.text),
+    markdown: writeMarkdown(document, withFigures(outline, main), title.text),
   };
 }
 
+const canonical = remembered((tag) => Intl.getCanonicalLocales(tag)[0]);
+
 function languageOf(document: Document, { meta, works }: Declared): string | undefined {
   const html = ['lang', 'xml:lang'].map((name) => document.attribute(document.root, name));
-  for (const stated of [...html, meta['content-language'], meta['og:locale'], works[0]?.inLanguage]) {
+  for (const stated of [...html, meta('content-language'), meta('og:locale'), works[0]?.inLanguage]) {
     const tag = /^[a-z]{2,3}(?:-[a-z]{4})?(?:-(?:[a-z]{2}|\d{3}))?\b/i.exec(plain(stated)?.replaceAll('_', '-') ?? '');
-    if (tag !== null) return Intl.getCanonicalLocales(tag[0])[0];
+    if (tag !== null) return canonical(tag[0]);
   }
   return undefined;
 }

@@ -1,3 +1,4 @@
+import { selectCss } from '../../document/css/select.js';
 import { AROUND, BIT } from '../text/hints.js';
 import type { Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
@@ -5,6 +6,8 @@ import type { MainText } from '../main-text/select.js';
 const LONGEST_BYLINE = 300;
 /** How many blocks a byline may stand from the start of the text, or from its end. One that is marked may stand further. */
 const [REACH, MARKED_REACH] = [13, 25];
+const OF_OTHERS = BIT.comments | BIT.reviews | BIT.related | BIT.more | BIT.side | BIT.overlay;
+const [MOST_MARKED, MOST_STEPS] = [100, 30];
 /** A line that says what it is may stand anywhere. */
 const LABELLED =
   /^(?:(?:发布|发表)?(?:时间|日期)|作者|Datum|Date|Autor|Author)[:：]|^(?:Published|Posted|Veröffentlicht|Publié|Publicado)\b/;
@@ -13,17 +16,16 @@ const LABELLED =
 export function bylinesOf({ layout, hints, kept }: MainText): Measured[] {
   const [first, last] = [kept.indexOf(true), kept.lastIndexOf(true)];
   const start = layout.title >= 0 ? layout.title : first;
-  const lines = layout.blocks.flatMap((block, index) => {
+  const lines: { block: Measured; distance: number }[] = [];
+  layout.blocks.forEach((block, index) => {
     const own = hints[block.holder]!;
-    if (block.size > LONGEST_BYLINE || index === layout.title) return [];
+    if (block.size > LONGEST_BYLINE || index === layout.title) return;
     const fromStart = index >= start ? index - start : (start - index) * 2;
     const distance = Math.min(fromStart, Math.abs(index - first) + 3, Math.abs(index - last) + 5);
     const isAside = own & BIT.comments || (own & AROUND & ~BIT.footer & ~BIT.menu && fromStart > 3);
-    return isAside ||
-      own & BIT.caption ||
-      (distance > (own & BIT.byline ? MARKED_REACH : REACH) && !LABELLED.test(block.text))
-      ? []
-      : { block, distance };
+    if (isAside || (own & BIT.caption && !(index === layout.title + 1 && block.isDated))) return;
+    if (distance <= (own & BIT.byline ? MARKED_REACH : REACH) || LABELLED.test(block.text))
+      lines.push({ block, distance });
   });
   return lines.toSorted((a, b) => a.distance - b.distance).map(({ block }) => block);
 }
@@ -36,4 +38,19 @@ export function elementsOf({ layout: { document, count } }: MainText, { runs }: 
     for (; outer > 0 && count[outer]! <= 2 && !elements.has(outer); outer = document.parent(outer)) elements.add(outer);
   }
   return [...elements];
+}
+
+/**
+ * The elements that a selector finds outside comments and sidebars, in order. They may be far from the text, or in a
+ * footer that was passed over for its links.
+ */
+export function markedElements({ layout }: MainText, selector: string): number[] {
+  const { document, hints } = layout;
+  const isOwn = (node: number): boolean => {
+    for (let outer = node, steps = 0; outer > 0 && !layout.holdsTitle(outer); outer = document.parent(outer))
+      if (hints[outer]! & OF_OTHERS || ++steps > MOST_STEPS) return false;
+    return true;
+  };
+  const found = selectCss(document, 0, selector).slice(0, MOST_MARKED);
+  return found.map(({ node }) => node).filter(isOwn);
 }

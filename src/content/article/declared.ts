@@ -4,14 +4,16 @@ import { entities } from '../../document/libraries.js';
 import { collapseSpace } from '../../document/readable-text.js';
 import { isPlainObject } from '../../model/json.js';
 import { jsonLdOf } from '../json-ld.js';
-import { allMetaOf } from '../meta.js';
+import { contentsOf, metaTagsOf } from '../meta.js';
 
 export type Thing = Readonly<Record<string, unknown>>;
 
 /** What a page says of itself, apart from its text. */
 export interface Declared {
-  readonly meta: Readonly<Record<string, string | undefined>>;
-  readonly allMeta: Readonly<Record<string, readonly string[] | undefined>>;
+  /** The first content of the `<meta>` tags with a name, and all of them. */
+  readonly meta: (name: string) => string | undefined;
+  readonly allMeta: (name: string) => readonly string[];
+  readonly metaNames: readonly string[];
   readonly things: readonly Thing[];
   /** The things that describe this page, its article first. */
   readonly works: readonly Thing[];
@@ -29,10 +31,12 @@ export function declaredOf(document: Document): Declared {
   const ofType = (type: RegExp): Thing[] => things.filter((thing) => isA(thing, type));
   // Without a `<title>` in the head, the first one may be the label of an icon.
   const title = selectCss(document, 0, 'title').find(({ node }) => document.name(document.parent(node)) !== 'svg');
-  const allMeta = allMetaOf(document);
+  const tags = metaTagsOf(document);
+  const allMeta = (name: string): string[] => contentsOf(document, tags.get(name) ?? []);
   return {
-    meta: Object.fromEntries(Object.entries(allMeta).map(([name, [first]]) => [name, first])),
+    meta: (name) => (tags.has(name) ? allMeta(name)[0] : undefined),
     allMeta,
+    metaNames: [...tags.keys()],
     things,
     works: [...ofType(ARTICLE), ...ofType(PAGE)].slice(0, MOST_WORKS),
     title: title && plain(document.text(title.node)),
@@ -40,7 +44,8 @@ export function declaredOf(document: Document): Declared {
 }
 
 export function isA(thing: Thing, type: RegExp): boolean {
-  return [thing['@type']].flat().some((name) => typeof name === 'string' && type.test(name));
+  const names = thing['@type'];
+  return (Array.isArray(names) ? names : [names]).some((name) => typeof name === 'string' && type.test(name));
 }
 
 /** A declared value on one line, if it is text. Templates escape JSON-LD and `<meta>` once too often. */
@@ -66,9 +71,22 @@ export function siteNameOf(declared: Declared): string | undefined {
   const { meta, things, works } = declared;
   const site = things.find((thing) => isA(thing, /^WebSite$/));
   return (
-    plain(meta['og:site_name']) ??
+    plain(meta('og:site_name')) ??
     plain(site?.name) ??
     works.flatMap((work) => valuesOf(declared, work.publisher, 'name'))[0] ??
-    plain(meta.sitename ?? meta['application-name'])
+    plain(meta('sitename') ?? meta('application-name'))
   );
+}
+
+/** The keys of what a site may be called: its declared name, and its host's. */
+export function siteKeysOf(declared: Declared, url: string): string[] {
+  const labels = (URL.parse(url)?.hostname ?? '').replace(/^www\./, '').split('.');
+  return [siteNameOf(declared) ?? '', labels.join(''), labels.slice(0, -1).join(''), labels.at(-2) ?? ''].map(keyOf);
+}
+
+/** A name's letters and digits, by which two spellings of it are compared. */
+export function keyOf(text: string): string {
+  const lower = text.toLowerCase();
+  // Unicode's classes take several times as long to match.
+  return /[^\0-~]/.test(lower) ? lower.replaceAll(/[^\p{L}\p{N}]+/gu, '') : lower.replaceAll(/[^a-z\d]+/g, '');
 }

@@ -1,4 +1,5 @@
 import { parseDate } from '../../values/parse-date.js';
+import { dayOf } from './day.js';
 
 /** A date in a text, as ISO 8601, and the text that leads up to it. */
 export interface FoundDate {
@@ -13,14 +14,14 @@ const MONTH = String.raw`(?<!${LETTER})${LETTER}{3,12}\.?`;
 const DAYS = [
   String.raw`${YEAR} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?(?: ?[日일])?`,
   String.raw`\d\d?[-/.] ?\d\d?[-/.] ?${YEAR}`,
-  String.raw`\d\d\.\d\d\.\d\d(?![.\d])`,
+  String.raw`\d\d\.\d\d\.\d\d(?![.\d])|(?<!/)\d\d?/\d\d?/[0-3]\d(?![/\d])`,
   String.raw`\d\d?(?:st|nd|rd|th|er|[.º])?[- ]?(?:de |of )?${MONTH},?[- ](?:de )?${YEAR}`,
   String.raw`${MONTH} \d\d?(?:st|nd|rd|th)?,? ${YEAR}`,
   String.raw`^${YEAR}[01]\d[0-3]\d`,
 ];
 const TIME = String.raw`(?:[T\s,|·@-]|at|um|à|às){0,6}(?<time>(?:[上下]午 ?)?\d\d?:\d\d(?<seconds>:\d\d)?)(?:[.,]\d+)?(?<half> ?[aApP]\.?[mM]\b\.?)?`;
 const ZONE = String.raw` ?(?<zone>(?:UTC|GMT)?[+-]\d\d:?\d\d|Z\b|UTC|[A-Z]{1,3}T\b)`;
-const HAS_YEAR = new RegExp(String.raw`${YEAR}|\d\d\.\d\d\.\d\d`);
+const HAS_YEAR = new RegExp(String.raw`${YEAR}|\d[./]\d\d?[./]\d\d`);
 const ISO = new RegExp(
   String.raw`^${YEAR}-\d\d-(\d\d)(?:T(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?$`,
 );
@@ -58,15 +59,8 @@ function isIso(text: string): boolean {
   );
 }
 
-function read(text: string, options?: { locale?: string | undefined; dayFirst?: boolean }): Date | undefined {
-  return parseDate(text, { timeZone: 'UTC', ...options });
-}
-
-function dayOf(text: string, language: string | undefined): string | undefined {
-  const day = text.replace(/^(\d\d\.\d\d\.)(\d\d)$/, '$120$2');
-  const date = /^\d\d?\. ?\d/.test(day) ? read(day, { dayFirst: true }) : read(day);
-  const locale = date || language === 'en' ? undefined : Intl.DateTimeFormat.supportedLocalesOf(language ?? [])[0];
-  return (locale === undefined ? date : read(day, { locale }))?.toISOString().slice(0, 10);
+function read(text: string): Date | undefined {
+  return parseDate(text, { timeZone: 'UTC' });
 }
 
 function offsetOf(minutes: number): string {

@@ -1,7 +1,7 @@
 import { typeOf, typeSet } from '../../document/tree/names.js';
 import { BIT } from '../text/hints.js';
 import type { Judgement } from './judge.js';
-import { isTeaserTitle, type Layout } from './layout.js';
+import type { Layout } from './layout.js';
 import { datelinesOf, type PageKind } from './page-kind.js';
 
 const ARTICLE = typeOf('article');
@@ -12,11 +12,10 @@ const LONGEST_TEASER = 400;
 
 /** The blocks that are never kept: adverts and, in a story, its byline, captions, comments, and other stories. */
 export function intrudersOf(layout: Layout, kind: PageKind, { chances, context }: Judgement): boolean[] {
-  const { document, blocks, hints, size, prose, title } = layout;
+  const { document, blocks, hints, size, prose, teasers, title } = layout;
   const ownArticle = layout.elements.findLast((node) => document.type(node) === ARTICLE && layout.holdsTitle(node));
   const isStory = kind === 'article' || (kind === 'other' && ownArticle !== undefined);
   const storyProse = blocks.reduce((sum, block, index) => sum + (chances[index]! > 0.5 ? block.prose : 0), 0);
-  const teasers = layout.sum((block) => Number(isTeaserTitle(document, block)));
 
   const inserts = BIT.advert | (kind === 'article' ? BIT.caption : 0);
   const isInsert = (node: number): boolean =>

@@ -1,58 +1,44 @@
+import { HINTS } from '../text/hints.js';
 import { Context } from './context.js';
-import { type Hint, HINTS } from '../text/hints.js';
 import type { Layout } from './layout.js';
+import { chanceOf, Odds, type Weight, type Weights } from './odds.js';
 import type { PageKind } from './page-kind.js';
-import { believedHints, ownSignals } from './signals.js';
+import { type Parts, partsOf } from './parts.js';
+import { weighOwn } from './signals.js';
 
-type OwnSignal = keyof ReturnType<typeof ownSignals>[number];
-type ContextSignal = keyof ReturnType<Context['signals']>[number];
-
-/** What each signal adds to a block's log odds: in the first pass and in the second, or only in the second. */
-export interface Weights {
-  readonly own: Readonly<Record<OwnSignal, readonly [number, number]>>;
-  readonly hints: Readonly<Record<Hint, readonly [number, number]>>;
-  readonly context: Readonly<Record<ContextSignal, number>>;
+export interface Judgement {
+  /** Each block's chance of being main text. */
+  readonly chances: Float64Array;
+  readonly parts: Parts;
+  readonly context: Context;
 }
 
 /**
- * Each block's chance of being main text, by logistic regression in two passes. The first looks at each block and its
- * markup. The second adds what the first found around it.
+ * Logistic regression in two passes. The first looks at each block and its markup. The second adds what the first
+ * found around it.
  */
-export function judge(layout: Layout, kind: PageKind, weights: Weights) {
-  const believed = believedHints(layout, kind);
-  const own = ownSignals(layout, kind, believed);
-  const hintWeights = HINTS.map((hint) => weights.hints[hint]);
-  const odds = own.map((signals, index) => {
-    let [first, second] = [0, 0];
-    for (const name in signals) {
-      const value = signals[name as OwnSignal];
-      if (value === 0) continue;
-      const weight = weights.own[name as OwnSignal];
-      first += value * weight[0];
-      second += value * weight[1];
-    }
-    for (let bits = believed[layout.blocks[index]!.holder]!, bit = 0; bits !== 0; bits >>= 1, bit++) {
-      first += (bits & 1) * hintWeights[bit]![0];
-      second += (bits & 1) * hintWeights[bit]![1];
-    }
-    return { first, second };
-  });
-  const context = new Context(
+export function judge(
+  layout: Layout,
+  kind: PageKind,
+  weights: Weights,
+  odds = new Odds(layout.blocks.length),
+): Judgement {
+  const parts = partsOf(layout, kind);
+  weighOwn(layout, kind, parts, weights.own, odds);
+  weighHints(
     layout,
-    kind,
-    odds.map(({ first }) => chanceOf(first)),
+    parts,
+    HINTS.map((hint) => weights.hints[hint]),
+    odds,
   );
-  const around = context.signals();
-  const chances = around.map((signals, index) => {
-    let sum = odds[index]!.second;
-    for (const name in signals) sum += signals[name as ContextSignal] * weights.context[name as ContextSignal];
-    return chanceOf(sum);
-  });
-  return { chances, believed, own, context, around };
+  const context = new Context(layout, kind, odds.first.map(chanceOf));
+  context.weigh(weights.context, odds);
+  return { chances: odds.second.map(chanceOf), parts, context };
 }
 
-export type Judgement = ReturnType<typeof judge>;
-
-function chanceOf(logOdds: number): number {
-  return 1 / (1 + Math.exp(-Math.max(-30, logOdds)));
+function weighHints({ blocks }: Layout, { believed }: Parts, weights: readonly Weight[], odds: Odds): void {
+  for (odds.index = 0; odds.index < blocks.length; odds.index++) {
+    for (let bits = believed[blocks[odds.index]!.holder]!; bits !== 0; bits &= bits - 1)
+      odds.add(weights[31 - Math.clz32(bits & -bits)]!, 1);
+  }
 }

@@ -1,6 +1,6 @@
 import { type Declared, isA } from '../article/declared.js';
 import { BIT } from '../text/hints.js';
-import { isTeaserTitle, type Layout, type Measured } from './layout.js';
+import type { Layout, Measured } from './layout.js';
 
 /** Replies are the text of a thread and not of an article; links are the text of a listing, which is `other`. */
 export type PageKind = 'thread' | 'product' | 'article' | 'other';
@@ -13,11 +13,12 @@ const FULL_DATE = /20\d\d[-年/.]\d|\w,? 20\d\d/;
 export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
   const { document } = layout;
   const declares = (type: RegExp): boolean => things.some((thing) => isA(thing, type));
-  if (declares(THREAD_TYPE) || document.bytes.includes('schema.org/DiscussionForumPosting')) return 'thread';
-  if (declares(/^Product/) || meta['og:type']?.includes('product')) return 'product';
+  if (declares(THREAD_TYPE) || [...layout.itemtypes].some((type) => type.endsWith('/DiscussionForumPosting')))
+    return 'thread';
+  if (declares(/^Product/) || meta('og:type')?.includes('product')) return 'product';
   if (declares(/NewsArticle|BlogPosting/)) return 'article';
   if (THREAD_URL.test(document.url) && countBylines(layout) > 1) return 'thread';
-  if (declares(/Article/) || meta['og:type'] === 'article') return 'article';
+  if (declares(/Article/) || meta('og:type') === 'article') return 'article';
   if (countPosts(layout) > 1) return 'thread';
   if (hasComments(layout)) return 'article';
   return datelinesOf(layout).length > 0 ? 'article' : 'other';
@@ -42,15 +43,16 @@ function countBylines({ blocks, elements, hints }: Layout): number {
 /** Whether the title has a text of its own, and comments follow it. */
 function hasComments(layout: Layout): boolean {
   const { elements, hints, prose, blocks, title } = layout;
-  const comments = elements.find((node) => hints[node]! & BIT.comments && prose[node]! > 0 && !layout.holdsTitle(node));
+  const comments = elements.find(
+    (node) => (hints[node]! & BIT.comments) !== 0 && prose[node]! > 0 && !layout.holdsTitle(node),
+  );
   const above = blocks.filter(({ holder }, index) => index > title && holder < (comments ?? 0));
   return above.reduce((sum, block) => sum + block.prose, 0) > 200;
 }
 
 /** A post has some prose and another line, such as its writer's name. The teaser of one has a heading that links to it. */
 function countPosts(layout: Layout): number {
-  const { document, hints, count } = layout;
-  const teasers = layout.sum((block) => Number(isTeaserTitle(document, block)));
+  const { hints, count, teasers } = layout;
   const isPost = (node: number): boolean => (hints[node]! & BIT.post) !== 0 && count[node]! > 1 && teasers[node] === 0;
   return layout.elements.filter((node) => isPost(node) && layout.prose[node]! > 0).length;
 }

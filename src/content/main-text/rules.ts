@@ -1,23 +1,28 @@
-import { typeSet } from '../../document/tree/names.js';
+import { typeOf, typeSet } from '../../document/tree/names.js';
 import { isCell, isHeading } from '../text/blocks.js';
 import { AROUND, BIT, CLUTTER } from '../text/hints.js';
-import type { Judgement } from './judge.js';
+import type { Context } from './context.js';
 import type { Layout, Measured } from './layout.js';
 import type { PageKind } from './page-kind.js';
+import type { Parts } from './parts.js';
 
-interface Page extends Judgement {
+interface Page {
   readonly layout: Layout;
   readonly kind: PageKind;
+  readonly parts: Parts;
+  readonly context: Context;
   /** What has been kept so far. */
   readonly kept: readonly boolean[];
 }
 
-/** Gives a test for the blocks that are to be kept too. */
-type Rule = (page: Page) => (block: Measured, index: number) => boolean;
+/** Gives a test for the blocks that are to be kept too, if it applies to the page. */
+type Rule = (page: Page) => ((block: Measured, index: number) => boolean) | undefined;
 
+const [LI, P] = ['li', 'p'].map(typeOf);
 const isStructure = typeSet('blockquote details dl ol table ul');
 const isMember = typeSet('caption dd dt li td th');
 const isListOrTable = typeSet('dl ol table ul');
+const CODE = new Set(['listing', 'formula', 'display-formula']);
 const PRICE = /\p{Sc}\s?\d|\d\s?(?:\p{Sc}|元|円|zł|kr\b|EUR|USD|CHF)/u;
 const STOCK = /\b(?:in|out of) stock|sold out|有货|无货|现货|缺货|库存/i;
 /** A price or a stock line this many blocks from the title is the page's own. */
@@ -27,31 +32,31 @@ const CARD_BLOCKS = 15;
 const PREFACE_SIZE = 500;
 
 /** Code is too rare outside the text to be weighed, and reads nothing like prose. So with formulas. */
-const code: Rule = ({ believed, context, own }) => {
-  return ({ runs, holder }, index) =>
-    /listing|formula/.test(runs[0]!.kind) &&
-    !own[index]!.isOutsideMain &&
-    !((believed[holder]! | context.innerHints[holder]!) & AROUND);
+const code: Rule = ({ parts: { believed, isOutsideMain }, context }) => {
+  return ({ runs, holder }) =>
+    CODE.has(runs[0]!.kind) && !isOutsideMain(holder) && !((believed[holder]! | context.innerHints[holder]!) & AROUND);
 };
 
 /** Sentences, lists, tables, quotations and notes that stand beside kept text go with it, unless they are clutter. */
-const siblings: Rule = ({ layout, kind, kept, context, own }) => {
-  const { document, count, hints, parents } = layout;
-  const textParents = new Set(parents.filter((_, index) => kept[index] && own[index]!.endsSentence));
+const siblings: Rule = ({ layout, kind, kept, context }) => {
+  const { document, blocks, count, hints, parents } = layout;
+  const textParents = new Set(parents.filter((_, index) => kept[index] && blocks[index]!.endsSentence));
   const wider = layout.fromAbove((node, above) =>
     count[document.parent(node)]! > count[node]! ? document.parent(node) : above,
   );
-  const besideText = (test: (node: number) => unknown): Float64Array =>
+  const besideText = (test: (node: number) => unknown): Int32Array =>
     layout.fromAbove((node, above) => above || Number(test(node) && textParents.has(wider[node]!)));
   const inStructure = besideText((node) => kind !== 'thread' && isStructure(document.type(node)));
   const inNote = besideText((node) => hints[node]! & BIT.note);
-  return ({ holder, endsSentence }, index) => {
-    const { links, isNotice, isItalic, isParagraph } = own[index]!;
+  return ({ element, holder, endsSentence, links, isNotice, isItalic }, index) => {
     const clutter = context.innerHints[holder]! & CLUTTER;
     if (index < layout.title) return false;
     if (inNote[holder]) return (clutter & ~BIT.side) === 0;
     if (clutter || links > 0.5 || isNotice) return false;
-    return inStructure[holder] === 1 || (isParagraph > isItalic && endsSentence && textParents.has(parents[index]!));
+    return (
+      inStructure[holder] === 1 ||
+      (document.type(element) === P && !isItalic && endsSentence && textParents.has(parents[index]!))
+    );
   };
 };
 
@@ -59,8 +64,8 @@ const siblings: Rule = ({ layout, kind, kept, context, own }) => {
  * In an element that is mostly kept, only clutter is left out. An article has stray lines between its paragraphs, so
  * there this holds only for the sentences in lists.
  */
-const gaps: Rule = ({ layout, kind, kept, context, own }) => {
-  if (kind === 'thread' || kind === 'product') return () => false;
+const gaps: Rule = ({ layout, kind, kept, context, parts }) => {
+  if (kind === 'thread' || kind === 'product') return undefined;
   const isClutter = ({ holder }: Measured): boolean => (context.innerHints[holder]! & CLUTTER) !== 0;
   const keptSize = layout.sum(({ size }, index) => (kept[index] ? size : 0));
   const doubted = layout.sum((block, index) => (kept[index] || isClutter(block) ? 0 : block.size));
@@ -69,29 +74,38 @@ const gaps: Rule = ({ layout, kind, kept, context, own }) => {
   const inText = layout.fromAbove((node, above) => above || Number(isText(node)));
   const [first, last] = [layout.title < 0 ? kept.indexOf(true) : layout.title, kept.lastIndexOf(true)];
   return (block, index) => {
-    const { links, isNotice, isOutsideMain, isListItem, inOtherArticle } = own[index]!;
-    if (!inText[block.holder] || index < first || isOutsideMain || isClutter(block)) return false;
+    const { element, holder, links, isNotice } = block;
+    if (!inText[holder] || index < first || parts.isOutsideMain(holder) || isClutter(block)) return false;
     if (kind === 'article')
-      return isListItem > inOtherArticle && block.endsSentence && links < 0.5 && !isNotice && block.runs[0]!.link === 0;
-    return index < last || (links < 0.5 && !isNotice && context.inContainer[block.holder]! > 0.5);
+      return (
+        layout.document.type(element) === LI &&
+        !parts.inOtherArticle(holder) &&
+        block.endsSentence &&
+        links < 0.5 &&
+        !isNotice &&
+        block.runs[0]!.link === 0
+      );
+    return index < last || (links < 0.5 && !isNotice && context.inContainer(holder) > 0.5);
   };
 };
 
 /** A list or a table is kept whole if much of it is. */
 const wholeLists: Rule = ({ layout, kind, kept, context }) => {
+  if (kind === 'thread') return undefined;
   const { document, size } = layout;
   const lists = layout.fromAbove((node, above) => (isListOrTable(document.type(node)) ? node : above));
   const keptSize = layout.sum((block, index) => (kept[index] ? block.size : 0));
   return ({ element, holder }) => {
-    const [list, type] = [lists[element]!, document.type(element)];
-    if (kind === 'thread' || list === 0 || !isMember(type) || keptSize[list]! < size[list]! / 2) return false;
+    const list = lists[element]!;
+    const type = document.type(element);
+    if (list === 0 || !isMember(type) || keptSize[list]! < size[list]! / 2) return false;
     if (isCell(type)) return layout.count[element] === 1 && !layout.holdsTitle(list);
     return !(context.innerHints[holder]! & CLUTTER);
   };
 };
 
 /** What a thing costs and whether it is there: near the title, after text that is kept, or as a product's first price. */
-const offers: Rule = ({ layout, kind, kept, believed }) => {
+const offers: Rule = ({ layout, kind, kept, parts: { believed } }) => {
   const { blocks, title } = layout;
   // Some shops declare every page an article.
   const isOffer = ({ size, text, holder }: Measured): boolean =>
@@ -108,9 +122,9 @@ const offers: Rule = ({ layout, kind, kept, believed }) => {
 };
 
 /** A price says nothing without the name of what it is for: the longest link or heading in its card. */
-const names: Rule = ({ layout, kind, kept, believed }) => {
+const names: Rule = ({ layout, kind, kept, parts: { believed } }) => {
   const { document, blocks, count } = layout;
-  if (kind === 'article' || kind === 'thread') return () => false;
+  if (kind === 'article' || kind === 'thread') return undefined;
   const cards = layout.fromAbove((node, above) => above || (count[node]! <= CARD_BLOCKS ? node : 0));
   const isName = ({ element, holder, linked }: Measured): boolean =>
     (linked > 0 || isHeading(document.type(element))) && !(believed[holder]! & CLUTTER);
@@ -129,7 +143,7 @@ const names: Rule = ({ layout, kind, kept, believed }) => {
 };
 
 /** On an index page, the links are the text. */
-const indexes: Rule = ({ layout, kind, kept, believed }) => {
+const indexes: Rule = ({ layout, kind, kept, parts: { believed } }) => {
   const keptSize = layout.blocks.reduce((sum, { size }, index) => sum + (kept[index] ? size : 0), 0);
   const part = kind === 'other' && keptSize <= PREFACE_SIZE ? BIT.main | BIT.contents : BIT.contents;
   const isListed = ({ holder }: Measured): boolean =>
@@ -139,7 +153,7 @@ const indexes: Rule = ({ layout, kind, kept, believed }) => {
 };
 
 /** A heading goes with the text under it. */
-const headings: Rule = ({ layout, kept, believed, context }) => {
+const headings: Rule = ({ layout, kept, parts: { believed }, context }) => {
   return ({ element, holder, linked }, index) => {
     if (!isHeading(layout.document.type(element)) || !kept[index + 1] || index < layout.title || linked > 0)
       return false;

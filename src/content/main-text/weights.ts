@@ -1,7 +1,6 @@
 // Written by bench/main-text/fit.mjs. A weight above 0 speaks for keeping a block.
-import type { Weights } from './judge.js';
 
-export const WEIGHTS: Weights = {
+export const WEIGHTS = {
   own: {
     base: [-0.22, -1.32],
     size: [-0.04, 0.01],
@@ -79,18 +78,18 @@ export const WEIGHTS: Weights = {
     note: [1.62, 0.86],
   },
   context: {
-    firstChance: 1.34,
-    inContainer: 1.41,
-    inContainerOfArticle: 2.52,
-    outsideCleanContainer: -1.13,
-    isChildOfContainer: 0.68,
-    opensContainer: -0.71,
-    parentChance: -0.29,
-    chanceBefore: 0.58,
-    chanceAfter: 1.21,
-    headsLikelyText: 0.62,
-    uniformity: 1.15,
-    oddStyle: -1.75,
-    oddClutter: -1.15,
+    firstChance: [0, 1.34],
+    inContainer: [0, 1.41],
+    inContainerOfArticle: [0, 2.52],
+    outsideCleanContainer: [0, -1.13],
+    isChildOfContainer: [0, 0.68],
+    opensContainer: [0, -0.71],
+    parentChance: [0, -0.29],
+    chanceBefore: [0, 0.58],
+    chanceAfter: [0, 1.21],
+    headsLikelyText: [0, 0.62],
+    uniformity: [0, 1.15],
+    oddStyle: [0, -1.75],
+    oddClutter: [0, -1.15],
   },
-};
+} as const;

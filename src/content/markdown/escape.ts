@@ -10,7 +10,7 @@ export function escapeText(text: string): string {
 }
 
 export function escapeLineStarts(lines: string): string {
-  return lines.replaceAll(LINE_START, '$1\\');
+  return /^[\d#>+=|:-]/.test(lines) || lines.includes('\n') ? lines.replaceAll(LINE_START, '$1\\') : lines;
 }
 
 /** A reader that knows no TeX takes a formula for text, so no tag, link or code may form in it. TeX ignores spaces. */

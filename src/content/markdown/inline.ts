@@ -28,19 +28,19 @@ export function inlineOf(page: Page, runs: readonly Run[], implied = 0): string 
   let text = write(page, runs, 0, implied);
   // Two spans of code that touch would join their fences, and set what is inside free.
   if (text.includes(START)) text = text.replaceAll('!\0[', '\\![').replaceAll('`\0`', '` `').replaceAll(START, '');
+  if (!text.includes('\n')) return collapseSpace(text);
   return text.split('\n').map(collapseSpace).filter(Boolean).join('\n');
 }
 
 /** Neighbours that agree at a level are written as one, so `<b>a</b><b>b</b>` gets one pair of stars. */
 function write(page: Page, runs: readonly Run[], depth: number, implied: number): string {
   const level = LEVELS[depth];
-  if (level === undefined || runs.every(({ marks, link }) => marks === 0 && link === 0)) return plainOf(page, runs);
-  const keyOf = ({ marks, link }: Run): number => (level === LINK ? link : marks & level & ~implied);
+  if (level === undefined) return plainOf(page, runs);
   let markdown = '';
   for (let start = 0, end = 1; start < runs.length; start = end++) {
-    const key = keyOf(runs[start]!);
-    while (end < runs.length && keyOf(runs[end]!) === key) end++;
-    const group = runs.slice(start, end);
+    const key = keyOf(runs[start]!, level, implied);
+    while (end < runs.length && keyOf(runs[end]!, level, implied) === key) end++;
+    const group = end - start === runs.length ? runs : runs.slice(start, end);
     if (key !== 0 && level === Mark.code) markdown += codeOf(group);
     else {
       const inner = write(page, group, depth + 1, implied);
@@ -50,11 +50,19 @@ function write(page: Page, runs: readonly Run[], depth: number, implied: number)
   return markdown;
 }
 
+function keyOf({ marks, link }: Run, level: number, implied: number): number {
+  return level === LINK ? link : marks & level & ~implied;
+}
+
 function plainOf(page: Page, runs: readonly Run[]): string {
-  let [markdown, text] = ['', ''];
+  let markdown = '';
+  let text = '';
   for (const run of runs) {
     if (run.kind === 'text') text += run.text.replaceAll('\n', ' ');
-    else [markdown, text] = [markdown + escapeText(text) + objectOf(page, run), ''];
+    else {
+      markdown += escapeText(text) + objectOf(page, run);
+      text = '';
+    }
   }
   return markdown + escapeText(text);
 }
@@ -92,7 +100,8 @@ function marked(inner: string, mark: number): string {
 
 /** Wraps a text, and leaves the characters at its ends that match `edge` outside. */
 function around(text: string, edge: RegExp, wrap: (inner: string) => string): string {
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   while (start < end && edge.test(text[start]!)) start++;
   while (start < end && edge.test(text[end - 1]!)) end--;
   return start === end ? text : text.slice(0, start) + wrap(text.slice(start, end)) + text.slice(end);

@@ -1,6 +1,6 @@
+import type { Document } from '../../document/document.js';
 import { typeOf, typeSet } from '../../document/tree/names.js';
-import { isCell, isHeading } from '../text/blocks.js';
-import type { Outline } from '../text/outline.js';
+import { type Block, holdersOf, isCell, isHeading } from '../text/blocks.js';
 import { dataTableAt, type DataTable } from './table.js';
 
 /** A list item or a quotation. Its first line starts with `marker`, which is then used up, and the others with `indent`. */
@@ -15,25 +15,29 @@ export interface Container {
 
 /** What the elements around a block make of it. */
 export interface Place {
-  readonly container?: Container | undefined;
-  /** From 1 to 6. */
-  readonly heading?: number | undefined;
-  readonly table?: DataTable | undefined;
-  readonly cell?: number | undefined;
+  readonly container: Container | undefined;
+  /** From 1 to 6, or 0 outside a heading. */
+  readonly heading: number;
+  readonly table: DataTable | undefined;
+  /** Its cell in that table, or 0. */
+  readonly cell: number;
 }
 
-const [BLOCKQUOTE, LI, OL, TABLE] = ['blockquote', 'li', 'ol', 'table'].map(typeOf);
+const [BLOCKQUOTE, OL, TABLE] = ['blockquote', 'ol', 'table'].map(typeOf);
+const isPlace = typeSet('blockquote dir h1 h2 h3 h4 h5 h6 li menu ol table td th ul');
 const isList = typeSet('dir menu ol ul');
 /** Deeper lists and quotations are not indented further, so that the Markdown grows no faster than the page. */
 const MAX_DEPTH = 12;
 /** In nodes. A bullet with more in it lays out the page, as the one around a forum's posts does. */
 const LARGEST_ITEM = 1000;
 
-/** The place of each element that holds one of `nodes`, by node. */
-export function placesOf({ document, elements }: Outline, nodes: readonly number[]): Map<number, Place> {
-  const isUsed = new Uint8Array(document.size);
-  for (let node of nodes) for (; node > 0 && !isUsed[node]; node = document.parent(node)) isUsed[node] = 1;
-  const places = new Map<number, Place>([[0, {}]]);
+const TOP: Place = { container: undefined, heading: 0, table: undefined, cell: 0 };
+
+/** The place of each of some blocks. */
+export function placesOf(document: Document, blocks: readonly Block[]): Place[] {
+  const holders = holdersOf(document, blocks);
+  const places = new Map<number, Place>().set(0, TOP);
+  let used: Set<number> | undefined;
   const nextNumbers = new Map<number, number>();
   const lastItems = new Map<number, Container | undefined>();
 
@@ -47,25 +51,27 @@ export function placesOf({ document, elements }: Outline, nodes: readonly number
 
   function placeOf(node: number, parent: number, above: Place): Place {
     const type = document.type(node);
-    if (above.cell !== undefined) return above;
-    if (isHeading(type)) return { ...above, heading: Number(document.name(node)[1]) };
-    if (type === TABLE) return { ...above, table: dataTableAt(document, node, isUsed) };
-    if (isCell(type)) return above.table === undefined ? above : { ...above, cell: node };
-    if (type === BLOCKQUOTE) return { ...above, container: nested(above, 0, '> ', '> ') };
+    let { container, heading, table, cell } = above;
+    if (isHeading(type)) heading = Number(document.name(node)[1]);
+    else if (type === TABLE) table = dataTableAt(document, node, (inner) => (used ??= new Set(holders)).has(inner));
+    else if (isCell(type)) cell = table === undefined ? 0 : node;
+    else if (type === BLOCKQUOTE) container = nested(above, 0, '> ', '> ');
     // Editors put a sublist beside its item, not in it.
-    if (isList(type)) return lastItems.has(parent) ? { ...above, container: lastItems.get(parent) } : above;
-    if (type !== LI || (document.type(parent) !== OL && document.end(node) - node > LARGEST_ITEM)) return above;
-    const marker = markerOf(node, parent);
-    const container = nested(above, parent, marker, ' '.repeat(marker.length));
-    lastItems.set(parent, container);
-    return { ...above, container };
+    else if (isList(type)) container = lastItems.get(parent) ?? container;
+    else if (document.type(parent) === OL || document.end(node) - node <= LARGEST_ITEM) {
+      const marker = markerOf(node, parent);
+      container = nested(above, parent, marker, ' '.repeat(marker.length));
+      lastItems.set(parent, container);
+    }
+    return { container, heading, table, cell };
   }
 
-  for (const node of elements) {
+  holders.forEach((node) => {
     const parent = document.parent(node);
-    if (isUsed[node]) places.set(node, placeOf(node, parent, places.get(parent)!));
-  }
-  return places;
+    const above = places.get(parent)!;
+    places.set(node, above.cell === 0 && isPlace(document.type(node)) ? placeOf(node, parent, above) : above);
+  });
+  return blocks.map(({ element }) => places.get(element)!);
 }
 
 function nested({ container: outer }: Place, list: number, marker: string, indent: string): Container | undefined {

@@ -14,12 +14,16 @@ const isTooBigForCell = typeSet('h1 h2 h3 pre table');
 const PLACES_A_NODE = 50;
 const LONGEST_REPEATED = 500;
 
-/** The table at `node`, if it has two rows and two columns of the elements that `isUsed` marks. */
-export function dataTableAt(document: Document, node: number, isUsed: Uint8Array): DataTable | undefined {
+/** The table at `node`, if it has two rows and two columns of the elements that `isUsed` accepts. */
+export function dataTableAt(
+  document: Document,
+  node: number,
+  isUsed: (node: number) => boolean,
+): DataTable | undefined {
   const end = document.end(node);
   for (let inner = node + 1; inner < end; inner++) if (isTooBigForCell(document.type(inner))) return undefined;
   const rows = gridOf(document, node, PLACES_A_NODE * (end - node)) ?? [];
-  const isWide = ({ cells }: GridRow): boolean => new Set(cells.filter((cell) => isUsed[cell ?? 0])).size > 1;
+  const isWide = ({ cells }: GridRow): boolean => new Set(cells.filter((cell) => isUsed(cell ?? 0))).size > 1;
   const isData = rows.length > 1 && rows.some(isWide) && document.attribute(node, 'role') !== 'presentation';
   return isData && widthOf(rows) * rows.length <= PLACES_A_NODE * (end - node) ? { rows, texts: new Map() } : undefined;
 }

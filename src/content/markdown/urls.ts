@@ -11,10 +11,10 @@ export function shownUrl(document: Document, address: string | undefined): strin
 /** An image that a script would load has its twin in the `<noscript>` after it. A tracking pixel has no URL here. */
 export function imageUrl(document: Document, image: number): string | undefined {
   const address = addressOf(document, image);
-  const isLazy = address === undefined || /lazy/i.test(document.attribute(image, 'class') ?? '');
-  const isPixel = ['width', 'height'].every((side) => /^[01](?:px)?$/.test(document.attribute(image, side) ?? ''));
-  if (isPixel && !isLazy) return undefined;
+  const isLazy = (): boolean => address === undefined || /lazy/i.test(document.attribute(image, 'class') ?? '');
+  const isThin = (side: string): boolean => /^[01](?:px)?$/.test(document.attribute(image, side) ?? '');
+  if (isThin('width') && isThin('height') && !isLazy()) return undefined;
   const next = image + 1 < document.size && document.isText(image + 1) ? image + 2 : image + 1;
   const hasTwin = next + 1 < document.size && document.name(next) === 'noscript' && document.name(next + 1) === 'img';
-  return shownUrl(document, isLazy && hasTwin ? addressOf(document, next + 1) : address);
+  return shownUrl(document, hasTwin && isLazy() ? addressOf(document, next + 1) : address);
 }

@@ -1,21 +1,16 @@
 import type { Document } from '../../document/document.js';
 import { type Block, Mark, type Run } from '../text/blocks.js';
-import type { Outline } from '../text/outline.js';
 import { escapeLineStarts, escapeText, fenceFor } from './escape.js';
 import { inlineOf } from './inline.js';
 import { type Container, type Place, placesOf } from './places.js';
-import { tableOf } from './table.js';
+import { type DataTable, tableOf } from './table.js';
 
 const LANGUAGE = /\b(?:language-|lang-|highlight-(?:source-)?|brush: ?)(?!default|none)([\w+#-]+)/;
 
 /** Some of a page's blocks as Markdown, under a title if one is given. */
-export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?: string): string {
-  const { document } = outline;
+export function writeMarkdown(document: Document, blocks: readonly Block[], title?: string): string {
   const page = { document, linkUses: new Map<number, number>() };
-  const places = placesOf(
-    outline,
-    blocks.map(({ element }) => element),
-  );
+  const places = placesOf(document, blocks);
   const parts = title === undefined ? [] : [`# ${escapeText(title)}`];
   let previous: Container | undefined;
   /** Under a title, a chapter's `<h1>` goes down a level, and so does every heading after it. */
@@ -32,10 +27,10 @@ export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?
   function textOf({ runs, text: plain }: Block, { heading }: Place): string {
     const { kind, node, text } = runs[0]!;
     if (kind === 'rule') return '***';
-    if (kind === 'listing') return listingOf(outline, node, text);
+    if (kind === 'listing') return listingOf(document, node, text);
     const isPlain = runs.length === 1 && kind === 'text' && runs[0]!.marks === 0 && runs[0]!.link === 0;
-    if (heading === undefined && isPlain) return escapeLineStarts(escapeText(plain));
-    if (heading === undefined) return escapeLineStarts(inlineOf(page, runs)).replaceAll('\n', '  \n');
+    if (heading === 0 && isPlain) return escapeLineStarts(escapeText(plain));
+    if (heading === 0) return escapeLineStarts(inlineOf(page, runs)).replaceAll('\n', '  \n');
     const line = inlineOf(
       page,
       runs.map((run) => withoutSelfLink(document, run)),
@@ -48,13 +43,12 @@ export function writeMarkdown(outline: Outline, blocks: readonly Block[], title?
     );
   }
 
-  const lastBlocks = new Map(
-    blocks.map(({ element }, index) => [places.get(element)!.cell && places.get(element)!.table, index]),
-  );
+  const lastBlocks = new Map<DataTable | undefined, number>();
+  places.forEach(({ table, cell }, index) => cell > 0 && lastBlocks.set(table, index));
   blocks.forEach((block, index) => {
-    const place = places.get(block.element)!;
+    const place = places[index]!;
     const { table, cell } = place;
-    if (table === undefined || cell === undefined) return add(textOf(block, place), place.container);
+    if (table === undefined || cell === 0) return add(textOf(block, place), place.container);
     const text = inlineOf(page, block.runs).replaceAll('\n', ' ');
     if (text !== '') table.texts.set(cell, table.texts.has(cell) ? `${table.texts.get(cell)} ${text}` : text);
     if (lastBlocks.get(table) === index && table.texts.size > 0) add(tableOf(document, table), place.container);
@@ -67,9 +61,11 @@ function withoutSelfLink(document: Document, run: Run): Run {
   return document.attribute(run.link, 'href')?.startsWith('#') ? { ...run, link: 0 } : run;
 }
 
-function listingOf({ document, classes }: Outline, pre: number, code: string): string {
+function listingOf(document: Document, pre: number, code: string): string {
   const parent = document.parent(pre);
-  const around = [pre, parent, Math.max(0, document.parent(parent))].map((node) => classes[node]!.slice(0, 200));
+  const around = [pre, parent, Math.max(0, document.parent(parent))].map((node) =>
+    document.attribute(node, 'class')?.slice(0, 200),
+  );
   const stated = ['data-language', 'data-lang'].flatMap((name) =>
     [pre, pre + 1].map((node) => document.attribute(node, name)),
   );

@@ -36,15 +36,35 @@ export function blockOf(document: Document, element: number, runs: readonly Run[
   return { element, holder, runs, text: textOf(runs) };
 }
 
+/** The elements that hold any of some blocks, in document order. */
+export function holdersOf(document: Document, blocks: readonly Block[]): Int32Array {
+  const holders = new Int32Array(document.size);
+  let count = 0;
+  for (let index = 0; index < blocks.length; index++) {
+    const start = count;
+    const last = start === 0 ? 0 : holders[start - 1]!;
+    for (let node = blocks[index]!.holder; node > last; node = document.parent(node)) holders[count++] = node;
+    for (let low = start, high = count - 1; low < high; low++, high--) {
+      const node = holders[low]!;
+      holders[low] = holders[high]!;
+      holders[high] = node;
+    }
+  }
+  return holders.subarray(0, count);
+}
+
 function textOf(runs: readonly Run[]): string {
   if (runs.length === 1) return runs[0]!.kind === 'text' ? collapseSpace(runs[0]!.text) : runs[0]!.text;
-  const lines = [''];
-  runs.forEach((run, at) => {
-    if (run.kind === 'break') lines.push('');
-    else
-      lines[lines.length - 1] += at > 0 && run.marks !== runs[at - 1]!.marks ? apartFrom(runs[at - 1]!, run) : run.text;
-  });
-  return lines.map(collapseSpace).join('\n').trim();
+  let text = '';
+  let line = '';
+  for (let at = 0; at < runs.length; at++) {
+    const run = runs[at]!;
+    if (run.kind === 'break') {
+      text += `${collapseSpace(line)}\n`;
+      line = '';
+    } else line += at > 0 && run.marks !== runs[at - 1]!.marks ? apartFrom(runs[at - 1]!, run) : run.text;
+  }
+  return (text + collapseSpace(line)).trim();
 }
 
 /** `10<sup>6</sup>` is not 106, nor is `<s>20</s>15` 2015. */

@@ -5,7 +5,8 @@ import { typeOf, typeSet } from '../../document/tree/names.js';
 const A = typeOf('a');
 const isLandmark = typeSet('article h1 main');
 const isDrawn = typeSet('br hr img math');
-const [SPACE, FIRST_LETTER] = [0x20, 0x41];
+const SPACE = 0x20;
+const FIRST_LETTER = 0x41;
 
 /**
  * Running totals over a page's bytes. They tell at once how much any element holds, so most menus and hidden parts are
@@ -31,15 +32,17 @@ export class Census {
       if (type === A) linkEnd = document.end(node);
       const spansEnd = type === TEXT ? cells[(node + 1) * NODE_CELLS + SPANS]! : 0;
       for (let span = cells[node * NODE_CELLS + SPANS]!; span < spansEnd; span += 2) {
-        for (let at = cells[span]!, end = cells[span + 1]!; at < end; at++) {
-          if (bytes[at]! >= FIRST_LETTER) count++;
-          else if (bytes[at]! > SPACE) hasInk = true;
-        }
+        const end = cells[span + 1]!;
+        let at = cells[span]!;
+        while (at < end && bytes[at]! <= SPACE) at++;
+        hasInk ||= at < end;
+        // The sign bit counts a letter without a branch, which text would keep mispredicting.
+        for (; at < end; at++) count += (FIRST_LETTER - 1 - bytes[at]!) >>> 31;
       }
-      ink[node + 1] = ink[node]! + Number(hasInk || count > 0);
+      ink[node + 1] = ink[node]! + (hasInk ? 1 : 0);
       letters[node + 1] = letters[node]! + count;
       linked[node + 1] = linked[node]! + (node < linkEnd ? count : 0);
-      landmarks[node + 1] = landmarks[node]! + Number(isLandmark(type));
+      landmarks[node + 1] = landmarks[node]! + (isLandmark(type) ? 1 : 0);
     }
   }
 

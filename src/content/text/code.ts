@@ -1,13 +1,15 @@
 import type { Document } from '../../document/document.js';
 import { LongText } from '../../document/long-text.js';
 import { typeOf, typeSet } from '../../document/tree/names.js';
+import type { StartTag } from './start-tag.js';
 import { isTextless, type Visibility } from './visibility.js';
 
 const [BR, BUTTON] = ['br', 'button'].map(typeOf);
 const isLine = typeSet('div li p tr');
 
 /** The text of a `<pre>` as a browser shows it, without line numbers and buttons. */
-export function codeOf(document: Document, pre: number, visibility: Visibility): string {
+export function codeOf(document: Document, tag: StartTag, visibility: Visibility): string {
+  const pre = tag.node;
   const code = new LongText();
   const lineEnds: number[] = [];
   let isInLine = false;
@@ -16,7 +18,8 @@ export function codeOf(document: Document, pre: number, visibility: Visibility):
 
   function add(text: string): void {
     if (!hasBroken || text !== '\n') code.add(text);
-    [isInLine, hasBroken] = [!text.endsWith('\n'), false];
+    isInLine = !text.endsWith('\n');
+    hasBroken = false;
   }
 
   function endLine(): void {
@@ -32,16 +35,12 @@ export function codeOf(document: Document, pre: number, visibility: Visibility):
     else if (type === BR) {
       hasBroken = false;
       add('\n');
-    } else if (isNoCode(document, node, visibility)) node = document.end(node) - 1;
+    } else if (type === BUTTON || isTextless(type) || visibility.isUnread(tag.read(node)))
+      node = document.end(node) - 1;
     else if (isLine(type)) {
       endLine();
       lineEnds.push(document.end(node));
     }
   }
   return code.toString().replace(/^\n+/, '').trimEnd().replaceAll('\u00A0', ' ');
-}
-
-function isNoCode(document: Document, node: number, visibility: Visibility): boolean {
-  if (document.type(node) === BUTTON || isTextless(document.type(node))) return true;
-  return visibility.isUnread(node, document.attribute(node, 'class') ?? '');
 }

@@ -12,7 +12,6 @@ export interface Formula {
 const [IMG, MATH, SCRIPT] = ['img', 'math', 'script'].map(typeOf);
 /** What KaTeX, MathJax and MediaWiki put around a formula's several forms. */
 const RENDERED = /(?:^|\s)(?:katex(?:-display)?|MathJax\w*|mwe-math-element)(?:\s|$)/;
-const MAY_BE_FORMULA = /[mM]ath|tex(?!t)/;
 const SOURCE = /(?:^|\s)(?:(?:ztext-)?math|arithmatex|(?:la)?tex)(?:\s|$)/;
 const DELIMITED = /^(?:\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*))$/;
 const MAX_DEPTH = 64;
@@ -39,7 +38,7 @@ export function formulaAt(document: Document, node: number, classes: string): Fo
     const kind = document.attribute(node, 'type') ?? '';
     return kind.startsWith('math/tex') ? formula(document.text(node), kind.includes('display')) : undefined;
   }
-  if (classes === '' || !MAY_BE_FORMULA.test(classes)) return undefined;
+  if (classes === '') return undefined;
   if (RENDERED.test(classes)) return fromRendered(document, node, classes);
   if (!SOURCE.test(classes)) return undefined;
   const source = document.attribute(node, type === IMG ? 'alt' : 'data-tex');

@@ -3,19 +3,17 @@ import { typeOf, typeSet } from '../../document/tree/names.js';
 import { type Block, blockOf, isHeading, Mark, type Run } from './blocks.js';
 import { codeOf } from './code.js';
 import { formulaAt } from './formula.js';
-import { hintsOf } from './hints.js';
+import { StartTag } from './start-tag.js';
 import { isTextless, Visibility } from './visibility.js';
 
 /** A page's text as blocks, in document order. */
 export interface Outline {
   readonly document: Document;
   readonly blocks: readonly Block[];
-  /** The elements that were read, in order. */
-  readonly elements: readonly number[];
-  /** The `class` of each of them, by node. */
-  readonly classes: readonly string[];
-  /** Their hints, by node. */
+  /** The hints of each element that was read, by node. */
   readonly hints: Int32Array;
+  /** The microdata types that they have. */
+  readonly itemtypes: ReadonlySet<string>;
 }
 
 interface Open {
@@ -44,10 +42,12 @@ const MARKS = new Map(
 /** Cuts a page into blocks, in one pass. Unless it is to be `whole`, menus, controls and hidden parts are left out. */
 export function outlineOf(document: Document, whole: boolean): Outline {
   const blocks: Block[] = [];
-  const classes = Array<string>(document.size).fill('');
+  const itemtypes = new Set<string>();
+  const tag = new StartTag(document);
   const hints = new Int32Array(document.size);
   const visibility = new Visibility(document);
-  const elements: number[] = [];
+  const fallbacks: number[] = [];
+  const marksByType: number[] = [];
   const outer: Open[] = [];
   let open: Open = { end: document.size, block: 0, marks: 0, link: 0 };
   let runs: Run[] = [];
@@ -69,10 +69,10 @@ export function outlineOf(document: Document, whole: boolean): Outline {
     endBlock(node);
   }
 
-  function isLeftOut(node: number, names: string): boolean {
+  function isLeftOut(node: number): boolean {
     if (whole) return false;
-    if (document.type(node) === RT || visibility.isUnread(node, names)) return true;
-    hints[node] = hintsOf(document, node, names);
+    if (document.type(node) === RT || visibility.isUnread(tag)) return true;
+    hints[node] = tag.hints;
     if (!visibility.isMenu(node, hints[node]!)) return false;
     endBlock();
     return true;
@@ -81,16 +81,17 @@ export function outlineOf(document: Document, whole: boolean): Outline {
   /** Gives whether to go on into the element's children. */
   function enter(node: number): boolean {
     const type = document.type(node);
-    const names = (classes[node] = document.attribute(node, 'class') ?? '');
-    const formula = formulaAt(document, node, names);
-    if (formula === undefined ? isTextless(type) || isLeftOut(node, names) : formula.tex === '') return false;
+    const { unusualClass, itemtype } = tag.read(node);
+    if (itemtype !== undefined) itemtypes.add(itemtype);
+    const formula = formulaAt(document, node, unusualClass);
+    if (formula === undefined ? isTextless(type) || isLeftOut(node) : formula.tex === '') return false;
 
-    elements.push(node);
+    if (type === NOSCRIPT) fallbacks.push(node);
     if (formula !== undefined) add(formula.isDisplay ? 'display-formula' : 'formula', node, formula.tex);
     else if (type === IMG) add('image', node);
     else if (type === HR) addAlone('rule', node);
     else if (type === RT) add('text', node, `(${document.text(node)})`);
-    else if (isListing(type)) addAlone('listing', node, codeOf(document, node, visibility));
+    else if (isListing(type)) addAlone('listing', node, codeOf(document, tag, visibility));
     else if (type === BR) breakLine(node);
     else {
       const standsAlone = isBlock(type) || (type === BUTTON && !isInLine(document.type(open.block)));
@@ -99,8 +100,11 @@ export function outlineOf(document: Document, whole: boolean): Outline {
       open = {
         end: document.end(node),
         block: standsAlone ? node : open.block,
-        marks: open.marks & Mark.code ? open.marks : open.marks | (MARKS.get(document.name(node)) ?? 0),
-        link: type === A && document.findAttribute(node, 'href') >= 0 ? node : open.link,
+        marks:
+          open.marks & Mark.code
+            ? open.marks
+            : open.marks | (marksByType[type] ??= MARKS.get(document.name(node)) ?? 0),
+        link: type === A && tag.hasHref ? node : open.link,
       };
       return true;
     }
@@ -134,12 +138,11 @@ export function outlineOf(document: Document, whole: boolean): Outline {
     }
   }
   endBlock();
-  return { document, blocks: withoutFallbacks(document, elements, blocks), elements, classes, hints };
+  return { document, blocks: withoutFallbacks(document, fallbacks, blocks), hints, itemtypes };
 }
 
 /** A page that scripts have drawn still has the `<noscript>` with the same text. */
-function withoutFallbacks(document: Document, elements: readonly number[], blocks: Block[]): Block[] {
-  const fallbacks = elements.filter((node) => document.type(node) === NOSCRIPT);
+function withoutFallbacks(document: Document, fallbacks: readonly number[], blocks: Block[]): Block[] {
   if (fallbacks.length === 0) return blocks;
   const inFallback = new Uint8Array(document.size);
   for (const node of fallbacks) if (!inFallback[node]) inFallback.fill(1, node, document.end(node));

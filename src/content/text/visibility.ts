@@ -2,6 +2,7 @@ import type { Document } from '../../document/document.js';
 import { typeOf, typeSet } from '../../document/tree/names.js';
 import { Census } from './census.js';
 import { AROUND, BIT } from './hints.js';
+import type { StartTag } from './start-tag.js';
 
 /** In letters: a `<noscript>` with more is the page itself, and a list of links with more beside them is no mere menu. */
 const LONGEST_NOTICE = 400;
@@ -31,23 +32,27 @@ export class Visibility {
   }
 
   /** Whether an element is a control, or something that no reader sees, even after opening every panel. */
-  isUnread(node: number, classes: string): boolean {
+  isUnread({ node, unusualClass, mayBeHidden }: StartTag): boolean {
     const type = this.#document.type(node);
     if (type === NOSCRIPT) return this.census.letters(node) <= LONGEST_NOTICE;
-    if (isControl(type) || (classes.length > 6 && UNSEEN_CLASS.test(classes))) return true;
-    if (type === A && this.#isPermalink(node)) return true;
-    return (this.census.letters(node) === 0 && LINE_NUMBERS.test(classes)) || this.#isHidden(node, classes);
+    if (isControl(type) || (unusualClass !== '' && this.#isUnseen(node, unusualClass))) return true;
+    return (type === A && this.#isPermalink(node)) || (mayBeHidden && this.#isHidden(node));
   }
 
   /** Whether an element is named as a menu or the like, and has little but links. One left open swallows the page. */
   isMenu(node: number, hints: number): boolean {
-    const [census, type] = [this.census, this.#document.type(node)];
+    const { census } = this;
+    const type = this.#document.type(node);
     if (!(hints & AROUND & ~BIT.comments) || !mayBeMenu(type) || census.hasLandmark(node)) return false;
     const unlinked = census.letters(node) - census.linked(node);
     return unlinked <= LONGEST_NOTICE && (type === NAV || unlinked * 2 < census.linked(node));
   }
 
-  #isHidden(node: number, classes: string): boolean {
+  #isUnseen(node: number, classes: string): boolean {
+    return UNSEEN_CLASS.test(classes) || (this.census.letters(node) === 0 && LINE_NUMBERS.test(classes));
+  }
+
+  #isHidden(node: number): boolean {
     const document = this.#document;
     const style = document.attribute(node, 'style');
     const hidden = document.attribute(node, 'hidden');
@@ -56,7 +61,7 @@ export class Visibility {
     if (!isRemoved && !isFaded && document.attribute(node, 'aria-hidden') !== 'true') return false;
 
     const id = document.attribute(node, 'id') ?? '';
-    const names = `${classes} ${id} ${document.attribute(node, 'role') ?? ''}`;
+    const names = `${document.attribute(node, 'class') ?? ''} ${id} ${document.attribute(node, 'role') ?? ''}`;
     if (OVERLAY.test(names)) return true;
     // React streams a part of the page as a hidden `S:1`, and then moves it into place.
     if (hidden === 'until-found' || /^S:[\da-f]+$/.test(id) || this.#isPanel(node, names)) return false;
