@@ -18,6 +18,7 @@ const NAME_FORMS = [
   { month: 'long', day: 'numeric', weekday: 'long' },
 ] as const;
 const UNSPACED_NAMES = /(?:星期|周|週)[一二三四五六日天]|.曜日?|.요일|[一二三四五六七八九十]+月/g;
+const JOINED_DATE = /(?<!\d)[12]\d{3}[01]\d(?:[0-3]\d)?(?!\d)/g;
 
 /** What a page shows: a hash of its words, and as bits the numbers up to 31 in it and those that its date explains. */
 type Look = [words: string, numbers: number, explained: number];
@@ -42,25 +43,32 @@ export function calendarPageOf(url: string, urls: readonly string[], content: ()
   return links.length === 0 ? undefined : { ...date, links, look: lookOf(url, date.day, content()) };
 }
 
-function lookOf(url: string, day: number, { text, files }: Content): Look {
+function lookOf(url: string, day: number, { text, files, details }: Content): Look {
   const date = new Date(day * DAY_MS);
   const years = [date.getUTCFullYear(), new Date().getUTCFullYear()];
   const inUrl = new Set(targetOf(url).match(/\d+/g)?.map(Number));
   const words: string[] = [];
   const small = new Set<number>();
+  const isOfDate = (word: string): boolean =>
+    dateNames().has(word) || inUrl.has(Number(word)) || years.some((year) => Math.abs(year - Number(word)) <= 20);
   for (const word of wordsIn(text.replaceAll(UNSPACED_NAMES, ' '))) {
-    const number = Number(word);
-    if (number <= 53) small.add(number);
-    else if (!dateNames().has(word) && !inUrl.has(number) && !years.some((year) => Math.abs(year - number) <= 20))
-      words.push(word);
+    if (Number(word) <= 53) small.add(Number(word));
+    else if (!isOfDate(word)) words.push(word);
   }
+  // A grid repeats its markup for each day, so only the different links and values count.
+  const { links, values } = details();
+  const data = wordsIn(values.replaceAll(UNSPACED_NAMES, ' ').replaceAll(JOINED_DATE, ''));
+  const markup = new Set([
+    ...links.map((link) => dateIn(`http://site/${link}`)?.series ?? link.split('#', 1)[0]!),
+    ...data.filter((word) => !(Number(word) <= 53 || isOfDate(word))),
+  ]);
   // A month's grid has every day, and often the numbers of its weeks.
   const isGrid = [...small].filter((number) => number >= 1 && number <= 28).length === 28;
   const weeks = isGrid ? [] : [...small].filter((number) => number > 31 && !inUrl.has(number));
   const nearDays = Array.from({ length: 15 }, (_, index) => new Date((day + index - 7) * DAY_MS).getUTCDate());
   const nearMonths = [11, 0, 1].map((step) => ((date.getUTCMonth() + step) % 12) + 1);
   const explained = isGrid ? -1 : bitsOf([...nearDays, ...nearMonths, ...inUrl]);
-  return [idOf([...words, ...weeks, files].join(' ')), bitsOf(small), explained];
+  return [idOf([...words, ...weeks, files, ...[...markup].toSorted()].join(' ')), bitsOf(small), explained];
 }
 
 function bitsOf(numbers: Iterable<number>): number {

@@ -8,6 +8,9 @@ const WORD = /\p{L}+|\d+/gu;
 /** What changes from one view to the next: the server's clock, and how long it took. */
 const NOISE = /\d\d?:\d\d:\d\d(?:[.,]\d+)?|(?<!\d)\d+[.,]\d+ ?(?:m?s|sec(?:ond)?s?|毫?秒)(?![a-z])|(?<!\d)\d+ ?ms\b/g;
 const NONCE = /\b(?=[a-z]*\d)[a-z\d]{10,}\b/gi;
+const HOLDS_DATA = /^(?:data-.*|content|value|alt|title|datetime)$/;
+const TOKEN_FIELD = /csrf|xsrf|token|nonce|^__/i;
+const TOKEN_PARAMETER = /(?<=[?&;](?:\w{0,12}(?:sess\w{0,8}|token|nonce|csrf)|sid|rand|rnd|ts|[_rt])=)[^&;?#]{8,}/gi;
 const DOWNLOAD = /\.(?:pdf|docx?|xlsx?|csv|txt|zip|gz|jpe?g|png|gif|webp|mp[34])(?:$|[?#])/i;
 
 /** Two pages that differ in any of this are not the same, so it holds all that a spider may be after. */
@@ -16,6 +19,18 @@ export interface Content {
   readonly text: string;
   /** The addresses of images and other files: the pages of a comic differ in nothing else. */
   readonly files: string;
+  /** Most callers need none of it. */
+  details(this: void): Details;
+}
+
+/** What tells the entries of a list or a calendar apart when their text does not. */
+export interface Details {
+  /** As they are written, but for their tokens. */
+  readonly links: readonly string[];
+  /** Those of the attributes that hold data, in lower case. */
+  readonly values: string;
+  /** The text that is in no script, in lower case. */
+  readonly shown: string;
 }
 
 export function contentIn(document: Document): Content {
@@ -32,7 +47,30 @@ export function contentIn(document: Document): Content {
       if (source !== undefined || DOWNLOAD.test(href ?? '')) files.push(source ?? href!);
     }
   }
-  return { text: texts.join(' ').toLowerCase().replaceAll(NOISE, ''), files: files.join(' ') };
+  const text = texts.join(' ').toLowerCase().replaceAll(NOISE, '');
+  return { text, files: files.join(' '), details: () => detailsIn(document) };
+}
+
+function detailsIn(document: Document): Details {
+  const [links, values, shown]: [string[], string[], string[]] = [[], [], []];
+  for (let node = 1; node < document.size; node++) {
+    if (isScript(document.type(node)) || isStyle(document.type(node))) node = document.end(node) - 1;
+    else if (document.isText(node)) shown.push(document.text(node));
+    else if (document.isElement(node) && !TOKEN_FIELD.test(document.attribute(node, 'name') ?? '')) {
+      for (const attribute of document.attributes(node)) {
+        const name = document.attributeName(attribute);
+        if (name === 'href') links.push(withoutTokens(document.attributeValue(attribute)));
+        else if (HOLDS_DATA.test(name)) values.push(document.attributeValue(attribute));
+      }
+    }
+  }
+  const data = values.join(' ').toLowerCase().replaceAll(NONCE, '').replaceAll(NOISE, '');
+  return { links, values: data, shown: shown.join(' ').toLowerCase() };
+}
+
+/** A URL without the values that are named like a session's id, or like what defeats a cache. */
+export function withoutTokens(url: string): string {
+  return url.replaceAll(TOKEN_PARAMETER, '');
 }
 
 /** Runs of letters and runs of digits. */

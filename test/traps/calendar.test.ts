@@ -34,7 +34,10 @@ const months =
     const [year = YEAR, month = 1] = target.match(/\d+/g)?.map(Number) ?? [];
     const at = (step: number, day = 1) => new Date(Date.UTC(year, month - 1 + step, day));
     const link = (step: number) => `/calendar?y=${at(step).getUTCFullYear()}&m=${at(step).getUTCMonth() + 1}`;
-    const grid = Array.from({ length: at(1, 0).getUTCDate() }, (_, day) => `<td>${day + 1}`).join('');
+    const grid = Array.from(
+      { length: at(1, 0).getUTCDate() },
+      (_, day) => `<td data-date="${at(0, day + 1).toISOString()}">${day + 1}`,
+    ).join('');
     const title = at(0).toLocaleDateString(locale, { month: 'long', year: 'numeric', timeZone: 'UTC' });
     return `${page(title, link(-1), link(1))}<table>${grid}</table>© ${YEAR} ${more((year - YEAR) * 12 + month - 1)}`;
   };
@@ -64,6 +67,8 @@ test('gives up empty days', async () => {
 test.each<[string, (date: string, index: number) => string]>([
   ['their words', ownText],
   ['a picture', (date) => `<img src="/strips/${date}.png">`],
+  ['a link', (_, index) => `<a href="mailto:desk${index}@a.example">Write</a>`],
+  ['an attribute', (_, index) => `<input value="${100 + index}">`],
   ['a small number', (_, index) => `${(index * 7) % 30} degrees`],
   ['data for a script', (_, index) => `<script>show(${index * 100})</script>`],
 ])('reads all the days that differ only in %s', async (_, show) => {
