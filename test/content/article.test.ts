@@ -115,3 +115,35 @@ test('reads meta tags, microdata and the URL, and passes over placeholders', () 
   });
   expect(read(placeholder)).not.toHaveProperty('image');
 });
+
+test.each([
+  ['en', '12. Okt. 2024', '2024-10-12'],
+  ['', '3 мая 2024', '2024-05-03'],
+  ['de', '3. Mrz 2024', '2024-03-03'],
+  ['fi', '3. marraskuuta 2024', '2024-11-03'],
+  ['fr', '1er août 2024', '2024-08-01'],
+  ['', 'Sept. 5, 2024', '2024-09-05'],
+  ['en', 'Published on 01/25/24', '2024-01-25'],
+  ['zh-CN', '24/05/12', undefined],
+  ['xx', '03/04/2024', undefined],
+  ['', 'Chapter 12, 2024', undefined],
+])('a page that says it is in "%s" reads %s', (language, text, day) => {
+  expect(under(text, language).published).toBe(day);
+});
+
+test("finds an author and a date in a post's footer of links, but not in a listing or a sidebar", () => {
+  const credit = (name: string, day: string) =>
+    `<a href=/p><time class=entry-date datetime=${day}>Wednesday</time></a> <a rel=author href=/u>${name}</a>`;
+  const footer = (name: string, day: string) => `<footer>${credit(name, day)}</footer>`;
+  const post = `<article><h1>Mill</h1><p>${PROSE}</p>${footer('Ann Lee', '2024-05-01')}</article>`;
+  const sidebar = `<aside>${credit('Bo Chen', '2024-06-01')}</aside>`;
+  expect(read(post + sidebar)).toMatchObject({ authors: ['Ann Lee'], published: '2024-05-01' });
+  for (const html of [`<h1>Mill</h1>${sidebar}`, post + footer('Bo Chen', '2024-06-01')])
+    expect([read(html).authors, read(html).published]).toEqual([[], undefined]);
+});
+
+test('prefers a person to the name of the site, however that is spelled', () => {
+  const head = '<meta property=og:site_name content="Mills & Wheels"><meta name=author content="MILLS & WHEELS">';
+  expect(read(`${head}<h1>Mill</h1><div>By Ann Lee</div>`).authors).toEqual(['Ann Lee']);
+  expect(read(`${head}<h1>Mill</h1>`).authors).toEqual(['MILLS & WHEELS']);
+});

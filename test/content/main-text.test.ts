@@ -171,3 +171,23 @@ test('any markup can be read, and gives only words that it has', () => {
   });
   fc.assert(property, { seed: 17, numRuns: Number(process.env.RUNS ?? 300) });
 });
+
+test.each([
+  ['class="box siteNav-2"', false],
+  ["CLASS='\n\tmain_MENU'", false],
+  ['id=p1-sidebar', false],
+  ['role=navigation', false],
+  ['class="has-menu md:nav"', true],
+  ['class="footnote"', true],
+  ['class="relative" data-id=menu', true],
+  ['class="größe insider"', true],
+])('links in a text are kept or not by their name: %s', (attributes, isKept) => {
+  const links = `<div ${attributes}><pre><a href=/a>Elsewhere</a></pre></div>`;
+  expect(read(site(`<h1>Mill notes</h1>${prose(3)}${links}${prose(3)}`)).text.includes('Elsewhere')).toBe(isKept);
+});
+
+test('a thread keeps its shortest replies', () => {
+  const post = (body: string) => `<div class=post><div class=author>Ann, 09:30</div><div>${body}</div></div>`;
+  const posts = [prose(3), '<p>Thanks', prose(2, 'Race'), '<p>Me too'].map(post).join('');
+  expectText(site(`<h1>Mill notes</h1>${posts}`), ['Wheel 2', 'Thanks', 'Race 1', 'Me too']);
+});

@@ -19,7 +19,8 @@ export function intrudersOf(layout: Layout, kind: PageKind, { chances, context }
 
   const inserts = BIT.advert | (kind === 'article' ? BIT.caption : 0);
   const isInsert = (node: number): boolean =>
-    (hints[node]! & context.innerHints[node]! & inserts) !== 0 && size[node]! < LONGEST_INSERT;
+    (hints[node]! & context.innerHints[node]! & inserts) !== 0 &&
+    size[node]! < (kind === 'thread' ? LONGEST_TEASER : LONGEST_INSERT);
   const areTeasers = (node: number): boolean =>
     teasers[node]! > 1 && size[node]! < Math.min(teasers[node]! * LONGEST_TEASER, storyProse - prose[node]!);
   const hasOwnText = kind === 'article' && ownArticle !== undefined && layout.holdsStory(ownArticle);

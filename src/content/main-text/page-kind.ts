@@ -18,7 +18,9 @@ export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
   if (declares(/^Product/) || meta('og:type')?.includes('product')) return 'product';
   if (declares(/NewsArticle|BlogPosting/)) return 'article';
   if (THREAD_URL.test(document.url) && countBylines(layout) > 1) return 'thread';
-  if (declares(/Article/) || meta('og:type') === 'article') return 'article';
+  if (declares(/Article/)) return 'article';
+  // Blog software gives this type to every page, and only the posts have a time.
+  if (meta('og:type') === 'article' && (meta('article:published_time') || !declares(/Page$/))) return 'article';
   if (countPosts(layout) > 1) return 'thread';
   if (hasComments(layout)) return 'article';
   return datelinesOf(layout).length > 0 ? 'article' : 'other';

@@ -2,7 +2,7 @@ import { typeOf, typeSet } from '../../document/tree/names.js';
 import { isCell, isHeading } from '../text/blocks.js';
 import { AROUND, BIT, CLUTTER } from '../text/hints.js';
 import type { Context } from './context.js';
-import type { Layout, Measured } from './layout.js';
+import { byStyle, type Layout, type Measured } from './layout.js';
 import type { PageKind } from './page-kind.js';
 import type { Parts } from './parts.js';
 
@@ -38,7 +38,7 @@ const code: Rule = ({ parts: { believed, isOutsideMain }, context }) => {
 };
 
 /** Sentences, lists, tables, quotations and notes that stand beside kept text go with it, unless they are clutter. */
-const siblings: Rule = ({ layout, kind, kept, context }) => {
+const siblings: Rule = ({ layout, kind, kept, context, parts }) => {
   const { document, blocks, count, hints, parents } = layout;
   const textParents = new Set(parents.filter((_, index) => kept[index] && blocks[index]!.endsSentence));
   const wider = layout.fromAbove((node, above) =>
@@ -51,7 +51,7 @@ const siblings: Rule = ({ layout, kind, kept, context }) => {
   return ({ element, holder, endsSentence, links, isNotice, isItalic }, index) => {
     const clutter = context.innerHints[holder]! & CLUTTER;
     if (index < layout.title) return false;
-    if (inNote[holder]) return (clutter & ~BIT.side) === 0;
+    if (inNote[holder]) return (clutter & ~BIT.side) === 0 && !(parts.believed[holder]! & (BIT.footer | BIT.reviews));
     if (clutter || links > 0.5 || isNotice) return false;
     return (
       inStructure[holder] === 1 ||
@@ -86,6 +86,30 @@ const gaps: Rule = ({ layout, kind, kept, context, parts }) => {
         block.runs[0]!.link === 0
       );
     return index < last || (links < 0.5 && !isNotice && context.inContainer(holder) > 0.5);
+  };
+};
+
+/** In a thread, a short reply goes with the posts that look like it. */
+const replies: Rule = ({ layout, kind, kept, context }) => {
+  if (kind !== 'thread') return undefined;
+  const all = byStyle(layout, ({ size }) => size);
+  const taken = byStyle(layout, ({ size, prose }, index) => (kept[index] && prose > 0 ? size : 0));
+  return ({ style, holder, isRepeat, isNotice }, index) =>
+    index > layout.title &&
+    taken[style]! > all[style]! / 2 &&
+    !isRepeat &&
+    !isNotice &&
+    !(context.innerHints[holder]! & AROUND);
+};
+
+/** An article that adverts or page breaks have cut up keeps the plain paragraphs between its first and its last. */
+const paragraphs: Rule = ({ layout, kind, kept, context, parts }) => {
+  if (kind !== 'article') return undefined;
+  const [first, last] = [kept.indexOf(true), kept.lastIndexOf(true)];
+  return ({ element, holder, prose, links, endsSentence, isNotice, isItalic, isRepeat }, index) => {
+    if (index < first || index > last || layout.document.type(element) !== P) return false;
+    const isPlain = prose > 60 && endsSentence && links < 0.3 && !isNotice && !isItalic && !isRepeat;
+    return isPlain && !(context.innerHints[holder]! & (CLUTTER | BIT.media)) && !parts.inOtherArticle(holder);
   };
 };
 
@@ -162,4 +186,4 @@ const headings: Rule = ({ layout, kept, parts: { believed }, context }) => {
 };
 
 /** What readers count on, whatever the odds say. Each rule only adds text. */
-export const RULES = [code, siblings, gaps, wholeLists, offers, names, indexes, headings];
+export const RULES = [code, replies, paragraphs, siblings, gaps, wholeLists, offers, names, indexes, headings];
