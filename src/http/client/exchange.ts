@@ -5,7 +5,7 @@ import type { ResponseHeaders } from '../../model/response.js';
 import type { Allowance } from '../context.js';
 import { bodyTooLarge, codeOf, cutBody, networkFailure } from '../failures.js';
 import { trimBlanks } from '../header-text.js';
-import type { Download } from '../hosts/host-table.js';
+import type { Download } from '../hosts/turns.js';
 import type { Connection } from './connection.js';
 
 const NO_HEADERS: ResponseHeaders = {};

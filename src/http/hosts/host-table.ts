@@ -3,8 +3,6 @@ import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Logger } from '../../model/logger.js';
 import { Recent } from '../../model/recent.js';
 import type { Request } from '../../model/request.js';
-import type { ResponseHeaders } from '../../model/response.js';
-import { IndexedSet } from '../../model/indexed-set.js';
 import type { PausedHost } from '../../model/stats.js';
 import { LONG_PAUSE_MS, type Pace, type SharedSlots, type Slot } from '../../model/store.js';
 import { MAX_TIMER_MS } from '../../model/timers.js';
@@ -13,44 +11,12 @@ import { closed } from '../failures.js';
 import { Host } from './host.js';
 import { retryAfterMs } from './retry-after.js';
 import { admitInTurn, handOver, sharedWaitMs, type Sharer, sharers, sharesDelay } from './shared-hosts.js';
-import type { Latency } from './throttle.js';
+import { SILENT_MS, Turn, TurnWatch } from './turns.js';
 
 const REMEMBERED_HOSTS = 10_000;
-const LOOK_EVERY_MS = 500;
-/** A request that has had no byte at this many looks in a row is silent. */
-const SILENT_LOOKS = 6;
 /** Each silent request keeps a socket, so there are at most this many spare slots for each real one. */
 const SPARE_PER_SLOT = 4;
 const MOST_PAUSED_SHOWN = 10;
-
-/** What the table watches of a request on the wire, and learns from when it is over. */
-export interface Download extends Latency {
-  readonly status: number;
-  readonly headers: ResponseHeaders;
-  readonly failure: PageError | undefined;
-  /** Grows with each byte that arrives. */
-  readonly progress: number;
-  /** Whether it waits for the crawl to have memory for more. */
-  readonly isPaused: boolean;
-}
-
-/** One request's use of a host's slot. */
-export class Turn {
-  readonly host: Host;
-  /** The throttle's round when it began. */
-  readonly round: number;
-  download: Download | undefined = undefined;
-  shared: Slot | undefined = undefined;
-  progress = 0;
-  stillLooks = 0;
-  isHeldUp = false;
-  setIndex = -1;
-
-  constructor(host: Host) {
-    this.host = host;
-    this.round = host.throttle.round;
-  }
-}
 
 export interface HostTableOptions {
   readonly log: Logger;
@@ -72,7 +38,7 @@ export class HostTable {
   readonly #hosts = new Recent<Host>(REMEMBERED_HOSTS, {
     isPinned: (host) => host.isBusy || host.waitMs(true) > 0 || host.health.isAway,
   });
-  readonly #turns = new IndexedSet<Turn>();
+  readonly #turns = new TurnWatch({ onSilence: () => this.#useSpareSlots(), onHeldUp: (host) => this.#admit(host) });
   /** Hosts that wait for nothing but room under `concurrency`, in turn. */
   readonly #crowdedOut = new Set<Host>();
   /** Those that have been paused, and may be still. */
@@ -82,9 +48,7 @@ export class HostTable {
     admitOne: (host, all) => this.#admitOne(host, all),
   };
   #inUse = 0;
-  #silent = 0;
   #shared: SharedSlots | undefined;
-  #timer: NodeJS.Timeout | undefined;
 
   constructor(settings: FetchSettings, options: HostTableOptions) {
     this.#settings = settings;
@@ -94,7 +58,7 @@ export class HostTable {
 
   /** How far `concurrency` may be passed, for the requests that are silent. */
   get spareSlots(): number {
-    return this.#options.sparesSlots ? Math.min(this.#silent, SPARE_PER_SLOT * this.#settings.concurrency) : 0;
+    return this.#options.sparesSlots ? Math.min(this.#turns.silent, SPARE_PER_SLOT * this.#settings.concurrency) : 0;
   }
 
   /** From now on a request also needs its host's slot among all the workers of a job. */
@@ -126,7 +90,7 @@ export class HostTable {
   /** Whether a request for this host would wait for long: it is away, silent or paused. */
   isStalled(name: string): boolean {
     const host = this.#hosts.get(name);
-    return host !== undefined && (host.health.isAway || host.silent > 0 || host.pauseMs > SILENT_LOOKS * LOOK_EVERY_MS);
+    return host !== undefined && (host.health.isAway || host.silent > 0 || host.pauseMs > SILENT_MS);
   }
 
   notePaused(host: Host): void {
@@ -191,8 +155,6 @@ export class HostTable {
     const { host } = turn;
     turn.shared?.();
     this.#turns.delete(turn);
-    if (turn.stillLooks >= SILENT_LOOKS) this.#countSilent(host, -1);
-    if (turn.isHeldUp) host.heldUp--;
     host.slots.inUse--;
     this.#inUse--;
     if (host.waiting.length > 0) this.#crowdedOut.add(host);
@@ -201,7 +163,7 @@ export class HostTable {
   }
 
   close(): void {
-    clearInterval(this.#timer);
+    this.#turns.stop();
     sharers.delete(this.#sharer);
     for (const host of this.#hosts.values()) {
       clearTimeout(host.timer);
@@ -223,7 +185,6 @@ export class HostTable {
   #begin(host: Host, isSpaced: boolean): Turn | Promise<Turn> {
     const turn = new Turn(host);
     this.#turns.add(turn);
-    this.#timer ??= setInterval(() => this.#look(), LOOK_EVERY_MS).unref();
     if (this.#shared === undefined) return turn;
     const { limit, delayMs } = host.slots;
     const shared = this.#shared.take(host.name, { limit, delayMs, pauseMs: 0 }, isSpaced);
@@ -283,36 +244,10 @@ export class HostTable {
     if (isSpaced) slots.lastStart = performance.now();
   }
 
-  #look(): void {
-    if (this.#turns.size === 0) {
-      clearInterval(this.#timer);
-      this.#timer = undefined;
-    }
-    const before = this.spareSlots;
-    for (const turn of this.#turns) {
-      const progress = turn.download?.progress ?? 0;
-      const wasSilent = turn.stillLooks >= SILENT_LOOKS;
-      turn.stillLooks = progress === turn.progress ? turn.stillLooks + 1 : 0;
-      turn.progress = progress;
-      this.#countSilent(turn.host, Number(turn.stillLooks >= SILENT_LOOKS) - Number(wasSilent));
-      this.#noteHeldUp(turn);
-    }
-    if (this.spareSlots <= before) return;
+  #useSpareSlots(): void {
+    if (this.spareSlots === 0) return;
     this.#admitCrowdedOut();
     this.#options.onSpareSlots?.();
-  }
-
-  #noteHeldUp(turn: Turn): void {
-    const isHeldUp = turn.download?.isPaused === true;
-    if (isHeldUp === turn.isHeldUp) return;
-    turn.isHeldUp = isHeldUp;
-    turn.host.heldUp += isHeldUp ? 1 : -1;
-    this.#admit(turn.host);
-  }
-
-  #countSilent(host: Host, change: number): void {
-    host.silent += change;
-    this.#silent += change;
   }
 
   #notePause(host: Host, pauseMs: number): void {
