@@ -26,14 +26,14 @@ export function projectFiles(name: string, source: string): Record<string, strin
         skipLibCheck: true,
       },
     }),
-    '.gitignore': 'node_modules\njobs\noutput\n',
+    '.gitignore': 'node_modules\n.cache\njobs\noutput\n',
     'crawlpipe.config.ts': CONFIG,
     'items.ts': ITEMS,
     'stages.ts': STAGES,
     'spiders/blog.ts': SPIDER,
     ...TEST_FILES,
     Dockerfile: dockerfile(name, source),
-    '.dockerignore': '.git\n.env*\nnode_modules\njobs\noutput\ntest\n',
+    '.dockerignore': '.git\n.cache\n.env*\nnode_modules\njobs\noutput\ntest\n',
   };
 }
 
