@@ -80,7 +80,7 @@ export async function planCrawl(targets: readonly string[], flags: CrawlFlags): 
     title: spider.name ?? name ?? urls[0] ?? (input === '-' ? 'stdin' : input!),
     imagesStore: imagesStoreOf(outputs),
     feedsPipe: feedsPipe(flags, outputs),
-    hasCode: name !== undefined || Object.keys(base).length > 0,
+    hasCode: name !== undefined || Object.values(base).some((value) => value !== undefined),
     ...notes,
   };
 }
