@@ -16,6 +16,9 @@ interface HostQueue {
   readonly best: Heap<Lane>;
 }
 
+/** A shorter queue is not worth packing. */
+const UNPACKED_CHARACTERS = 4 * 2 ** 20;
+
 const isHigher = (a: Lane, b: Lane): boolean => a.priority > b.priority;
 const nothing = (): void => {};
 
@@ -23,6 +26,7 @@ export class MemoryQueues implements Queues {
   readonly #hosts = new Map<string, HostQueue>();
   readonly #arrivals: string[] = [];
   readonly #order: StoreOptions['order'];
+  #characters = 0;
 
   constructor(order: StoreOptions['order']) {
     this.#order = order;
@@ -33,6 +37,7 @@ export class MemoryQueues implements Queues {
   }
 
   push(host: string, priority: number, record: string): void {
+    this.#characters += record.length;
     let queue = this.#hosts.get(host);
     if (queue === undefined) {
       queue = { host: detach(host), lanes: new Map(), best: new Heap(isHigher) };
@@ -51,7 +56,7 @@ export class MemoryQueues implements Queues {
       lane.records = new PackedList();
       lane.records.push(first);
     }
-    lane.records.push(record);
+    lane.records.push(record, this.#characters > UNPACKED_CHARACTERS);
   }
 
   priority(host: string): number | undefined {
@@ -72,6 +77,7 @@ export class MemoryQueues implements Queues {
       if (lanes.size === 0) this.#hosts.delete(host);
     }
     const record = typeof records === 'string' ? records : this.#takeFrom(records);
+    this.#characters -= record.length;
     return { record, poisoned: false, reach: nothing, done: nothing };
   }
 

@@ -20,9 +20,11 @@ export class PackedList {
   #newest: string[] = [];
   #newCharacters = 0;
 
-  push(line: string): void {
+  /** `packs` may be false while memory is plentiful. */
+  push(line: string, packs = true): void {
     // Some stay unpacked, or a stack that hovers around the limit would pack and unpack at every step.
-    if (this.#newest.length >= BLOCK_LINES + 8 || this.#newCharacters > BLOCK_CHARACTERS) this.#packBlock();
+    while (packs && (this.#newest.length >= BLOCK_LINES + 8 || this.#newCharacters > BLOCK_CHARACTERS))
+      this.#packBlock();
     this.#newest.push(line);
     this.#newCharacters += line.length;
     this.size++;
@@ -56,7 +58,9 @@ export class PackedList {
   }
 
   #packBlock(): void {
-    const text = this.#setNewest(this.#newest.splice(BLOCK_LINES)).join('\n');
+    const lines = this.#newest.splice(0, BLOCK_LINES);
+    for (const line of lines) this.#newCharacters -= line.length;
+    const text = lines.join('\n');
     this.#blocks.push(deflateRawSync(text, ZLIB).toString('latin1'));
   }
 
