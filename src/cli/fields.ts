@@ -50,7 +50,10 @@ export function readField(text: string, each: Query | undefined, options: ValueO
   function valuesIn(scope: Scope): readonly unknown[] {
     if (!isMarkupQuery(query)) return isList || convert !== undefined ? query.find(scope).flat() : query.find(scope);
     const matches = query.find(scope);
-    return Array.from(isList ? matches : matches.slice(0, 1), (match) => valueOf(match, isAddress, kind));
+    const count = isList ? matches.length : Math.min(1, matches.length);
+    const values: string[] = [];
+    for (let index = 0; index < count; index++) values.push(valueOf(matches[index]!, isAddress, kind));
+    return values;
   }
 
   return {

@@ -33,6 +33,13 @@ const [NEXT, PREV] = ['next', 'prev'].map((word) => Buffer.from(word).readInt32B
 const SPACE = 0x20;
 const HASH = 0x23;
 const AMPERSAND = 0x26;
+/** The bytes of an address that stand for themselves: printable ASCII, but for `#` and `&`. */
+const IS_PLAIN = new Uint8Array(256).fill(1, SPACE + 1, 0x7f);
+IS_PLAIN[HASH] = IS_PLAIN[AMPERSAND] = 0;
+const KEPT_HREFS = 8192;
+const LONGEST_KEPT = 200;
+/** By a hash of their bytes. Most links are repeats, and comparing bytes is far cheaper than making a string. */
+const keptHrefs = Array<string>(KEPT_HREFS).fill('');
 
 /**
  * The distinct link addresses, unresolved and without fragments, in document order. A link to a fragment of the base
@@ -41,32 +48,24 @@ const AMPERSAND = 0x26;
 export function hrefsOf(document: Document, options: LinkPlaces = {}): string[] {
   const { bytes, cells } = document;
   const hrefs = new Set<string>();
-  // Most links on a long page are repeats, and comparing bytes is far cheaper than making a string.
-  const startsByHash = new Map<number, number>();
   eachLink(document, options, (_, attribute) => {
     const start = cells[attribute + 2]!;
     const limit = cells[attribute + 3]!;
     let end = start;
     let hash = 0;
-    for (; end < limit; end++) {
-      const byte = bytes[end]!;
-      // After an ampersand, # may belong to a character reference.
-      if (byte === HASH && (end === start || bytes[end - 1] !== AMPERSAND)) break;
-      hash = (hash * 31 + byte) & 0xfffff;
-    }
-    // With the length in the key, the same bytes at the remembered start are the same address.
-    const key = (end - start) * 0x100000 + hash;
-    const earlier = startsByHash.get(key);
-    if (earlier !== undefined && areEqual(bytes, earlier, start, end - start)) return;
-    // What a space at the end means depends on whether a fragment follows.
-    if (end === start || bytes[end - 1]! > SPACE) startsByHash.set(key, start);
-    hrefs.add(end === start ? '' : cutFragment(document.attributeValue(attribute)));
+    for (; end < limit && IS_PLAIN[bytes[end]!] === 1; end++) hash = (hash * 31 + bytes[end]!) & 0xffffff;
+    if (end < limit && bytes[end] !== HASH) return void hrefs.add(cutFragment(document.attributeValue(attribute)));
+    if (end - start > LONGEST_KEPT) return void hrefs.add(bytes.toString('latin1', start, end));
+    const slot = (hash ^ (hash >> 12)) % KEPT_HREFS;
+    if (!spells(bytes, start, end, keptHrefs[slot]!)) keptHrefs[slot] = bytes.toString('latin1', start, end);
+    hrefs.add(keptHrefs[slot]!);
   });
   return [...hrefs];
 }
 
-function areEqual(bytes: Uint8Array, a: number, b: number, length: number): boolean {
-  for (let index = 0; index < length; index++) if (bytes[a + index] !== bytes[b + index]) return false;
+function spells(bytes: Uint8Array, start: number, end: number, text: string): boolean {
+  if (text.length !== end - start) return false;
+  for (let at = start; at < end; at++) if (bytes[at] !== text.charCodeAt(at - start)) return false;
   return true;
 }
 

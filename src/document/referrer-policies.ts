@@ -30,8 +30,10 @@ export function referrerPoliciesOf(
   document: Document | undefined,
 ): ReferrerPolicies | undefined {
   let page = policyInHeaders(headers) ?? DEFAULT_POLICY;
+  const mayHaveOwn = document?.isXml === false && mentionsReferrer(document);
+  if (page === DEFAULT_POLICY && !mayHaveOwn) return undefined;
   const byUrl = new Map<string, ReferrerPolicy>();
-  if (document?.isXml === false && mentionsReferrer(document)) {
+  if (mayHaveOwn) {
     for (let node = 1; node < document.size; node++) {
       const type = document.type(node);
       if (!mayHavePolicy(type)) continue;
