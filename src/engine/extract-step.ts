@@ -5,7 +5,7 @@ import { NEEDS_STATE } from '../model/state.js';
 import { addCounts } from '../model/stats.js';
 import { CALLBACK_TIMEOUT_MS, type Scraper } from '../page/scraper.js';
 import type { PageOutput } from '../page/spider-output.js';
-import { extract, type PageScope, readPage } from '../page/steps.js';
+import { extract, type PageScope, readPage, runSteps } from '../page/steps.js';
 import { callbackOf, checkNames, type Spider } from '../spider/spider.js';
 import { readInThread } from '../threads/calls.js';
 import { andThen } from './and-then.js';
@@ -94,7 +94,7 @@ function runSpider(
     timeoutMs: settings.callbackTimeoutMs ?? CALLBACK_TIMEOUT_MS,
     makeRoom: (bytes) => budget.reserve(record.charge, 'output', bytesWhenParsed(visit) + bytes),
   };
-  return parsed?.tree === undefined ? readPage(fetched, scope) : extract(fetched, parsed, scope);
+  return parsed?.tree === undefined ? runSteps(readPage(fetched, scope)) : extract(fetched, parsed, scope);
 }
 
 /** Moves a page's output to its visit. False if the visit has ended otherwise instead. */

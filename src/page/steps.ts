@@ -43,14 +43,26 @@ export interface PageScope extends ScrapeControls {
   readonly state?: (() => State) | undefined;
 }
 
+/** Work that pauses between steps. Many pages take a step faster together, while its code is in the CPU's cache. */
+export type Steps<Result> = Generator<undefined, Result, undefined>;
+
 /** A page's whole life between its download and its item stages. `undefined` if {@link unpack} refuses it. */
-export function readPage(fetched: Fetched, scope: PageScope): PageOutput | Promise<PageOutput> | undefined {
+export function* readPage(fetched: Fetched, scope: PageScope): Steps<PageOutput | Promise<PageOutput> | undefined> {
   const { response, error } = fetched;
   if (response === undefined || error !== undefined) return extract(fetched, undefined, scope);
   if (!unpack(response)) return undefined;
+  yield;
   const content = decode(response, scope.settings);
   const tree = parse(response, content);
+  yield;
   return extract(fetched, { content, tree }, scope);
+}
+
+export function runSteps<Result>(steps: Steps<Result>): Result {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
 }
 
 /**

@@ -2,41 +2,54 @@
 // after that its number does. Messages must be read in the order in which they were written.
 import type { LinkGroup } from '../model/link-group.js';
 import { decodeRequest, encodeRequest } from '../stores/request-codec.js';
-import type { LinksMessage } from './messages.js';
+import type { LinksMessage, UrlsMessage } from './messages.js';
 
-const MOST_URLS = 25_000;
+const MOST_CHARACTERS = 2 * 2 ** 20;
+const START_OVER = -1;
 
 export class LinkWriter {
   readonly #numbers = new Map<string, number>();
+  #characters = 0;
 
   write(links: readonly LinkGroup[]): LinksMessage {
+    return links.map(({ template, urls }) => [encodeRequest({ request: template }), this.#writeUrls(urls)]);
+  }
+
+  #writeUrls(urls: readonly string[]): UrlsMessage {
     const numbers = this.#numbers;
-    const startsOver = numbers.size > MOST_URLS;
-    if (startsOver) numbers.clear();
-    const newUrls: string[] = [];
-    const numberOf = (url: string): number => {
+    const message: UrlsMessage = [];
+    for (const url of urls) {
       const known = numbers.get(url);
-      if (known !== undefined) return known;
-      newUrls.push(url);
-      return numbers.set(url, numbers.size).size - 1;
-    };
-    return {
-      startsOver,
-      newUrls,
-      groups: links.map((group) => [encodeRequest({ request: group.template }), group.urls.map(numberOf)]),
-    };
+      message.push(known ?? url);
+      if (known !== undefined) continue;
+      numbers.set(url, numbers.size);
+      this.#characters += url.length;
+      if (this.#characters <= MOST_CHARACTERS) continue;
+      numbers.clear();
+      this.#characters = 0;
+      message.push(START_OVER);
+    }
+    return message;
   }
 }
 
 export class LinkReader {
-  #urls: string[] = [];
+  #known: string[] = [];
 
-  read({ startsOver, newUrls, groups }: LinksMessage): LinkGroup[] {
-    const urls = startsOver ? (this.#urls = []) : this.#urls;
-    for (const url of newUrls) urls.push(url);
-    return groups.map(([template, numbers]) => ({
+  read(groups: LinksMessage): LinkGroup[] {
+    return groups.map(([template, urls]) => ({
       template: decodeRequest(template).request,
-      urls: numbers.map((number) => urls[number]!),
+      urls: this.#readUrls(urls),
     }));
+  }
+
+  #readUrls(message: UrlsMessage): string[] {
+    const urls: string[] = [];
+    for (const entry of message) {
+      if (entry === START_OVER) this.#known = [];
+      else urls.push(typeof entry === 'number' ? this.#known[entry]! : entry);
+      if (typeof entry === 'string') this.#known.push(entry);
+    }
+    return urls;
   }
 }

@@ -30,7 +30,7 @@ export interface ThreadSetup {
   /** Set if the thread runs callbacks. */
   readonly spider: SpiderModule | undefined;
   readonly callbackTimeoutMs: number;
-  /** Shared memory, by {@link RUNNING}, {@link HEARTBEAT} and {@link STARTED}. */
+  /** Shared memory, by {@link RUNNING}, {@link HEARTBEAT} and {@link FINISHED}. */
   readonly activity: Int32Array;
 }
 
@@ -38,8 +38,8 @@ export interface ThreadSetup {
 export const RUNNING = 0;
 /** Counts up for as long as the thread's event loop turns. */
 export const HEARTBEAT = 1;
-/** The id of the last job that it has started. Ids count up, so this shows its backlog sooner than its replies do. */
-export const STARTED = 2;
+/** The id of the last job that it has finished. Ids count up, so this shows its backlog sooner than its replies do. */
+export const FINISHED = 2;
 
 /** Each task's argument besides the bytes, and its result. `undefined` is a page that the `unpack` step refused. */
 export interface Tasks {
@@ -90,10 +90,12 @@ export type HeadMessage = [
   maxBytes: number | undefined,
 ];
 
-export type PageMessage = [request: string, error: ErrorMessage | undefined, head?: HeadMessage, rest?: string];
+export type PageMessage = [request: string, error: ErrorMessage | undefined, head?: HeadMessage, rest?: RestMessage];
+
+/** The request as it was last sent, and the JSON of a {@link RestOfResponse}. */
+type RestMessage = [request: string, fields: string];
 
 type RestOfResponse = [
-  request: string,
   status: number,
   headers: Response['headers'],
   fetchedAtMs: number,
@@ -111,11 +113,8 @@ export interface OutputMessage extends Omit<PageOutput, 'links'> {
 }
 
 /** See link-channel.ts. */
-export interface LinksMessage {
-  readonly startsOver: boolean;
-  readonly newUrls: string[];
-  readonly groups: [template: string, urls: number[]][];
-}
+export type UrlsMessage = (string | number)[];
+export type LinksMessage = [template: string, urls: UrlsMessage][];
 
 /** The bytes that go with a response's message. */
 export function bytesOf(response: Response): Buffer {
@@ -133,16 +132,16 @@ export function pageMessage({ request, response, error }: Fetched): PageMessage 
   if (response === undefined) return [encodeRequest({ request }), failure];
   const { status, headers, fetchedAt, elapsedMs, redirects, fetchedJson } = response;
   const last = encodeRequest({ request: response.request });
-  const rest: RestOfResponse = [last, status, headers, fetchedAt.getTime(), elapsedMs, redirects, fetchedJson];
-  return [encodeRequest({ request }), failure, headMessage(response), JSON.stringify(rest)];
+  const rest: RestOfResponse = [status, headers, fetchedAt.getTime(), elapsedMs, redirects, fetchedJson];
+  return [encodeRequest({ request }), failure, headMessage(response), [last, JSON.stringify(rest)]];
 }
 
-export function responseIn(head: HeadMessage, bytes: Buffer, rest?: string): Response {
+export function responseIn(head: HeadMessage, bytes: Buffer, rest?: RestMessage): Response {
   const [url, contentType, refresh, encoding, codings, maxBytes] = head;
   const fields: ResponseFields =
     rest === undefined
       ? { request: new Request({ url }), headers: { 'content-type': contentType, refresh } }
-      : fieldsIn(JSON.parse(rest) as RestOfResponse);
+      : fieldsIn(rest);
   fields.url = url;
   fields.encoding = encoding;
   if (codings !== undefined) return new PackedResponse(fields, { bytes, codings, maxBytes: maxBytes! });
@@ -150,7 +149,8 @@ export function responseIn(head: HeadMessage, bytes: Buffer, rest?: string): Res
   return new Response(fields);
 }
 
-function fieldsIn([request, status, headers, at, elapsedMs, redirects, fetchedJson]: RestOfResponse): ResponseFields {
+function fieldsIn([request, fields]: RestMessage): ResponseFields {
+  const [status, headers, at, elapsedMs, redirects, fetchedJson] = JSON.parse(fields) as RestOfResponse;
   return {
     request: decodeRequest(request).request,
     status,

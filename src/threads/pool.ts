@@ -10,8 +10,8 @@ import { type Job, Thread } from './thread.js';
 
 /** A crawl of a page or two is over before a thread has started. */
 const START_AFTER_BYTES = 256 * 2 ** 10;
-/** Until then the main thread takes no share, since compiling the parser a second time would cost more than it gains. */
-const SHARE_AFTER_BYTES = 64 * 2 ** 20;
+/** The main thread takes a share only once it has waited this long for the threads, since it must compile the parser too. */
+const SHARE_AFTER_MS = 150;
 /** With this much waiting for each thread, the main thread does the next page itself rather than stand idle. */
 const BACKLOG_BYTES = 8 * 2 ** 20;
 const BACKLOG_BATCHES = 3;
@@ -67,6 +67,7 @@ export class Pool {
   #mainThread = performance.eventLoopUtilization();
   #wasBehind = false;
   #seenBytes = 0;
+  #waitedMs = 0;
   #isClosed = false;
 
   constructor(options: PoolOptions) {
@@ -98,7 +99,7 @@ export class Pool {
     if (this.#isClosed || this.size === 0) return false;
     if (this.isRequired || bytes >= LARGE_BYTES) return true;
     this.#seenBytes += bytes;
-    const isEarly = this.#seenBytes < SHARE_AFTER_BYTES || this.#threads.length === 0;
+    const isEarly = this.#waitedMs < SHARE_AFTER_MS || this.#threads.length === 0;
     if (isEarly && this.#seenBytes >= START_AFTER_BYTES) return true;
     return this.#threads.some((thread) => thread.isReady && !isBehind(thread));
   }
@@ -161,10 +162,10 @@ export class Pool {
     const before = this.#mainThread;
     this.#mainThread = performance.eventLoopUtilization();
     const areBehind = this.#threads.length > 0 && this.#threads.every((thread) => thread.isReady && thread.backlog > 1);
+    const { idle, utilization } = performance.eventLoopUtilization(this.#mainThread, before);
+    if (areBehind) this.#waitedMs += idle;
     // The last core is the main thread's, unless that has little to do.
-    const hasCore =
-      this.#threads.length < availableParallelism() - 1 ||
-      performance.eventLoopUtilization(this.#mainThread, before).utilization < 0.3;
+    const hasCore = this.#threads.length < availableParallelism() - 1 || utilization < 0.3;
     const needsMore = areBehind && hasCore && this.#threads.length < this.size;
     if (needsMore && this.#wasBehind) this.#add();
     this.#wasBehind = needsMore;
@@ -203,6 +204,6 @@ export class Pool {
   }
 }
 
-function isBehind({ backlog, backlogBytes, batchJobs, unstartedShare }: Thread): boolean {
-  return backlog * unstartedShare >= BACKLOG_BATCHES * batchJobs || backlogBytes * unstartedShare >= BACKLOG_BYTES;
+function isBehind({ backlog, backlogBytes, batchJobs, unfinishedShare }: Thread): boolean {
+  return backlog * unfinishedShare >= BACKLOG_BATCHES * batchJobs || backlogBytes * unfinishedShare >= BACKLOG_BYTES;
 }

@@ -7,7 +7,7 @@ import { allocationFor } from '../model/memory.js';
 import { NEEDS_STATE } from '../model/state.js';
 import type { Counts } from '../model/stats.js';
 import type { PageOutput } from '../page/spider-output.js';
-import { decode, type PageScope, parse, readPage, unpack } from '../page/steps.js';
+import { decode, type PageScope, parse, readPage, type Steps, unpack } from '../page/steps.js';
 import { checkCanCross } from './crossing.js';
 import { LinkWriter } from './link-channel.js';
 import { fetchedIn, type OutputMessage, responseIn, type TaskName, type Tasks } from './messages.js';
@@ -16,21 +16,23 @@ import { fetchedIn, type OutputMessage, responseIn, type TaskName, type Tasks } 
 export type Result<Name extends TaskName = TaskName> = (transfer: ArrayBuffer[]) => Tasks[Name]['result'];
 
 type Runners = {
-  [Name in TaskName]: (bytes: Buffer, argument: Tasks[Name]['argument']) => Result<Name> | Promise<Result<Name>>;
+  [Name in TaskName]: (bytes: Buffer, argument: Tasks[Name]['argument']) => Steps<Result<Name> | Promise<Result<Name>>>;
 };
 
 /** `scope.scraper` is needed only for `read`. */
 export function taskRunners(scope: Omit<PageScope, 'counts'>): Runners {
   const links = new LinkWriter();
   return {
-    unpack(bytes, { codings, maxBytes }) {
+    *unpack(bytes, { codings, maxBytes }) {
       const body = unpackBody(bytes, codings, maxBytes);
+      yield;
       return (transfer) => moved(body, bytes, transfer);
     },
 
-    parse(bytes, message) {
+    *parse(bytes, message) {
       const response = responseIn(message, bytes);
       if (!unpack(response)) return () => undefined;
+      yield;
       const content = decode(response, scope.settings);
       const tree = parse(response, content);
       const { kind, syntax, encoding } = content;
@@ -41,8 +43,9 @@ export function taskRunners(scope: Omit<PageScope, 'counts'>): Runners {
       };
     },
 
-    read(bytes, message) {
+    *read(bytes, message) {
       const fetched = fetchedIn(message, bytes);
+      yield;
       const counts: Counts = {};
       const resultOf = (output: PageOutput | undefined): Result<'read'> => {
         const bodyLength = (output && fetched.response?.body.length) ?? 0;
@@ -52,7 +55,7 @@ export function taskRunners(scope: Omit<PageScope, 'counts'>): Runners {
         counts[NEEDS_STATE] = 1;
         throw new Error('The state is on the main thread, where this callback now starts again.');
       };
-      const output = readPage(fetched, { ...scope, counts, state });
+      const output = yield* readPage(fetched, { ...scope, counts, state });
       return output instanceof Promise ? output.then(resultOf) : resultOf(output);
     },
   };

@@ -6,10 +6,10 @@ import { LinkReader } from './link-channel.js';
 import {
   type Answer,
   type Batch,
+  FINISHED,
   HEARTBEAT,
   type Reply,
   RUNNING,
-  STARTED,
   type TaskName,
   type ThreadSetup,
 } from './messages.js';
@@ -86,6 +86,7 @@ export class Thread {
         if (reply.kind === 'unusable') return reject(new Error(reply.message));
         if (reply.kind !== 'ready') return this.#take(reply);
         this.isReady = true;
+        this.#unrefIfIdle();
         resolve();
       });
       this.#worker.on('error', (error) => (this.#cause ??= error));
@@ -103,9 +104,9 @@ export class Thread {
     return this.#late.size;
   }
 
-  /** The share of its backlog that it has yet to start. The rest is done, and only its reply has not been read. */
-  get unstartedShare(): number {
-    const sent = (this.#lastId - this.#activity[STARTED]! + MOST_IDS) % MOST_IDS;
+  /** The share of its backlog that it has yet to do. The rest is done, and only its reply has not been read. */
+  get unfinishedShare(): number {
+    const sent = (this.#lastId - this.#activity[FINISHED]! + MOST_IDS) % MOST_IDS;
     return this.backlog === 0 ? 0 : (sent + this.#gathered.length) / this.backlog;
   }
 
@@ -151,7 +152,7 @@ export class Thread {
       batch.jobs.push([this.#lastId, job.name, job.bytes.length, job.argument]);
       return { id: this.#lastId, job };
     });
-    this.#batches.push(sent);
+    if (this.#batches.push(sent) === 1) this.#worker.ref();
     this.#worker.postMessage(batch, [batch.bytes]);
   }
 
@@ -166,7 +167,7 @@ export class Thread {
         this.#answer(this.#late.get(answer[0])!, answer);
         this.#late.delete(answer[0]);
       }
-      return;
+      return this.#unrefIfIdle();
     }
     if (reply.bytes.byteLength === SPARE_BYTES) this.#spares.push(reply.bytes);
     const batch = this.#batches.shift()!;
@@ -179,6 +180,12 @@ export class Thread {
       if (reply.answers[answered]?.[0] === id) this.#answer(job, reply.answers[answered++]!);
       else this.#late.set(id, job);
     }
+    this.#unrefIfIdle();
+  }
+
+  /** Node can tell that a crawl waits for a promise that never settles only if nothing else keeps the process alive. */
+  #unrefIfIdle(): void {
+    if (this.#batches.length === 0 && this.#late.size === 0 && !this.#isClosed) this.#worker.unref();
   }
 
   #answer(job: Job, [, value, error]: Answer): void {

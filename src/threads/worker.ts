@@ -4,12 +4,19 @@ import { messageOf, toPageError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import { collectGarbage, LARGE_PAGE_BYTES } from '../model/memory.js';
 import type { Scraper } from '../page/scraper.js';
-import { type Answer, type Batch, HEARTBEAT, type Reply, RUNNING, STARTED, type ThreadSetup } from './messages.js';
+import type { Steps } from '../page/steps.js';
+import { type Answer, type Batch, FINISHED, HEARTBEAT, type Reply, RUNNING, type ThreadSetup } from './messages.js';
 import { type Result, taskRunners } from './tasks.js';
 
 const HEARTBEAT_MS = 50;
 
 type Finished = [id: number, result: Result];
+
+interface Run {
+  readonly id: number;
+  readonly steps: Steps<Result | Promise<Result>>;
+  result?: Result | Promise<Result> | undefined;
+}
 
 const port = parentPort!;
 const { settings, spider, callbackTimeoutMs, activity } = (workerData as { crawlpipe: ThreadSetup }).crawlpipe;
@@ -41,17 +48,15 @@ function serve(): void {
     const startedAt = performance.now();
     const finished: Finished[] = [];
     let offset = 0;
-    for (const [id, name, length, argument] of jobs) {
-      activity[RUNNING] = activity[STARTED] = id;
-      activity[HEARTBEAT]!++;
-      try {
-        const result = runners[name](Buffer.from(bytes, offset, length), argument as never);
-        if (result instanceof Promise) void result.then((done: Result) => finishLate(id, done));
-        else finished.push([id, result]);
-      } catch (error) {
-        finished.push([id, failing(error)]);
-      }
+    const runs = jobs.map(([id, name, length, argument]): Run => {
       offset += length;
+      return { id, steps: runners[name](Buffer.from(bytes, offset - length, length), argument as never) };
+    });
+    let unfinished = runs;
+    while (unfinished.length > 0) unfinished = unfinished.filter((run) => !takeStep(run));
+    for (const { id, result } of runs) {
+      if (result instanceof Promise) void result.then((done: Result) => finishLate(id, done));
+      else finished.push([id, result!]);
     }
     activity[RUNNING] = 0;
     const transfer = [bytes];
@@ -65,6 +70,19 @@ function serve(): void {
   });
   if (scraper !== undefined) setInterval(() => activity[HEARTBEAT]!++, HEARTBEAT_MS);
   post({ kind: 'ready' });
+}
+
+/** True if it was the last. */
+function takeStep(run: Run): boolean {
+  activity[RUNNING] = run.id;
+  activity[HEARTBEAT]!++;
+  try {
+    run.result = run.steps.next().value;
+  } catch (error) {
+    run.result = failing(error);
+  }
+  if (run.result !== undefined) activity[FINISHED] = run.id;
+  return run.result !== undefined;
 }
 
 function answersTo(finished: readonly Finished[], transfer: ArrayBuffer[]): Answer[] {

@@ -29,6 +29,7 @@ export class Client {
   readonly #connections: Connections;
   readonly #remedies: Remedies;
   readonly #deadlines = new Deadlines();
+  #reading: Promise<void> | undefined;
   #isClosed = false;
 
   constructor(settings: FetchSettings, context: FetchContext, dialer: Dialer) {
@@ -59,6 +60,7 @@ export class Client {
       try {
         exchange = turn.download = this.#start(request, host, { mends, isFresh, isSpaced, maxBytes });
         await exchange.ended;
+        await this.#afterReads();
         this.#finish(exchange);
         hosts.learn(turn, request);
       } finally {
@@ -122,6 +124,11 @@ export class Client {
     signal?.addEventListener('abort', () => exchange.fail(closed()));
     connection.send(request, exchange);
     return exchange;
+  }
+
+  /** The answers of one turn of the event loop take each further step together, while its code is in the CPU's cache. */
+  #afterReads(): Promise<void> {
+    return (this.#reading ??= new Promise((resolve) => setImmediate(() => resolve((this.#reading = undefined)))));
   }
 
   #finish(exchange: Exchange): void {

@@ -1,5 +1,6 @@
 import { createWriteStream, type WriteStream } from 'node:fs';
 import { PageError } from '../../model/errors.js';
+import { allocationFor } from '../../model/memory.js';
 import type { Request } from '../../model/request.js';
 import type { ResponseHeaders } from '../../model/response.js';
 import type { Allowance } from '../context.js';
@@ -77,7 +78,11 @@ export class Exchange implements Download {
   }
 
   get body(): Buffer {
-    return this.#chunks.length > 1 ? Buffer.concat(this.#chunks, this.#bytes) : (this.#chunks[0] ?? NO_BODY);
+    if (this.#chunks.length < 2) return this.#chunks[0] ?? NO_BODY;
+    const body = Buffer.allocUnsafe(allocationFor(this.#bytes)).subarray(0, this.#bytes);
+    this.#chunks.reduce((offset, chunk) => offset + chunk.copy(body, offset), 0);
+    this.#chunks.splice(0, Infinity, body);
+    return body;
   }
 
   get progress(): number {
