@@ -5,6 +5,8 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
+import { tuneV8 } from '../dist/src/cli/tune-v8.js';
+import { writeBytecode, writeScript } from './bytecode.mjs';
 
 const DIST = resolve('dist');
 const START = join(DIST, 'start');
@@ -34,10 +36,18 @@ async function addModule(file, bundle) {
     await addModule(join(dirname(file), path), bundle);
 }
 
-function reExport(file, folder) {
+/** A module as a later bundle sees it. */
+function reExport(file) {
   const { bundle, names } = modules.get(file);
   const list = names.map(([own, joined]) => `${joined} as ${own}`).join(', ');
-  return `export { ${list} } from '${pathFrom(folder, join(START, `${bundle}.js`))}';\n`;
+  return `export { ${list} } from './${bundle}.js';\n`;
+}
+
+/** What is left in a module's own file. */
+function stubFor(file) {
+  const { bundle, names } = modules.get(file);
+  return `import bundle from '${pathFrom(dirname(file), join(START, `${bundle}.js`))}';
+export const { ${names.map(([own, joined]) => `${joined}: ${own}`).join(', ')} } = bundle;\n`;
 }
 
 const pluginFor = (bundle) => ({
@@ -58,7 +68,7 @@ const pluginFor = (bundle) => ({
         .map(exportsOf)
         .join('\n');
     }
-    if (modules.get(file).bundle !== bundle) return reExport(file, START);
+    if (modules.get(file).bundle !== bundle) return reExport(file);
     // A module goes on finding files from where its own is.
     const url = `new URL('${pathFrom(START, file)}', import.meta.url).href`;
     return readFileSync(file, 'utf8').replaceAll(/(?<=\(|, )import\.meta\.url(?=[,)])/g, url);
@@ -72,15 +82,17 @@ for (const [bundle, roots] of Object.entries(BUNDLES))
 rmSync(START, { recursive: true, force: true });
 mkdirSync(START);
 for (const bundle of Object.keys(BUNDLES)) {
-  await build({
+  const { output } = await build({
     input: bundle,
     treeshake: false,
     makeAbsoluteExternalsRelative: false,
     plugins: [pluginFor(bundle)],
-    output: { file: join(START, `${bundle}.js`), comments: false },
+    output: { comments: false },
+    write: false,
   });
+  writeScript(START, bundle, output[0].code);
 }
-for (const file of modules.keys()) writeFileSync(file, reExport(file, dirname(file)));
+for (const file of modules.keys()) writeFileSync(file, stubFor(file));
 
 // require() of an ES module throws if an import() that is under way needs one of the same files, and a callback
 // requires what it uses, such as forms or dates, at any moment. So our own modules are all loaded by require().
@@ -95,3 +107,8 @@ for (const name of readdirSync(DIST, { recursive: true }).filter((one) => one.en
   const changed = code.replaceAll(/\bimport\((?=['"]\.)/g, 'loadOwn(');
   if (changed !== code) writeFileSync(join(DIST, name), changed + LOAD);
 }
+
+for (const bundle of Object.keys(BUNDLES)) await writeBytecode(START, bundle);
+// The command's threads load after it has changed V8's flags.
+tuneV8();
+await writeBytecode(START, 'page');

@@ -5,7 +5,7 @@ import { startNode } from './support/command.js';
 // scripts/bundle.mjs says why.
 test('npm run build leaves no import() of our own modules, and require() can load each of them', async () => {
   const built = readdirSync('dist', { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.js'))
+    .filter((name) => /\.(js|script)$/.test(name))
     .map((name) => [`dist/${name}`, readFileSync(`dist/${name}`, 'utf8')]);
   expect(built.filter(([, code]) => /\bimport\(['"]\./.test(code)).map(([file]) => file)).toEqual([]);
 

@@ -19,6 +19,6 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 const { runProgram } = require('./program.js') as typeof import('./program.js');
 const { exitSoon, explainEarlyExit } = require('./exit.js') as typeof import('./exit.js');
 
-(require('./tune-v8.js') as typeof import('./tune-v8.js')).tuneV8();
+(require('./tune-v8.js') as typeof import('./tune-v8.js')).tuneV8OnFirstConnect();
 process.on('exit', explainEarlyExit);
 exitSoon(await runProgram(process.argv.slice(2)));
