@@ -14,7 +14,8 @@ export interface Columns {
 }
 
 const LONGEST_LABEL = 100;
-const HEADING = /^#+ (?:(?:\w+ )?(?:[A-Z]\.|[A-Z]?\.?\d[\d.]*\.) |[\d.]+ )?/;
+/** The start of a heading, with its number. */
+export const HEADING = /^#+ (?:(?:\w+\s)?(?:[A-Z]\.|[A-Z]?\.?\d[\d.]*\.)\s|[\d.]+\s)?/;
 const SENTENCE_END = /[.:!?,。：！？，]\W{0,3}$/;
 
 export function columnsOf({ title = '', marked }: Text): Columns {

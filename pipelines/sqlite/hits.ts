@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Item } from '../../src/index.js';
 import { type Database, formatOf } from './database.js';
+import { aboutness } from './mentions.js';
 import { cutIntoWords, type Term, termsOf } from './query.js';
 import { rank } from './rank.js';
 import { simplified } from './simplified.js';
@@ -18,6 +19,11 @@ export interface Hit<T = Item> {
   item: T;
 }
 
+type Candidate = Omit<Hit, 'snippet'> & { body: string };
+
+/** This many of the best by BM25 are read and scored again. It is the same for any limit, and so is their order. */
+const RESCORED = 50;
+
 export function findHits(database: Database, query: string, limit: number): Hit[] {
   const terms = termsOf(query);
   if (terms.length === 0) return [];
@@ -30,18 +36,30 @@ function hitsFor(database: Database, typed: readonly Term[], limit: number): Hit
   const terms = formatOf(database) === 1 ? typed : typed.map((term) => term.map(simplified));
   const read = database.prepare('SELECT url, item FROM items WHERE number = ?');
   const highlighter = new Highlighter(terms);
-  const hits: Hit[] = [];
   try {
+    const found: Candidate[] = [];
     for (const { number, score } of rank(database, terms, limit)) {
       const row = read.get(number) as { url: string | null; item: string } | undefined;
       // A row that was deleted with SQL is still in the index.
       if (row === undefined) continue;
       const item = JSON.parse(row.item) as Item;
       const { title = null, marked } = textOf(item);
-      const snippet = highlighter.snippet(title ?? '', withoutLinks(marked));
-      if (hits.push({ url: row.url, title, score, snippet, item }) === limit) break;
+      const candidate = { url: row.url, title, score, body: withoutLinks(marked), item };
+      if (found.push(candidate) >= Math.max(limit, RESCORED)) break;
     }
-    return hits;
+    const best = found[0]?.score ?? 0;
+    for (const each of found.slice(0, RESCORED))
+      each.score += best * aboutness(highlighter, terms.flat(), each.title ?? '', each.body);
+    return found
+      .toSorted((a, b) => b.score - a.score)
+      .slice(0, limit)
+      .map(({ url, title, score, body, item }) => ({
+        url,
+        title,
+        score,
+        snippet: highlighter.snippet(title ?? '', body),
+        item,
+      }));
   } finally {
     highlighter.close();
   }

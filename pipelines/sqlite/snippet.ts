@@ -10,7 +10,7 @@ export interface SnippetPart {
   match: boolean;
 }
 
-interface Found {
+export interface Found {
   readonly start: number;
   readonly end: number;
   /** The query's piece that it matches. */
@@ -50,8 +50,8 @@ export class Highlighter {
 
   /** The passage of the body that has most of the words; the title, if only that has any. */
   snippet(title: string, body: string): SnippetPart[] {
-    const inBody = this.#find(body);
-    const inTitle = inBody.length > 0 ? [] : this.#find(title);
+    const inBody = this.find(body);
+    const inTitle = inBody.length > 0 ? [] : this.find(title);
     return inTitle.length > 0 ? passage(title, inTitle) : passage(body, inBody);
   }
 
@@ -59,12 +59,12 @@ export class Highlighter {
     this.#stemmer.close();
   }
 
-  #find(text: string): Found[] {
+  /** The first of the query's words in a text, in order. */
+  find(text: string, most = MOST_FOUND): Found[] {
     const found: Found[] = [];
     for (const { 0: candidate, index } of fold(text).matchAll(this.#candidates)) {
       const piece = this.#runs.has(candidate) ? candidate : this.#meaningOf(candidate);
-      if (piece !== undefined && found.push({ start: index, end: index + candidate.length, piece }) === MOST_FOUND)
-        break;
+      if (piece !== undefined && found.push({ start: index, end: index + candidate.length, piece }) === most) break;
     }
     return found;
   }

@@ -12,8 +12,9 @@ const PILE_OF_MARKS = /[\p{M}\uFF9E\uFF9F]{31,}/gu;
 /** Of an item's text, this much is searched. */
 const MAX_CHARACTERS = 2_000_000;
 const UNSEARCHED_FIELDS = new Set(['_id', 'url', '_change', '_previous']);
+const SAMPLES = 20;
 const TITLE_FIELDS = ['title', 'headline', 'name'];
-const URL_OR_TIME = /^(?:(?:https?:\/\/|data:)\S*|\d{4}-\d\d-\d\dT[\d:.]+Z)$/;
+const URL_OR_TIME = /^(?:(?:https?:\/\/|data:)\S*|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)?)$/;
 /** A label may be missing from the match, as one that holds an image is. The bounds keep the search linear. */
 const MARKDOWN_LINK =
   /(?:!?(?<!\\)\[((?:[^[\]\\\n]|\\.){0,1000}))?\]\([a-z][a-z\d+.-]{1,20}:(?:[^\s()\\]|\\.){1,8000}(?: "[^"\n[]{0,1000}")?\)/g;
@@ -81,7 +82,10 @@ export function withoutLinks(text: string, label = '$1'): string {
 /** An item's title, and all its other text but addresses, times and the records of stored media. */
 export function textOf(item: Record<string, unknown>): Text {
   const titleField = TITLE_FIELDS.find((name) => typeof item[name] === 'string' && item[name] !== '');
-  const waiting = Object.keys(item)
+  const names = isArticle(item)
+    ? new Set(['markdown', ...Object.keys(item).filter((name) => name !== 'text')])
+    : Object.keys(item);
+  const waiting = [...names]
     .filter((name) => name !== titleField && !UNSEARCHED_FIELDS.has(name))
     .map((name) => item[name])
     .toReversed();
@@ -94,4 +98,16 @@ export function textOf(item: Record<string, unknown>): Text {
   }
   const title = titleField && (item[titleField] as string).slice(0, MAX_CHARACTERS);
   return { title, marked: texts.join('\n').slice(0, MAX_CHARACTERS) };
+}
+
+/** Whether an item has the same text twice, as `page.article()` gives it. A user's own `text` is another. */
+function isArticle({ authors, text, markdown }: Record<string, unknown>): boolean {
+  if (!Array.isArray(authors) || typeof text !== 'string' || typeof markdown !== 'string') return false;
+  if (text.length > 2 * markdown.length) return false;
+  // Markup may cut through some of the samples.
+  const samples = Array.from({ length: SAMPLES }, (_, at) => Math.floor((at * text.length) / (SAMPLES + 1)));
+  const words = samples.map(
+    (at) => /[\p{L}\p{N}][\p{L}\p{N} ]{0,11}/u.exec(text.slice(at, at + 200))?.[0].trim() ?? '',
+  );
+  return words.filter((word) => markdown.includes(word)).length >= SAMPLES * 0.7;
 }

@@ -1,5 +1,6 @@
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { brotliDecompressSync } from 'node:zlib';
+import { pageOf } from 'crawlpipe';
 import { search, sqlite } from 'crawlpipe/pipelines';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -176,6 +177,26 @@ describe('search', () => {
     expect(await urls('work_mem')).toEqual(['heading', 'news', 'contents']);
     expect((await urls('work_mem parameter'))[0]).toBe('heading');
     for (const words of ['work_mem absent', 'parameter absent', 'angle sort']) expect(await urls(words)).toEqual([]);
+  });
+
+  test('a page about a word comes before those that have it as a part of a name', async () => {
+    const filler = 'The server keeps them on disk until they are needed again. '.repeat(40);
+    const { path: file } = await indexOf([
+      { url: 'part', title: 'row_size_limit', markdown: '# row_size_limit\n\nIt bounds max_row and min_row.' },
+      { url: 'whole', title: 'Rows', markdown: `# Rows\n\nA *row* is a record. Each row has a key. ${filler}` },
+      ...Array.from({ length: 10 }, (_, at) => ({ url: `other${at}`, markdown: 'Nothing of the kind.' })),
+    ]);
+    expect((await search(file, 'row')).map(({ url }) => url)).toEqual(['whole', 'part']);
+    expect((await search(file, 'row', { limit: 1 })).map(({ url }) => url)).toEqual(['whole']);
+  });
+
+  test("an article's text is searched and shown once, and a text of the user's own is searched too", async () => {
+    const body = '<h1>Mill</h1><p>The <b>wheel</b> has turned for three hundred years.';
+    const article = pageOf({ url: 'https://mill.test/', body }).article();
+    const { path: file } = await indexOf([article, { ...article, text: 'A note about herons.' }]);
+    const hits = await search(file, 'wheel');
+    expect(hits.map(({ snippet }) => snippet.filter(({ match }) => match).length)).toEqual([1, 1]);
+    expect(await search(file, 'herons')).toHaveLength(1);
   });
 
   test('a file of 0.1.0 is searched as it is, and its index is made anew when it is written to', async () => {
