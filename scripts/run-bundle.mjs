@@ -12,8 +12,9 @@ const fileNamed = (name) => fileURLToPath(new URL(name, import.meta.url));
 export const bytecodeFile = (bundle) => fileNamed(`${bundle}.${process.version}.${cachedDataVersionTag()}.bytecode`);
 
 export function compile(bundle, cachedData) {
-  const filename = fileNamed(`${bundle}.script`);
-  return new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
+  // Bytecode keeps this name for its stack traces, so a path would be that of the machine that built it.
+  const filename = `crawlpipe:dist/start/${bundle}.script`;
+  return new Script(readFileSync(fileNamed(`${bundle}.script`), 'utf8'), { filename, cachedData });
 }
 
 /** Runs a bundle and gives its exports. `modules` are the ES modules that it imports, by name. */

@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { startNode } from './support/command.js';
+import { scratch } from './support/scratch.js';
 
 // scripts/bundle.mjs says why.
 test('npm run build leaves no import() of our own modules, and require() can load each of them', async () => {
@@ -14,4 +16,12 @@ test('npm run build leaves no import() of our own modules, and require() can loa
   );
   expect(loads.length).toBeGreaterThan(40);
   expect(await startNode(['-e', loads.join('\n')]).ended).toMatchObject({ code: 0 });
+});
+
+test("a build that has moved, as an installed one has, does not take its own code for the user's", async () => {
+  const path = scratch();
+  for (const name of ['dist', 'package.json']) cpSync(name, path(name), { recursive: true });
+  symlinkSync(resolve('node_modules'), path('node_modules'));
+  const { stderr } = await startNode([path('dist/src/cli/main.js'), 'crawl', '--max-time', '2']).ended;
+  expect(stderr).toMatch(/^crawlpipe: --max-time: /);
 });
