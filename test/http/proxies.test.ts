@@ -116,7 +116,7 @@ test("a proxy's failure is told from its target's, and never shows the password"
 
 test('a list is taken in turn, a retry changes proxy, and a dead one costs no try', async () => {
   const [a, b] = [await httpProxy(), await httpProxy()];
-  const site = await serve({ '/busy': inTurn(send(500), 'now'), '*': 'page' });
+  const site = await serve({ '/busy': inTurn(send(408), 'now'), '*': 'page' });
   const web = open(site.origin, { proxy: [await deadOrigin(), a.url, b.url], obeyRobots: false });
   for (const url of ['/1', '/2', '/3', '/4']) expect(await web.text(url, { retries: 0 })).toBe('page');
   expect([a.asked.length, b.asked.length, web.warnings.length, web.pace().limit]).toEqual([2, 2, 1, 8]);
@@ -189,17 +189,25 @@ describe('bad proxies in a list', () => {
   }
 
   test('cost no page and no try, and get few requests', async () => {
-    const bad = [await badProxy(), await badProxy(502), await badProxy(403)];
+    const bad = [await badProxy(), await badProxy(502), await badProxy(403), await badProxy(500)];
     const good = [await httpProxy(), await httpProxy()];
     const site = await serve({ ...tree(200), '/robots.txt': 'User-agent: *\nDisallow: /199' });
     const proxy = [...bad, ...good].map(({ url }) => url);
     const { stats, warnings } = await crawled(titles(site.url('/0')), { proxy, retries: 0, timeoutMs: 1000 });
     expect([stats.pages, stats.failed, site.hits('/199')]).toEqual([199, 0, []]);
     expect(Math.max(...bad.map(({ asked }) => asked.length))).toBeLessThanOrEqual(25);
-    expect(warnings).toHaveLength(3);
+    expect(warnings).toHaveLength(4);
     const counted = ({ url }, result: string) => stats.counts[`proxy/${new URL(url).host}/${result}`];
     expect(good.map((one) => counted(one, 'ok'))).toEqual(good.map(({ asked }) => asked.length));
     expect(counted(bad[1], 'failed')).toBe(bad[1].asked.length);
+  });
+
+  test('one that alone keeps answering 429 is left out', async () => {
+    const [bad, good] = [await badProxy(429), await httpProxy()];
+    const site = await serve({ '*': 'page' });
+    const web = open(site.origin, { proxy: [bad.url, good.url], obeyRobots: false, retries: 0, throttle: false });
+    for (const name of numbers(12)) await web.fetch(`/${name}`);
+    expect([bad.asked.length, web.warnings]).toEqual([3, [expect.stringContaining('429')]]);
   });
 
   test("a host's own refusals rest no proxy, and are not sent through all of them", async () => {

@@ -15,6 +15,8 @@ export interface Proxy {
   isWorking: boolean;
   /** Since its last success. */
   failures: number;
+  /** How many successes all proxies had had at its last 429, unless it has had one itself since. */
+  limitedAt: number | undefined;
   rests: number;
   restsUntil: number;
 }
@@ -24,13 +26,14 @@ export class Proxies {
   readonly #all: readonly Proxy[];
   readonly #context: FetchContext;
   #turn = 0;
+  #successes = 0;
 
   constructor(urls: readonly string[], context: FetchContext) {
     const hosts = urls.map((url) => new URL(url).host);
     const isShared = new Set(hosts).size < hosts.length;
     this.#all = urls.map((url, index) => {
       const name = isShared ? `${hosts[index]}#${index + 1}` : hosts[index]!;
-      return { url, name, underWay: 0, isWorking: false, failures: 0, rests: 0, restsUntil: 0 };
+      return { url, name, underWay: 0, isWorking: false, failures: 0, limitedAt: undefined, rests: 0, restsUntil: 0 };
     });
     this.#context = context;
   }
@@ -57,7 +60,16 @@ export class Proxies {
 
   succeeded(proxy: Proxy): void {
     this.count(proxy, 'ok');
-    Object.assign(proxy, { isWorking: true, failures: 0, rests: 0 });
+    this.#successes++;
+    Object.assign(proxy, { isWorking: true, failures: 0, limitedAt: undefined, rests: 0 });
+  }
+
+  /** It gave a 429. If it gives nothing else while others succeed, it would keep the host paused for all of them. */
+  limited(proxy: Proxy): void {
+    const isAlone = proxy.limitedAt !== undefined && proxy.limitedAt < this.#successes;
+    proxy.limitedAt = this.#successes;
+    if (isAlone) this.failed(proxy, `the proxy ${proxy.name} fails (429) where others succeed`);
+    else this.count(proxy, 'host-failed');
   }
 
   /** It failed where another succeeded. */

@@ -9,7 +9,7 @@ import { isRepeatable } from '../methods.js';
 import { Proxies, type Proxy } from './health.js';
 
 /** What a proxy may cause as well as a host. A 429, like any `Retry-After`, is the host's word, and is obeyed. */
-const DOUBTFUL_STATUSES = new Set([403, 502, 503, 504]);
+const DOUBTFUL_STATUSES = new Set([403, 500, 502, 503, 504]);
 const DOUBTFUL_CODES = new Set(['proxy-tunnel', 'timeout', 'connection-reset', 'bad-response', 'cut-body', 'tls']);
 /** When this many proxies that were working all fail a request, the fault is the host's. */
 const WITNESSES = 3;
@@ -72,7 +72,10 @@ export function proxyPool(urls: readonly string[], timeoutMs: number, context: F
 
       if (outcome instanceof PageError && outcome.code === 'proxy') proxies.rest(proxy, outcome.message);
       else if (isDoubtful(request, outcome)) doubts.push({ proxy, outcome, wasWorking, firstByteMs });
-      else {
+      else if ((outcome as Response).status === 429) {
+        proxies.limited(proxy);
+        return outcome;
+      } else {
         failingHosts.delete(host);
         proxies.succeeded(proxy);
         for (const doubt of doubts)
