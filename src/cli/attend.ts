@@ -1,5 +1,5 @@
 import { placeOf } from './describe-error.js';
-import { closeStdioAtExit, EXIT } from './exit.js';
+import { closeStdioAtExit, EXIT, exitNow } from './exit.js';
 import { onInterrupt } from './interrupts.js';
 import { leaveEvenIfBusy } from './spin-watch.js';
 import type { Terminal } from './terminal.js';
@@ -18,7 +18,7 @@ export interface Attended {
 export function attend(work: Attended, terminal: Terminal, hasCode: boolean): void {
   function leaveNow(): never {
     work.abandon();
-    process.exit(EXIT.interrupted);
+    exitNow(EXIT.interrupted);
   }
   /** It is called from inside the code that keeps the main thread busy, so the stack says where that is. */
   function leaveBusyCode(): never {

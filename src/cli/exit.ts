@@ -6,6 +6,18 @@ export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
 /** How long a user's own loose ends, such as a write that nobody waited for, may keep the process alive. */
 const GRACE_MS = 1000;
 
+/** Ends the process, even after `refuseExit`. */
+export const exitNow: (code?: number) => never = process.exit.bind(process);
+
+/** Makes `process.exit()` throw instead, for the callers that `isRefused` names. */
+export function refuseExit(isRefused: () => boolean): void {
+  process.exit = (code) => {
+    if (isRefused())
+      throw new Error(`process.exit(${code ?? ''}) would end the other spiders too. Throw an error instead.`);
+    return exitNow(code as number | undefined);
+  };
+}
+
 export function isUsageError(error: unknown): error is CrawlError {
   return error instanceof CrawlError && error.code === 'usage';
 }

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { fillSpider, type Stats, usageError } from '../../index.js';
 import { attend, type Attended } from '../attend.js';
 import { describeError } from '../describe-error.js';
-import { EXIT } from '../exit.js';
+import { EXIT, refuseExit } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { type Plan, planCrawl } from '../plan.js';
 import { forgetModules } from '../project/import-module.js';
@@ -61,6 +61,7 @@ class AllCrawls implements Attended {
   }
 
   async run(names: readonly string[]): Promise<number> {
+    refuseExit(() => this.#owner.getStore() !== undefined);
     const results = await pLimit(this.#flags.spidersAtOnce ?? SPIDERS_AT_ONCE).map(names, (name) => this.#runOne(name));
     this.#terminal.info(resultsTable(results), { event: 'results', results });
     const failed = results.filter(({ error }) => error !== undefined).map(({ spider }) => spider);

@@ -12,7 +12,7 @@ import {
 } from '../../index.js';
 import { attend, type Attended } from '../attend.js';
 import { describeError } from '../describe-error.js';
-import { EXIT } from '../exit.js';
+import { EXIT, exitNow } from '../exit.js';
 import type { CrawlFlags } from '../flags/crawl-flags.js';
 import { mediaWarnings } from '../outputs.js';
 import { type Plan, planCrawl } from '../plan.js';
@@ -147,7 +147,7 @@ export class WatchedCrawl implements Attended {
     if (!this.#isOver)
       return this.#teardown.abort(new CrawlError('uncaught', `uncaught error: ${String(error)}`, { cause: error }));
     this.#terminal.error(describeError(error));
-    process.exit(EXIT.failed);
+    exitNow(EXIT.failed);
   }
 
   /** Node has nothing left to wait for, so a promise that the crawl waits on can never settle. */
@@ -158,7 +158,7 @@ export class WatchedCrawl implements Attended {
     // The teardown may wait for that same promise.
     if (this.#wasStuck) {
       this.#terminal.error(messageOf(this.#teardown.signal.reason));
-      process.exit(EXIT.failed);
+      exitNow(EXIT.failed);
     }
     this.#wasStuck = true;
     this.#teardown.abort(error);
