@@ -43,6 +43,9 @@ export function readPrice(given: unknown, tag: string | undefined): Price | unde
   const currencyOf = ({ money }: Amount): string | undefined => only(money()?.codes ?? []);
   // A page may hold one price twice, the second for screen readers.
   if (price?.value === undefined || prices.some((other) => other.value !== price.value)) return undefined;
+  // In `9块9`, the two numbers share one sign.
+  if (prices.length > 1 && !price.money()!.isFirst && prices.at(-1)!.money()!.after === prices.at(-1)!.after)
+    return undefined;
   if (new Set(prices.flatMap((each) => currencyOf(each) ?? [])).size > 1) return undefined;
   if (HUNDREDTHS.test(price.after) || (/[%¢] ?$/.test(price.before) && amounts.length === 1)) return undefined;
   const isPart = (other: Amount | undefined, side: typeof joinsNext): boolean =>
