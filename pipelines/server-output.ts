@@ -19,7 +19,7 @@ export function serverOutput(
     return mongo({ uri, collection, key });
   }
   throw usageError(
-    `cannot write to a ${scheme}:// address. Name a file, or an address that starts with s3://, postgres://, ` +
+    `${scheme}:// is not a known output. Name a file, or an address that starts with s3://, postgres://, ` +
       'mysql://, mongodb://, opensearch+https:// or elasticsearch+https://.',
   );
 }

@@ -63,3 +63,10 @@ test('fields that are mostly empty are named, and can be an error', async () => 
   expect([strict.code, parseLines(strict.stdout).length]).toEqual([1, 41]);
   expect((await command([...args, '--expect-filled', 'text=90'], files)).code).toBe(2);
 });
+
+test('a result with a page that was kept half drawn is not called whole', async () => {
+  const site = await serve({ '/': page('home') });
+  const files = folder({ 'spider.mjs': spiderFile("parse: (page) => (page.count('render/incomplete'), { a: 1 })") });
+  const { code, stderr } = await command(['crawl', 'spider.mjs', site.url()], files);
+  expect([code, firstLine(stderr)]).toEqual([0, expect.stringMatching(/Not whole: .* 1 rendered page\.$/)]);
+});

@@ -117,6 +117,7 @@ test.each([
   ['a::attr()', 2, 'needs a name'],
   ['li:nth-child(x)', 3, 'not a position'],
   ['//a', 1, 'XPath'],
+  ['item > dc:creator', 10, 'write dc|creator'],
   ['', 1, 'empty'],
 ])('the error for %j points at character %i', (query, place, reason) => {
   for (const from of [page, page.css('nothing')]) {

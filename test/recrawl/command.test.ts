@@ -34,7 +34,9 @@ test('rounds add to files, keep a database a mirror, and show their counts', asy
   expect(quiet.stderr).toMatch(/The result is whole.\nRound 2: 0 added, 0 changed, 0 removed, 3 unchanged \(4 pages/);
   expect(quiet.stderr).not.toContain('No items');
   Object.assign(site.pages, catalogue({ apple: 2, pear: 1, fig: 1 }));
-  expect((await run(...flags)).stderr).toContain('Round 3: 1 added, 1 changed, 1 removed, 1 unchanged');
+  const { stderr } = await run(...flags);
+  expect(stderr).toContain('Round 3: 1 added, 1 changed, 1 removed, 1 unchanged');
+  expect(stderr).not.toContain('Empty in');
 
   const rows = parseLines(text('out.jsonl'));
   expect(brief(rows.slice(3))).toEqual(['added fig 1', 'changed apple 2', 'removed plum 1']);

@@ -189,7 +189,7 @@ test.skipIf(process.platform === 'win32')('writes into a FIFO', async () => {
 
 test('says what is wrong with a target', async () => {
   expect(() => output('out.xml')).toThrow(/cannot tell the format.*\.jsonl/);
-  expect(() => output('ftp://ann:secret@host/db')).toThrow(/^cannot write to a ftp:\/\/ address/);
+  expect(() => output('ftp://ann:secret@host/db')).toThrow(/^ftp:\/\/ is not a known output/);
   expect(() => jsonl('a.jsonl', { append: true, overwrite: true })).toThrow(/not both/);
   expect(() => jsonl({ append: true } as never)).toThrow(/path first/);
   await expect(store(jsonl(scratch()()), [])).rejects.toThrow(/it is a folder/);

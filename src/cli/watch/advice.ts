@@ -73,7 +73,7 @@ function whyNoItems({ stats, whyNoItems: fromFlags }: Outcome): string {
 /** The fields that no item has a value in, and those that most have none in. */
 function aboutEmptyFields({ stats, seen, optionalFields }: Outcome): string[] {
   const hasMediaFailed = seen.hasMediaFailed || stats.lost.media > 0;
-  const excused = [...optionalFields, ...(hasMediaFailed ? MEDIA_RESULTS : [])];
+  const excused = ['_previous', ...optionalFields, ...(hasMediaFailed ? MEDIA_RESULTS : [])];
   const fields = Object.entries(stats.filled).filter(([name]) => !excused.includes(name));
   const always = fields.filter(([, share]) => share === 0).map(([name]) => oneLine(name, 60));
   const mostly = fields

@@ -26,6 +26,8 @@ export function verdictOn(outcome: Outcome): string {
   }
   if (error !== undefined) return 'Not as expected: see the error below.';
   if (foundNothing(stats)) return 'Nothing was stored: see below.';
+  const halfDrawn = stats.counts['render/incomplete'] ?? 0;
+  if (halfDrawn > 0) return `Not whole: scripts or data failed to load on ${count(halfDrawn, 'rendered page')}.`;
   if (stats.failed === 0) return 'The result is whole.';
   const gone = (stats.failures['http-404'] ?? 0) + (stats.failures['http-410'] ?? 0);
   const others =

@@ -39,9 +39,18 @@ export function badSelector(query: string, cause: unknown): CrawlError {
   else at = Math.min(at, faultByPrefix(query, message));
 
   const reason = unread === undefined ? message : unread === '' ? 'a name is missing' : `unexpected "${unread[0]}"`;
-  const hint = /^\(*\.{0,2}\//.test(query) ? '\nThis looks like XPath: give it to xpath().' : '';
   const picture = `  ${query.replaceAll(/\s/g, ' ')}\n  ${' '.repeat(at)}^`;
-  return usageError(`Bad CSS selector at character ${at + 1}: ${reason}.\n${picture}${hint}`, { cause });
+  return usageError(`Bad CSS selector at character ${at + 1}: ${reason}.\n${picture}${hintFor(query, message, at)}`, {
+    cause,
+  });
+}
+
+function hintFor(query: string, message: string, at: number): string {
+  if (/^\(*\.{0,2}\//.test(query)) return '\nThis looks like XPath: give it to xpath().';
+  const [, prefix] = /(?:^|[\s>+~,(])([a-z][\w-]*)$/i.exec(query.slice(0, at)) ?? [];
+  const [, name] = /^:([\w-]+)(?![\w(-])/.exec(query.slice(at)) ?? [];
+  const isPrefixed = prefix !== undefined && name !== undefined && message.includes('pseudo-class');
+  return isPrefixed ? `\nIf this is an XML name, write ${prefix}|${name}.` : '';
 }
 
 /** The parser names no place for some faults. They lie just after the longest start of the selector that it accepts. */
