@@ -11,12 +11,13 @@ import { writeBytecode, writeScript } from './bytecode.mjs';
 const DIST = resolve('dist');
 const START = join(DIST, 'start');
 
-/** Each file has what these modules import, less what an earlier file has. A page thread loads only the first. */
+/** Each file has what these modules import, less what an earlier file has. A page thread starts with only the first. */
 const BUNDLES = {
   page: ['src/threads/tasks.js', 'src/page/scraper.js'],
   engine: ['src/index.js'],
   outputs: ['pipelines/index.js', 'pipelines/exports/inspect.js'],
   command: ['src/cli/program.js', 'src/cli/exit.js', 'src/cli/tune-v8.js'],
+  article: ['src/content/article/article.js'],
 };
 
 /** By file: its bundle, and its exports with the names that they have there. */
@@ -111,4 +112,4 @@ for (const name of readdirSync(DIST, { recursive: true }).filter((one) => one.en
 for (const bundle of Object.keys(BUNDLES)) await writeBytecode(START, bundle);
 // The command's threads load after it has changed V8's flags.
 tuneV8();
-await writeBytecode(START, 'page');
+for (const bundle of ['page', 'article']) await writeBytecode(START, bundle);

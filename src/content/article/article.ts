@@ -12,7 +12,7 @@ import { plainTextOf } from '../text/plain.js';
 import { authorsOf } from './authors.js';
 import { bylinesOf } from './bylines.js';
 import { datesOf } from './dates.js';
-import { type Declared, declaredOf, plain, siteNameOf, valuesOf } from './declared.js';
+import { type Declared, declaredOf, plain, valuesOf } from './declared.js';
 import { titleOf } from './title.js';
 
 /**
@@ -55,8 +55,8 @@ export function markdownOf(document: Document, options: MarkdownOptions = {}): s
 export function articleOf(document: Document): Article {
   if (document.isXml) return { authors: [], text: readableText(document, 0), markdown: markdownOf(document) };
   const { declared, title, main, markdown } = read(document);
-  const { meta, works } = declared;
-  const [siteName, language, bylines] = [siteNameOf(declared), languageOf(document, declared), bylinesOf(main)];
+  const { meta, works, siteName } = declared;
+  const [language, bylines] = [languageOf(document, declared), bylinesOf(main)];
   const image = meta('og:image') ?? valuesOf(declared, works[0]?.image, 'url')[0] ?? meta('twitter:image');
   const article = {
     title,

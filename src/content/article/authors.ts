@@ -1,16 +1,14 @@
-import type { Document } from '../../document/document.js';
 import { readableText } from '../../document/readable-text.js';
 import { words } from '../../document/tree/names.js';
 import type { Layout, Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
-import { elementsOf, markedElements } from './bylines.js';
-import { type Declared, keyOf, plain, siteKeysOf, valuesOf } from './declared.js';
+import { elementsOf, markedElements, marksOf } from './bylines.js';
+import { type Declared, keyOf, plain, valuesOf } from './declared.js';
 
 const AUTHOR_META = words(
   'citation_author author article:author dc.creator dc:creator dcterms.creator parsely-author sailthru.author byl',
 );
 const MARKED = /author|byline|autor|auteur|writer|\bfn\b|user-?name/i;
-const AUTHOR_MARKS = '[rel~=author], [itemprop~=author], [class*=author]';
 const PROFILE = /\/(?:authors?|autor(?:en)?|auteurs?|reporters?|journalists?)\/./;
 const WRITTEN_BY = /\b(?:by|von|par|por|door|da)$|作者/;
 const NOT_A_NAME = /avatar|image|photo|bio|desc|date|time|job|role|title/i;
@@ -36,9 +34,8 @@ const LONGEST_NAME = 60;
 
 /** Who wrote a page: by its structured data, else its meta tags, else its byline. */
 export function authorsOf(declared: Declared, main: MainText, bylines: readonly Measured[]): string[] {
-  const siteKeys = siteKeysOf(declared, main.layout.document.url);
   const isSite = (name: string): boolean =>
-    siteKeys.includes(keyOf(name)) || declared.title?.includes(`_${name}`) === true;
+    declared.siteKeys.includes(keyOf(name)) || declared.title?.includes(`_${name}`) === true;
   // Many sites give their own name for every page. It counts only if nobody else is named.
   let site: string[] = [];
   for (const credits of creditsOf(declared, main, bylines)) {
@@ -83,9 +80,8 @@ function markedIn(main: MainText, line: Measured): string[] {
 /** A page that marks several people in several places is a listing, and has no author of its own. */
 function markedAnywhere(main: MainText): string[] {
   const { document } = main.layout;
-  const nodes = namesAmong(main.layout, markedElements(main, AUTHOR_MARKS)).filter(
-    (node) => document.end(node) - node < 20,
-  );
+  const marked = markedElements(main, (node) => marksOf(document, node).includes('author'));
+  const nodes = namesAmong(main.layout, marked).filter((node) => document.end(node) - node < 20);
   const credits = nodes.map((node) => readableText(document, node)).filter((text) => text.length <= LONGEST_NAME);
   const people = new Set(credits.map((credit) => namesIn(credit).join(', ')).filter(Boolean));
   return people.size === 1 ? credits : [];
@@ -99,10 +95,6 @@ function namesAmong(layout: Layout, elements: readonly number[]): number[] {
     return PROFILE.test(document.attribute(node, 'href') ?? '') || (MARKED.test(marks) && !NOT_A_NAME.test(marks));
   });
   return nodes.filter((node) => !nodes.some((other) => other !== node && layout.holds(node, other)));
-}
-
-function marksOf(document: Document, node: number): string {
-  return `${document.attribute(node, 'rel')} ${document.attribute(node, 'itemprop')} ${document.attribute(node, 'class')}`;
 }
 
 function namesIn(byline: string): string[] {

@@ -1,5 +1,6 @@
-import { selectCss } from '../../document/css/select.js';
+import type { Document } from '../../document/document.js';
 import { AROUND, BIT } from '../text/hints.js';
+import { StartTag } from '../text/start-tag.js';
 import type { Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
 
@@ -41,16 +42,27 @@ export function elementsOf({ layout: { document, count } }: MainText, { runs }: 
 }
 
 /**
- * The elements that a selector finds outside comments and sidebars, in order. They may be far from the text, or in a
+ * The elements of a byline that pass a test, outside comments and sidebars, in order. They may be far from the text, or in a
  * footer that was passed over for its links.
  */
-export function markedElements({ layout }: MainText, selector: string): number[] {
+export function markedElements({ layout }: MainText, isMarked: (node: number) => boolean): number[] {
   const { document, hints } = layout;
   const isOwn = (node: number): boolean => {
     for (let outer = node, steps = 0; outer > 0 && !layout.holdsTitle(outer); outer = document.parent(outer))
       if (hints[outer]! & OF_OTHERS || ++steps > MOST_STEPS) return false;
     return true;
   };
-  const found = selectCss(document, 0, selector).slice(0, MOST_MARKED);
-  return found.map(({ node }) => node).filter(isOwn);
+  const tag = new StartTag(document);
+  const found: number[] = [];
+  for (let node = 1, footerEnd = 0; node < document.size && found.length < MOST_MARKED; node++) {
+    let own = hints[node]!;
+    if (own & BIT.footer && layout.count[node] === 0) footerEnd = Math.max(footerEnd, document.end(node));
+    else if (node < footerEnd && document.isElement(node)) own = tag.read(node).hints;
+    if (own & BIT.byline && isMarked(node)) found.push(node);
+  }
+  return found.filter(isOwn);
+}
+
+export function marksOf(document: Document, node: number): string {
+  return `${document.attribute(node, 'rel')} ${document.attribute(node, 'itemprop')} ${document.attribute(node, 'class')}`;
 }

@@ -3,7 +3,7 @@ import { readableText } from '../../document/readable-text.js';
 import { words } from '../../document/tree/names.js';
 import type { Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
-import { elementsOf, markedElements } from './bylines.js';
+import { elementsOf, markedElements, marksOf } from './bylines.js';
 import { type Declared, plain } from './declared.js';
 import { datesIn, type FoundDate } from './iso-date.js';
 
@@ -25,8 +25,8 @@ const PUBLISHED = /publi|posted|veröffentlicht|erstellt|\bdat(?:e|um)\b|发布|
 /** The dates of a member's profile, and of what a page announces. */
 const OTHER = /join|regist|since|注册|deadline|截止|until|expir|\bvom\b/i;
 const URL_DAY = /[/_-]((?:199|20\d)\d)([/_-]?)([01]\d|(?<=\/)\d(?=\/))[/-]?([0-3]\d|(?<=\/)\d(?=\/))(?:[/_.-]|$)/;
-/** What microdata, hAtom and HTML mark as the date of publication. */
-const MARKED = '[itemprop~=datePublished], time[pubdate], .entry-date, .published';
+/** What microdata and hAtom mark as the date of publication. */
+const MARKED = / (?:datePublished|entry-date|published)(?: |$)/;
 
 /** When a page was published and last changed: by its structured data, else its meta tags, its byline or its URL. */
 export function datesOf(declared: Declared, main: MainText, bylines: readonly Measured[], language?: string): Dates {
@@ -66,7 +66,9 @@ export function datesOf(declared: Declared, main: MainText, bylines: readonly Me
 /** A page that marks several days is a listing, and has none of its own. */
 function markedDate(main: MainText, language: string | undefined): string | undefined {
   const { document } = main.layout;
-  const dates = markedElements(main, MARKED).flatMap((node) => {
+  const isMarked = (node: number): boolean =>
+    MARKED.test(marksOf(document, node)) || document.findAttribute(node, 'pubdate') >= 0;
+  const dates = markedElements(main, isMarked).flatMap((node) => {
     const isShort = document.end(node) - node < 20;
     const [date] = datesIn(
       (statedAt(document, node) ?? (isShort ? readableText(document, node) : '')).slice(0, 100),
@@ -87,7 +89,7 @@ function shownIn(main: MainText, line: Measured, language: string | undefined): 
   const { document } = main.layout;
   // A date in a sentence is part of the story.
   const isSentence = line.endsSentence && line.size > 60;
-  const written = [...datesIn(line.text.replaceAll('\n', ' '), language)]
+  const written = datesIn(line.text.replaceAll('\n', ' '), language)
     .map(({ iso, label }) => ({ iso, label: label.slice(-30) }))
     .filter(({ label }) => !isSentence || PUBLISHED.test(label) || MODIFIED.test(label));
   const marked = elementsOf(main, line).flatMap((node) => {

@@ -1,4 +1,4 @@
-import { type Declared, keyOf, plain, siteKeysOf } from './declared.js';
+import { type Declared, keyOf, plain } from './declared.js';
 
 /** A title without the site's name. Its keys, with that name and without, are only letters and digits. */
 interface Candidate {
@@ -19,9 +19,9 @@ export class DeclaredTitles {
   readonly #written: string;
   readonly #shortest: number;
 
-  constructor(declared: Declared, url: string) {
+  constructor(declared: Declared) {
     const { meta, works } = declared;
-    const names = (this.#siteKeys = siteKeysOf(declared, url));
+    const names = (this.#siteKeys = declared.siteKeys);
     const stated = [meta('articletitle'), meta('og:title'), works[0]?.headline, declared.title, meta('twitter:title')];
     // A template that was given no title leaves only the site's name.
     const titles = [...new Set(stated.map((title) => plain(title)?.slice(0, MAX_LENGTH) ?? ''))].filter((title) =>

@@ -18,6 +18,9 @@ export interface Declared {
   /** The things that describe this page, its article first. */
   readonly works: readonly Thing[];
   readonly title: string | undefined;
+  readonly siteName: string | undefined;
+  /** The keys of what the site may be called: its declared name, and its host's. */
+  readonly siteKeys: readonly string[];
 }
 
 const ARTICLE = /Article|Posting|Report|^Review$|Recipe|Question|HowTo/;
@@ -33,12 +36,17 @@ export function declaredOf(document: Document): Declared {
   const title = selectCss(document, 0, 'title').find(({ node }) => document.name(document.parent(node)) !== 'svg');
   const tags = metaTagsOf(document);
   const allMeta = (name: string): string[] => contentsOf(document, tags.get(name) ?? []);
+  const meta = (name: string): string | undefined => (tags.has(name) ? allMeta(name)[0] : undefined);
+  const works = [...ofType(ARTICLE), ...ofType(PAGE)].slice(0, MOST_WORKS);
+  const siteName = siteNameOf({ meta, things, works });
   return {
-    meta: (name) => (tags.has(name) ? allMeta(name)[0] : undefined),
+    meta,
     allMeta,
     metaNames: [...tags.keys()],
     things,
-    works: [...ofType(ARTICLE), ...ofType(PAGE)].slice(0, MOST_WORKS),
+    works,
+    siteName,
+    siteKeys: siteKeysOf(siteName, document.url),
     title: title && plain(document.text(title.node)),
   };
 }
@@ -55,7 +63,7 @@ export function plain(value: unknown): string | undefined {
 }
 
 /** A property of each thing in a value, which may be a list, a reference by `@id`, or only the text. */
-export function valuesOf({ things }: Declared, value: unknown, property: string): string[] {
+export function valuesOf({ things }: Pick<Declared, 'things'>, value: unknown, property: string): string[] {
   return [value]
     .flat()
     .slice(0, 100)
@@ -67,7 +75,7 @@ export function valuesOf({ things }: Declared, value: unknown, property: string)
     });
 }
 
-export function siteNameOf(declared: Declared): string | undefined {
+function siteNameOf(declared: Pick<Declared, 'meta' | 'things' | 'works'>): string | undefined {
   const { meta, things, works } = declared;
   const site = things.find((thing) => isA(thing, /^WebSite$/));
   return (
@@ -78,10 +86,9 @@ export function siteNameOf(declared: Declared): string | undefined {
   );
 }
 
-/** The keys of what a site may be called: its declared name, and its host's. */
-export function siteKeysOf(declared: Declared, url: string): string[] {
+function siteKeysOf(siteName: string | undefined, url: string): string[] {
   const labels = (URL.parse(url)?.hostname ?? '').replace(/^www\./, '').split('.');
-  return [siteNameOf(declared) ?? '', labels.join(''), labels.slice(0, -1).join(''), labels.at(-2) ?? ''].map(keyOf);
+  return [siteName ?? '', labels.join(''), labels.slice(0, -1).join(''), labels.at(-2) ?? ''].map(keyOf);
 }
 
 /** A name's letters and digits, by which two spellings of it are compared. */

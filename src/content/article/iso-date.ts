@@ -1,4 +1,6 @@
-import { parseDate } from '../../values/parse-date.js';
+import { allMatches } from '../../values/characters.js';
+import { findTime, zoneOf } from '../../values/date/time-of-day.js';
+import { MINUTE_MS, onlyInstantAt } from '../../values/date/time-zone.js';
 import { dayOf } from './day.js';
 
 /** A date in a text, as ISO 8601, and the text that leads up to it. */
@@ -31,24 +33,34 @@ const DATE = new RegExp(String.raw`(?<!\d)(?<day>${DAYS.join('|')})(?:${TIME}(?:
  * The whole dates in a text, each as exact as it is written: a day, a time, or a time with an offset. "Yesterday" and
  * a day without its year would be guesses, and so would `03/04/2024` on a page that is only said to be in English.
  */
-export function* datesIn(text: string, language: string | undefined): Generator<FoundDate> {
-  if (!HAS_YEAR.test(text)) return;
-  if (isIso(text)) return yield { iso: text.replace(/\.\d+/, '').replace(/[+-]00:00$/, 'Z'), label: '' };
+export function datesIn(text: string, language: string | undefined): FoundDate[] {
+  if (!HAS_YEAR.test(text)) return [];
+  if (isIso(text)) return [{ iso: text.replace(/\.\d+/, '').replace(/[+-]00:00$/, 'Z'), label: '' }];
+  const found: FoundDate[] = [];
   let end = 0;
-  for (const { 0: whole, index, groups } of text.matchAll(DATE)) {
-    const { day = '', time, seconds, half = '', zone } = groups!;
-    const date = dayOf(day, language);
-    if (date === undefined) continue;
-    const label = text.slice(end, index);
+  for (const { 0: whole, index, groups } of allMatches(DATE, text)) {
+    const day = dayOf(groups!.day!, language);
+    if (day === undefined) continue;
+    found.push({ iso: withTime(day, groups!), label: text.slice(end, index) });
     end = index + whole.length;
-    const wall = time === undefined ? undefined : read(`${date} ${time}${half}`);
-    if (wall === undefined) yield { iso: date, label };
-    else {
-      const instant = zone === undefined ? undefined : read(`${wall.toISOString().slice(0, 19)} ${zone}`);
-      const offset = instant === undefined ? '' : offsetOf((Number(wall) - Number(instant)) / 60_000);
-      yield { iso: wall.toISOString().slice(0, seconds === undefined ? 16 : 19) + offset, label };
-    }
   }
+  return found;
+}
+
+function withTime(day: string, { time, seconds, half = '', zone }: Partial<Record<string, string>>): string {
+  if (time === undefined) return day;
+  const value = Date.parse(day);
+  const wall = value + (findTime({ kind: 'full', value, before: '', after: time + half })?.sinceMidnight ?? Number.NaN);
+  if (Number.isNaN(wall)) return day;
+  const instant =
+    zone === undefined
+      ? Number.NaN
+      : onlyInstantAt(
+          wall,
+          zoneOf(zone, () => 0, wall),
+        );
+  const offset = Number.isNaN(instant) ? '' : offsetOf((wall - instant) / MINUTE_MS);
+  return new Date(wall).toISOString().slice(0, seconds === undefined ? 16 : 19) + offset;
 }
 
 /** Most declared dates are already what is wanted. `Date` takes 30 February for a day in March. */
@@ -59,11 +71,7 @@ function isIso(text: string): boolean {
   );
 }
 
-function read(text: string): Date | undefined {
-  return parseDate(text, { timeZone: 'UTC' });
-}
-
 function offsetOf(minutes: number): string {
   if (minutes === 0) return 'Z';
-  return (minutes < 0 ? '-' : '+') + new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return (minutes < 0 ? '-' : '+') + new Date(Math.abs(minutes) * MINUTE_MS).toISOString().slice(11, 16);
 }

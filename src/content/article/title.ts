@@ -20,7 +20,7 @@ const isMain = typeSet('article main');
  * Where the two disagree, the page's own heading counts.
  */
 export function titleOf(outline: Outline, declared: Declared): Title {
-  const titles = new DeclaredTitles(declared, outline.document.url);
+  const titles = new DeclaredTitles(declared);
   const { index, score } = bestBlock(outline, titles);
   const block = outline.blocks[index];
   if (block === undefined) return { text: titles.first, index };

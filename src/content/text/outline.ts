@@ -71,8 +71,8 @@ export function outlineOf(document: Document, whole: boolean): Outline {
 
   function isLeftOut(node: number): boolean {
     if (whole) return false;
-    if (document.type(node) === RT || visibility.isUnread(tag)) return true;
     hints[node] = tag.hints;
+    if (document.type(node) === RT || visibility.isUnread(tag)) return true;
     if (!visibility.isMenu(node, hints[node]!)) return false;
     endBlock();
     return true;
