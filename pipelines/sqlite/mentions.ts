@@ -8,7 +8,13 @@ const LONGEST_HEADING = 200;
  * What each adds, as a share of the best BM25 score. Mentions and code count by their logarithm. They were chosen on
  * the manuals of Python, Django and SQLite, with the queries of bench/search-quality.mjs.
  */
-const WEIGHTS = { mentions: 0.05, code: 0.15, title: 0.3, heading: 0.2 };
+const WEIGHTS = { mentions: 0.05, code: 0.15, title: 0.3, heading: 0.2, asTyped: 0.25 };
+
+/** A query's words, and its text in lower case. */
+interface Sought {
+  readonly pieces: readonly string[];
+  readonly typed: string;
+}
 
 interface Mention {
   readonly start: number;
@@ -17,18 +23,24 @@ interface Mention {
 
 /**
  * How much an item is about the query, by what the index cannot tell. BM25 stops counting after a few mentions, favours
- * short pages, and takes `row` in `max_row_size` for the word.
+ * short pages, takes `row` in `max_row_size` for the word, and cannot tell `--create` from `created`.
  */
-export function aboutness(highlighter: Highlighter, pieces: readonly string[], title: string, body: string): number {
-  const mentionsIn = (text: string): Mention[] => wholeMentions(text, highlighter.find(text, MOST_FOUND), pieces);
+export function aboutness(highlighter: Highlighter, { pieces, typed }: Sought, title: string, body: string): number {
   const name = `# ${title.slice(0, LONGEST_HEADING)}`;
   const text = body.slice(0, MOST_READ).replaceAll('\\', '');
-  const mentions = mentionsIn(text);
+  const found = highlighter.find(text, MOST_FOUND);
+  const mentions = wholeMentions(text, found, pieces);
+  const inName = wholeMentions(name, highlighter.find(name), pieces);
   const inCode = mentions.filter(({ start, end }) => text[start - 1] === '`' && text[end] === '`');
+  const lead = typed.search(/[\p{L}\p{N}]/u);
+  const isAsTyped = ({ start }: Found): boolean =>
+    text.slice(start - lead, start - lead + typed.length).toLowerCase() === typed &&
+    !/\w/.test(text.charAt(start - lead - 1) + text.charAt(start - lead + typed.length));
   return (
+    WEIGHTS.asTyped * Number(found.some(isAsTyped)) +
     WEIGHTS.mentions * Math.log1p(mentions.length) +
     WEIGHTS.code * Math.log1p(inCode.length) +
-    WEIGHTS.title * Math.max(0, ...mentionsIn(name).map((mention) => shareOfHeading(name, mention))) +
+    WEIGHTS.title * Math.max(0, ...inName.map((mention) => shareOfHeading(name, mention))) +
     WEIGHTS.heading * Math.max(0, ...mentions.map((mention) => shareOfHeading(text, mention)))
   );
 }

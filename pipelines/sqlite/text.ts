@@ -17,7 +17,7 @@ const TITLE_FIELDS = ['title', 'headline', 'name'];
 const URL_OR_TIME = /^(?:(?:https?:\/\/|data:)\S*|\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)?)$/;
 /** A label may be missing from the match, as one that holds an image is. The bounds keep the search linear. */
 const MARKDOWN_LINK =
-  /(?:!?(?<!\\)\[((?:[^[\]\\\n]|\\.){0,1000}))?\]\([a-z][a-z\d+.-]{1,20}:(?:[^\s()\\]|\\.){1,8000}(?: "[^"\n[]{0,1000}")?\)/g;
+  /(?:!?(?<!\\)\[((?:[^[\]\\\n]|\\.){0,1000}))?\]\(([a-z][a-z\d+.-]{1,20}:(?:[^\s()\\]|\\.){1,8000})(?: "[^"\n[]{0,1000}")?\)/g;
 
 /** Words that nearly every English page has. */
 export const STOP_WORDS: ReadonlySet<string> = new Set(
@@ -77,6 +77,14 @@ export interface Text {
 /** Puts `label` in place of each Markdown link, where `$1` is the link's own. */
 export function withoutLinks(text: string, label = '$1'): string {
   return text.includes('](') ? text.replaceAll(MARKDOWN_LINK, label) : text;
+}
+
+/** The Markdown links in a text. `page` is the target without its fragment. */
+export function linksIn(text: string): { label: string; page: string }[] {
+  return Array.from(text.matchAll(MARKDOWN_LINK), ([, label = '', target = '']) => ({
+    label,
+    page: target.split('#', 1)[0]!.replaceAll('\\', ''),
+  }));
 }
 
 /** An item's title, and all its other text but addresses, times and the records of stored media. */

@@ -190,6 +190,28 @@ describe('search', () => {
     expect((await search(file, 'row', { limit: 1 })).map(({ url }) => url)).toEqual(['whole']);
   });
 
+  test('a page with the query as it was typed comes before one with another form of it', async () => {
+    const { urls } = await indexOf([
+      { url: 'word', markdown: 'It was created by hand.' },
+      { url: 'flag', markdown: 'Pass --create to start anew.' },
+    ]);
+    expect(await urls('--create')).toEqual(['flag', 'word']);
+    expect(await urls('Created')).toEqual(['word', 'flag']);
+  });
+
+  test('the page that others link to comes first, and the links of an index do not count', async () => {
+    const prose = 'The server keeps them on disk until they are needed again. '.repeat(10);
+    const page = (name: string, markdown: string) => ({ url: `https://a.example/${name}`, markdown });
+    const { urls } = await indexOf([
+      page('listed', `A cursor, and one more cursor. ${prose}`),
+      page('cited_(1)', `A cursor. ${prose}`),
+      ...[1, 2].map((at) => page(`note${at}`, `See [cursor](https://a.example/cited_\\(1\\)#top). ${prose}`)),
+      ...[1, 2, 3, 4].map((at) => page(`index${at}`, '-   [cursor](https://a.example/listed)')),
+      ...Array.from({ length: 30 }, (_, at) => page(`other${at}`, prose)),
+    ]);
+    expect((await urls('cursor')).slice(0, 2)).toEqual(['https://a.example/cited_(1)', 'https://a.example/listed']);
+  });
+
   test("an article's text is searched and shown once, and a text of the user's own is searched too", async () => {
     const body = '<h1>Mill</h1><p>The <b>wheel</b> has turned for three hundred years.';
     const article = pageOf({ url: 'https://mill.test/', body }).article();
