@@ -142,6 +142,18 @@ test("finds an author and a date in a post's footer of links, but not in a listi
     expect([read(html).authors, read(html).published]).toEqual([[], undefined]);
 });
 
+test('takes the day that a page shows for that of a time in UTC only if some zone has it', () => {
+  const published = (utc: string) =>
+    read(`<meta name=date content=${utc}><h1>Mill</h1><div>1 May 2024</div><p>${PROSE}`).published;
+  for (const utc of ['2024-04-30T23:00:00Z', '2024-05-02T03:00:00Z']) expect(published(utc)).toBe('2024-05-01');
+  for (const utc of ['2024-04-30T03:00:00Z', '2024-05-02T23:00:00Z']) expect(published(utc)).toBe(utc);
+});
+
+test('reads a byline that is marked up as a menu', () => {
+  const byline = '<ul class="nav meta"><li><a href=/2024>1 May 2024</a></ul>';
+  expect(read(`<h1>Mill</h1>${byline}<p>${PROSE}`).published).toBe('2024-05-01');
+});
+
 test('prefers a person to the name of the site, however that is spelled', () => {
   const head = '<meta property=og:site_name content="Mills & Wheels"><meta name=author content="MILLS & WHEELS">';
   expect(read(`${head}<h1>Mill</h1><div>By Ann Lee</div>`).authors).toEqual(['Ann Lee']);

@@ -44,6 +44,12 @@ test.each(['', NEWS])(
   },
 );
 
+test('the comments are the text of a page that has none of its own', () => {
+  const comments = times(5, (at) => `<div class=comment><b>Reader ${at}</b>${prose(1, `Remark${at}`)}</div>`);
+  const post = '<article><h1>Mill notes</h1><img src=/mill.jpg><p>Seen on my walk today, and still turning.</article>';
+  expectText(site(`${post}<div id=comments>${comments}</div>`, NEWS), ['my walk', 'Remark0', 'Remark4']);
+});
+
 test('a short story is kept beside a long feed of others, whatever the wrappers around it are called', () => {
   const teaser = (at: number) =>
     `<li><h4><a href=/s/${at}>Another story, number ${at}</a></h4>${prose(2, `Other${at}`)}`;

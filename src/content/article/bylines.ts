@@ -1,9 +1,11 @@
 import type { Document } from '../../document/document.js';
+import { typeOf } from '../../document/tree/names.js';
 import { AROUND, BIT } from '../text/hints.js';
 import { StartTag } from '../text/start-tag.js';
 import type { Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
 
+const A = typeOf('a');
 const LONGEST_BYLINE = 300;
 /** How many blocks a byline may stand from the start of the text, or from its end. One that is marked may stand further. */
 const [REACH, MARKED_REACH] = [13, 25];
@@ -58,7 +60,8 @@ export function markedElements({ layout }: MainText, isMarked: (node: number) =>
     let own = hints[node]!;
     if (own & BIT.footer && layout.count[node] === 0) footerEnd = Math.max(footerEnd, document.end(node));
     else if (node < footerEnd && document.isElement(node)) own = tag.read(node).hints;
-    if (own & BIT.byline && isMarked(node)) found.push(node);
+    const mayBeMarked = own & BIT.byline || (document.type(node) === A && document.findAttribute(node, 'rel') >= 0);
+    if (mayBeMarked && isMarked(node)) found.push(node);
   }
   return found.filter(isOwn);
 }

@@ -1,6 +1,7 @@
 import type { Document } from '../../document/document.js';
 import { readableText } from '../../document/readable-text.js';
 import { words } from '../../document/tree/names.js';
+import { HOUR_MS } from '../../values/date/time-zone.js';
 import type { Measured } from '../main-text/layout.js';
 import type { MainText } from '../main-text/select.js';
 import { elementsOf, markedElements, marksOf } from './bylines.js';
@@ -57,10 +58,14 @@ export function datesOf(declared: Declared, main: MainText, bylines: readonly Me
     }
   }
   const shown = created.find((iso) => inUrl && iso.startsWith(inUrl)) ?? created[0] ?? inUrl;
-  const dayOf = (iso: string): number => Date.parse(iso.slice(0, 10)) / 86_400_000;
-  // Near midnight, a time in UTC falls on another day than the one that the page shows.
-  const isOtherDay = isUtc && shown !== undefined && Math.abs(dayOf(shown) - dayOf(published!)) === 1;
+  const isOtherDay = isUtc && shown !== undefined && isLocalDay(shown.slice(0, 10), published!);
   return { published: isOtherDay ? shown : (published ?? shown ?? markedDate(main, language)), modified };
+}
+
+/** Near midnight, a time in UTC falls on another day than the one that the page shows. Zones run from -12 to +14. */
+function isLocalDay(day: string, utc: string): boolean {
+  const hours = (Date.parse(utc) - Date.parse(day)) / HOUR_MS;
+  return !utc.startsWith(day) && hours >= -14 && hours < 24 + 12;
 }
 
 /** A page that marks several days is a listing, and has none of its own. */

@@ -1,5 +1,5 @@
 import { type Declared, isA } from '../article/declared.js';
-import { BIT } from '../text/hints.js';
+import { AROUND, BIT } from '../text/hints.js';
 import type { Layout, Measured } from './layout.js';
 
 /** Replies are the text of a thread and not of an article; links are the text of a listing, which is `other`. */
@@ -18,6 +18,7 @@ export function kindOf(layout: Layout, { things, meta }: Declared): PageKind {
   if (declares(/^Product/) || meta('og:type')?.includes('product')) return 'product';
   if (declares(/NewsArticle|BlogPosting/)) return 'article';
   if (THREAD_URL.test(document.url) && countBylines(layout) > 1) return 'thread';
+  if (isOnlyComments(layout)) return 'thread';
   if (declares(/Article/)) return 'article';
   // Blog software gives this type to every page, and only the posts have a time.
   if (meta('og:type') === 'article' && (meta('article:published_time') || !declares(/Page$/))) return 'article';
@@ -50,6 +51,19 @@ function hasComments(layout: Layout): boolean {
   );
   const above = blocks.filter(({ holder }, index) => index > title && holder < (comments ?? 0));
   return above.reduce((sum, block) => sum + block.prose, 0) > 200;
+}
+
+/** Whether a page has comments and next to no text of its own, as one with a picture or a link to discuss has. */
+function isOnlyComments(layout: Layout): boolean {
+  const { blocks, hints } = layout;
+  const around = layout.fromAbove((node, above) => (layout.holdsTitle(node) ? 0 : above | (hints[node]! & AROUND)));
+  let own = 0;
+  let comments = 0;
+  for (const { holder, prose } of blocks) {
+    if (around[holder] === 0) own += prose;
+    else if (around[holder]! & BIT.comments) comments += prose;
+  }
+  return layout.title >= 0 && own < 300 && comments > 200;
 }
 
 /** A post has some prose and another line, such as its writer's name. The teaser of one has a heading that links to it. */

@@ -102,6 +102,19 @@ const replies: Rule = ({ layout, kind, kept, context }) => {
     !(context.innerHints[holder]! & AROUND);
 };
 
+/** The post that opens a thread may be a short sentence, and look like none of the replies. */
+const opening: Rule = ({ layout, kind, kept, context }) => {
+  if (kind !== 'thread' || layout.title < 0) return undefined;
+  const first = kept.indexOf(true, layout.title);
+  return ({ holder, endsSentence, prose, isNotice }, index) =>
+    index > layout.title &&
+    index < first &&
+    endsSentence &&
+    prose > 0 &&
+    !isNotice &&
+    !(context.innerHints[holder]! & CLUTTER);
+};
+
 /** An article that adverts or page breaks have cut up keeps the plain paragraphs between its first and its last. */
 const paragraphs: Rule = ({ layout, kind, kept, context, parts }) => {
   if (kind !== 'article') return undefined;
@@ -186,4 +199,4 @@ const headings: Rule = ({ layout, kept, parts: { believed }, context }) => {
 };
 
 /** What readers count on, whatever the odds say. Each rule only adds text. */
-export const RULES = [code, replies, paragraphs, siblings, gaps, wholeLists, offers, names, indexes, headings];
+export const RULES = [code, replies, opening, paragraphs, siblings, gaps, wholeLists, offers, names, indexes, headings];

@@ -44,6 +44,7 @@ export class Visibility {
     const { census } = this;
     const type = this.#document.type(node);
     if (!(hints & AROUND & ~BIT.comments) || !mayBeMenu(type) || census.hasLandmark(node)) return false;
+    if (hints & BIT.byline && census.letters(node) <= LONGEST_LABEL) return false;
     const unlinked = census.letters(node) - census.linked(node);
     return unlinked <= LONGEST_NOTICE && (type === NAV || unlinked * 2 < census.linked(node));
   }
