@@ -119,3 +119,21 @@ test.each([datesIn, spansIn])('what Intl writes is read back right or refused (%
   const common = cases.filter(({ locale }) => MOST_USED.includes(locale));
   expect(common.filter(({ withLocale }) => withLocale !== undefined).length / common.length).toBeGreaterThan(0.98);
 });
+
+test("a far zone's name is read or refused, and never passed over", { timeout: 60_000 }, () => {
+  const value = Date.UTC(2024, 4, 14, 9, 30);
+  const cases = ['ro', 'th', 'fr-CA', 'en'].flatMap((locale) =>
+    ['Asia/Kolkata', 'Australia/Sydney', 'Asia/Tokyo', 'Europe/Athens'].map((timeZone) => {
+      const text = new Intl.DateTimeFormat(locale, { dateStyle: 'long', timeStyle: 'full', timeZone }).format(value);
+      return { text, found: read(text, { locale })?.getTime() };
+    }),
+  );
+  expect(cases.filter(({ found = value }) => found !== value)).toEqual([]);
+  expect(read('5 Maret 2027 pukul 14.05.00 Waktu India', { locale: 'id' })).toEqual(new Date('2027-03-05T08:35Z'));
+  expect(read('12 Januari 2023 pukul 16.17 Waktu Pasifik', { locale: 'id' })).toEqual(new Date('2023-01-13T00:17Z'));
+  expect(read('14. Mai 2024, 18:30 von Erika Muster', { locale: 'de' })).toEqual(new Date('2024-05-14T18:30Z'));
+});
+
+test('a word for the evening may end in "am"', () => {
+  expect(read('1 Şubat 2001 akşam 7:56', { locale: 'tr' })).toEqual(new Date('2001-02-01T19:56Z'));
+});

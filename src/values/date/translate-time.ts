@@ -19,7 +19,7 @@ export function withPlainTimes(given: string, locale: string): string {
   const vocabulary = vocabularyOf(locale);
   const isEnglish = /^en\b/.test(locale);
   // Where clocks have 24 hours, as in German, a small `am` before a number is some other word.
-  const text = vocabulary.uses12Hours || isEnglish ? given : given.replace(/\bam (?=\d)/, '');
+  const text = vocabulary.uses12Hours || isEnglish ? given : given.replace(/(?<![\p{L}\p{M}])am (?=\d)/u, '');
   const plain = replaceFolded(text, patternOf(locale), (found) => timeOf(found, vocabulary));
   // A word for noon is a time, though it has no digits.
   const isNoon = (word: string): boolean => vocabulary.periods.meaningsOf(word).join() === '12';
