@@ -10,8 +10,11 @@ import type { Build } from '../spool/format.js';
 import { TableFormat } from '../spool/table-format.js';
 
 const MAX_COLUMNS = 16_384;
-/** A row group is in memory while it is written, so it ends at whichever of these comes first. */
-const GROUP = { cells: 200_000, characters: 4 * 1024 * 1024 };
+/**
+ * A row group is in memory while it is written, and a larger one leaves several times its size in garbage. A wide
+ * table gets more cells, since the footer has an entry for each column of each group.
+ */
+const GROUP = { cells: 40_000, wideRows: 1000, wideCells: 200_000, characters: 2 * 1024 * 1024 };
 /** The entry of the file's metadata that has our columns. */
 const NOTE = 'crawlpipe';
 const VERSION = 1;
@@ -63,12 +66,13 @@ export class ParquetFormat extends TableFormat {
 
     if (base !== undefined) for await (const rows of this.#groupsIn(base)) await writeGroup(rows);
     const decode = this.decoder();
+    const cells = Math.max(GROUP.cells, Math.min(GROUP.wideRows * columns.length, GROUP.wideCells));
     let rows: Value[][] = [];
     let characters = 0;
     for await (const some of lines) {
       for (const line of some) {
         characters += line.length;
-        if (rows.push(decode(line)) * columns.length < GROUP.cells && characters < GROUP.characters) continue;
+        if (rows.push(decode(line)) * columns.length < cells && characters < GROUP.characters) continue;
         await writeGroup(rows);
         [rows, characters] = [[], 0];
       }

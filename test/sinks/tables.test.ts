@@ -17,6 +17,19 @@ show({field.name: str(field.type) for field in parquet.read_schema(sys.argv[1])}
 describe.runIf(hasReaders)('Parquet', () => {
   const AT = new Date('2024-05-01T08:00:00.123Z');
 
+  test.each([
+    [5, 20_000, [8000, 8000, 4000]],
+    [100, 2500, [1000, 1000, 500]],
+  ])('keeps the row groups of %d columns small, since each is held in memory', async (columns, rows, sizes) => {
+    const path = scratch()('out.parquet');
+    const item = Object.fromEntries(Array.from({ length: columns }, (_, index) => [`c${index}`, 1]));
+    await store(parquet(path), Array(rows).fill(item));
+    const script = `import pyarrow.parquet as parquet
+file = parquet.read_metadata(sys.argv[1])
+show([file.row_group(index).num_rows for index in range(file.num_row_groups)])`;
+    expect(runPython(script, path)).toEqual(sizes);
+  });
+
   test('has typed columns and lists, also for fields that come late or are mixed', async () => {
     const path = scratch()('out.parquet');
     const first = { id: 1, price: 10, mixed: 5, tags: [], sizes: [1], shape: 'x', none: null };
