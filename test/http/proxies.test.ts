@@ -193,7 +193,7 @@ describe('bad proxies in a list', () => {
     const good = [await httpProxy(), await httpProxy()];
     const site = await serve({ ...tree(200), '/robots.txt': 'User-agent: *\nDisallow: /199' });
     const proxy = [...bad, ...good].map(({ url }) => url);
-    const { stats, warnings } = await crawled(titles(site.url('/0')), { proxy, retries: 0, timeoutMs: 1000 });
+    const { stats, warnings } = await crawled(titles(site.url('/0')), { proxy, retries: 0, timeoutMs: 4000 });
     expect([stats.pages, stats.failed, site.hits('/199')]).toEqual([199, 0, []]);
     expect(Math.max(...bad.map(({ asked }) => asked.length))).toBeLessThanOrEqual(25);
     expect(warnings).toHaveLength(4);

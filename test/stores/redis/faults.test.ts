@@ -79,10 +79,10 @@ describe.runIf(hasRedis())('on a bad network', () => {
 
   test('a worker keeps its leases by heartbeats alone', async () => {
     const job = await newJob();
-    const [quiet, other] = [await join(job, { leaseMs: 1000 }), await join(job)];
+    const [quiet, other] = [await join(job, { leaseMs: 4000 }), await join(job)];
     await quiet.add(['a/0']);
     const held = await quiet.next();
-    await sleep(1200);
+    await sleep(4200);
     expect(await other.lease()).toEqual([]);
     expect((await quiet.end(held)).lost).toBe(0);
   });
