@@ -120,6 +120,8 @@ export class PageVisit implements RoundVisit {
     // An item that lacks a media file, or that a sink refused, has been compared all the same.
     if (record.failures.some(({ kind, code }) => kind !== 'media' && code !== 'refused-item')) return false;
     if (result.kind === 'failed') return GONE.has(status) && result.error.code === `http-${status}`;
+    // Many servers answer with an empty page when their script has crashed.
+    if (status === 200 && record.answer?.bytes === 0) return false;
     return result.kind === 'ok' && (status < 400 || GONE.has(status));
   }
 }

@@ -186,6 +186,7 @@ test('a page that is not requested takes no delay, and those that are keep their
 test.each([
   ['fails', 500, {}],
   ['is refused', 403, {}],
+  ['has no body', 200, {}],
   ['gives an item without a key', product('', 1), {}],
   ['is cut off by the depth limit', undefined, { maxDepth: 1 }],
   ['is cut off by the page limit', undefined, { maxPages: 2 }],
