@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Sqlite from '@photostructure/sqlite';
-import { CrawlError } from '../../src/index.js';
+import { CrawlError, messageOf, usageError } from '../../src/index.js';
 
 export type Database = Sqlite.DatabaseSyncInstance;
 export type Statement = Sqlite.StatementSyncInstance;
@@ -31,8 +31,19 @@ export const SCHEMA = `
 
 /** `node:sqlite` came with Node 22. This is the same API on every version. */
 export function openDatabase(path: string, readOnly = false): Database {
-  const { DatabaseSync } = createRequire(import.meta.url)('@photostructure/sqlite') as typeof Sqlite;
-  return new DatabaseSync(path, { readOnly, timeout: 30_000 });
+  return new (loadSqlite().DatabaseSync)(path, { readOnly, timeout: 30_000 });
+}
+
+/** It is an optional dependency. */
+function loadSqlite(): typeof Sqlite {
+  try {
+    return createRequire(import.meta.url)('@photostructure/sqlite') as typeof Sqlite;
+  } catch (cause) {
+    const [reason] = messageOf(cause).split('\n');
+    throw usageError(`SQLite did not load (${reason}). Install @photostructure/sqlite, or choose another output.`, {
+      cause,
+    });
+  }
 }
 
 /** Whose file it is. Throws for one in a format that is newer than this code. */
