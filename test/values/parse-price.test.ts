@@ -25,7 +25,7 @@ test.each([
 // oxfmt-ignore
 test.each([
   '', 'Free', '40% OFF', '99¢', '50p', '$10-20', '10 bis 20 €', '€5 - €9', 'Was $120 Now $60', '$19 99', '3块5', '9块9', '5元5包邮', '129.900', '$1.299', '1,659 €/l',
-  '15.08.2017', '$ 250 mil', '$ 7 millones', '2,3 млн ₽', '$19.99¹', undefined,
+  '15.08.2017', '$ 250 mil', '$ 7 millones', '2,3 млн ₽', '$19.99¹', '9,500 dinars tunisiens', '9,500 دينار', undefined,
 ])('makes no guess at %j', (text) => expect(parsePrice(text)).toBeUndefined());
 
 // oxfmt-ignore

@@ -26,6 +26,8 @@ const SPELLED_OUT = new RegExp(
 const MINUS = /(?:(?<![\p{sc=Latin}\d-])-(?:[A-Z]{0,3}\p{Sc} ?)?|负|零下|\bminus )$/iu;
 /** What follows a share, or an amount in a currency's small unit. */
 const HUNDREDTHS = /^ ?(?:[%‰¢折角毛]|(?:p|c|ct|cents?|pence)(?!\p{L}))/iu;
+/** Most dinars have three decimals, so `9,500 dinars` has two readings until the country is known. */
+const DINARS = /(?<!\p{L})(?:d[ií]n[aá]+r|динар|δηνάρ|دينار|دنانير)/iu;
 const FRACTION_OR_POWER = /^ ?[¼-¾⅐-⅞⁰¹²³⁴-⁹⁻₀-₉^]/;
 
 export function readNumber(given: unknown, tag: string | undefined): number | undefined {
@@ -100,7 +102,7 @@ function amountsIn(text: string, locale: string | undefined, isPrice: boolean): 
     const { power, before, after } = scaleOf(...around, locale);
     const money = once(() => (/[\p{L}\p{Sc}]/u.test(before + after) ? moneyAround(before, after, locale) : undefined));
     const isScaled = power !== 0 || units !== undefined;
-    const plain = digitsValue(digits, locale, money, { isPrice, isScaled });
+    const plain = digitsValue(digits, locale, money, { isPrice, isScaled, words: `${before} ${after}` });
     const isCut = /^[.,]\d/.test(text.slice(end));
     const whole = units === undefined || plain === undefined ? plain : readNumeral(plain + units);
     const size = whole === undefined || isCut || FRACTION_OR_POWER.test(after) ? Number.NaN : shift(whole, power);
@@ -114,7 +116,7 @@ function digitsValue(
   digits: string,
   locale: string | undefined,
   money: Amount['money'],
-  { isPrice, isScaled }: { isPrice: boolean; isScaled: boolean },
+  { isPrice, isScaled, words }: { isPrice: boolean; isScaled: boolean; words: string },
 ): number | undefined {
   const mark = locale === undefined ? '.' : decimalMarkOf(locale);
   const [usual, other] = [readDigits(digits, mark), readDigits(digits, mark === '.' ? ',' : '.')];
@@ -122,6 +124,7 @@ function digitsValue(
   if (usual === undefined) return other !== undefined && (isPrice || money()) ? other : undefined;
   if (other === undefined || other === usual || locale !== undefined) return usual;
   if (isScaled && digits.includes('.')) return usual;
+  if (DINARS.test(words) && money() === undefined) return undefined;
   if (!isPrice && money() === undefined) return usual;
   const settled = decimalMarkIn(digits, money());
   return settled === undefined ? undefined : settled === mark ? usual : other;
