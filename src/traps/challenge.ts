@@ -1,15 +1,17 @@
 import type { Document } from '../document/document.js';
 import { typeOf, typeSet } from '../document/tree/names.js';
 import type { ResponseHeaders } from '../model/response.js';
-import { hasLittleText } from './content.js';
+import { firstText, hasLittleText } from './content.js';
 
 /** The longest of these pages explain themselves in about 1,000 characters. */
 const MOST_TEXT = 1500;
 const MOST_NODES = 400;
 const MOST_LINKS = 10;
-const [A, SCRIPT, IFRAME, FORM] = ['a', 'script', 'iframe', 'form'].map(typeOf);
+const [A, SCRIPT, IFRAME, FORM, TITLE] = ['a', 'script', 'iframe', 'form', 'title'].map(typeOf);
 const mayHoldMark = typeSet('script iframe form div meta');
 const ATTRIBUTES = ['src', 'action', 'id', 'name'];
+/** Akamai's refusal is a heading and three lines, with no script. */
+const DENIAL = { nodes: 40, reference: /Reference #\d+\.[\da-f]+\.\d{10}\.[\da-f]+|errors\.edgesuite\.net/ };
 
 /**
  * What only each service's own interstitial page has, in its scripts and attributes. Several of them add another
@@ -22,9 +24,10 @@ const MARKS: Readonly<Record<string, RegExp>> = {
   DataDome: /\.captcha-delivery\.com/,
   PerimeterX: /^px-captcha$/,
   'AWS WAF': /window\.gokuProps/,
-  Akamai: /^sec-if-cpt-container$|["'?&]bm-verify["'=]/,
+  Akamai:
+    /^sec-(?:if-cpt-container|cpt-if)$|\/_sec\/(?:cp_challenge\/ak-challenge|verify\?provider=)|["'?&]bm-verify["'=]/,
   Sucuri: /sucuri_cloudproxy_js/,
-  'DDoS-Guard': /\/ddos-guard\/js-challenge\/|check\.ddos-guard\.net/,
+  'DDoS-Guard': /\/ddos-guard\/(?:js-challenge\/|ddg-captcha-page\/|check\?context=)|check\.ddos-guard\.net/,
   Anubis: /^anubis_challenge$/,
   Vercel: /\/\.well-known\/vercel\/security\//,
   Amazon: /\/errors\/validateCaptcha/,
@@ -40,12 +43,18 @@ export function challengeIn(document: Document, headers: ResponseHeaders): strin
   if (headers['cf-mitigated'] === 'challenge') return 'Cloudflare';
   if (headers['x-amzn-waf-action'] !== undefined) return 'AWS WAF';
   if (document.size > MOST_NODES) return undefined;
+  if (isAkamaiDenial(document)) return 'Akamai';
   if (!mayBeCheck(document) || !hasLittleText(document, MOST_TEXT)) return undefined;
   const code = codeIn(document);
   return Object.keys(MARKS).find((name) => code.some((text) => MARKS[name]!.test(text)));
 }
 
-/** Every such page has a script, a frame or a form, and no menu. Most other pages are told by their first few links. */
+function isAkamaiDenial(document: Document): boolean {
+  if (document.size > DENIAL.nodes || firstText(document, TITLE!, document.size) !== 'Access Denied') return false;
+  return DENIAL.reference.test(document.text(0));
+}
+
+/** Every other such page has a script, a frame or a form, and no menu. Most other pages are told by their first few links. */
 function mayBeCheck(document: Document): boolean {
   let links = 0;
   let isActive = false;

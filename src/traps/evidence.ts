@@ -4,7 +4,7 @@ import { typeOf } from '../document/tree/names.js';
 import { isCredential } from '../http/credentials.js';
 import type { RequestHeaders } from '../model/request.js';
 import { pathStart } from '../url/parts.js';
-import { type CalendarPage, calendarPageOf } from './calendar.js';
+import { type CalendarPage, calendarPageOf } from './calendar-page.js';
 import { type Content, contentIn, firstText } from './content.js';
 import { type Growth, growthOf } from './growth.js';
 import { logoutLinks } from './logout.js';
@@ -20,6 +20,9 @@ const MOST_LINKS = 5000;
 const HEADING_NODES = 3000;
 /** A URL with a query, or with what may be a date, a page's number or an id in its path. */
 const MAY_BE_IN_TRAP = /[?=]|[^:\d]\d{4}|(?:month|week|day)\/|page[/_-]?\d|\/[\w-]{12,}(?:\/|$)/i;
+/** A calendar's day may link nowhere, and still shows whether its month is empty. */
+const MAY_BE_DAY =
+  /[/=](?:[12]\d{3}[-/]?\d\d?[-/]?\d\d?|\d\d?[-.]\d\d?[-.][12]\d{3})(?:\/|\.html?)?(?:&|$)|[?&]d(?:ay)?=\d/;
 const PLAIN_HEADERS = new Set(['accept', 'accept-encoding', 'accept-language', 'referer', 'user-agent']);
 
 /** What one page shows of traps. It is plain data, and for most pages only the sample. */
@@ -46,7 +49,10 @@ export class Inspector {
     const evidence: Evidence = { sample: sampleOf(bytes) };
     if (repeats.isRepeat(titleHashOf(document), url) && isNotFound(document)) evidence.isNotFound = true;
     else if (repeats.isRepeat(evidence.sample, url)) evidence.checksum = `${bytes.length}.${crc32(bytes)}`;
-    if (links.length === 0) return evidence;
+    if (links.length === 0) {
+      if (MAY_BE_DAY.test(url)) evidence.calendar = calendarPageOf(document, links, () => contentIn(document));
+      return evidence;
+    }
     if (hasSession(headers)) evidence.logouts = logoutLinks(document, links);
     if (links.length <= MOST_LINKS && (isStart || MAY_BE_IN_TRAP.test(url) || hasDeeper(url, links)))
       addPatterns(evidence, document, links, isStart);
@@ -59,7 +65,7 @@ function addPatterns(evidence: Evidence, document: Document, links: readonly str
   let read: Content | undefined;
   const content = (): Content => (read ??= contentIn(document));
   evidence.growth = growthOf(url, links, content);
-  evidence.calendar = calendarPageOf(url, links, content);
+  evidence.calendar = calendarPageOf(document, links, content);
   evidence.pager = pagerPageOf(url, links, content);
   evidence.sessions = sessionSignsOf(url, isStart, links, content);
 }

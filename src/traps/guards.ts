@@ -4,7 +4,7 @@ import { linksPastTheEnd } from './calendar.js';
 import type { Evidence } from './evidence.js';
 import { isEndless } from './growth.js';
 import { TrapNotes } from './notes.js';
-import { repeatsSegment } from './repeating-path.js';
+import { noteRepeatingPath, repeatsTooOften } from './repeating-path.js';
 import { isPastLastPage } from './pager.js';
 import { Twins } from './repeats.js';
 import { SamePages } from './same-pages.js';
@@ -54,7 +54,7 @@ export class TrapGuards {
 
   /** The last resort, for a trap whose pages all differ. */
   trapIn(url: string): Trap | undefined {
-    return repeatsSegment(url) && this.#guards('repeating-path') ? 'repeating-path' : undefined;
+    return repeatsTooOften(url, this.#notes) && this.#guards('repeating-path') ? 'repeating-path' : undefined;
   }
 
   noteRedirect(url: string, landing: string): void {
@@ -69,6 +69,7 @@ export class TrapGuards {
   /** Learns from a page, and gives those of its links that lead into a trap. */
   trapsOn(url: string, evidence: Evidence): Map<string, Trap> | undefined {
     const { checksum, isNotFound, growth, calendar, pager, sessions, logouts } = evidence;
+    noteRepeatingPath(url, evidence.sample, this.#notes);
     if (isNotFound) this.#samePages.noteNotFound(url);
     if (checksum !== undefined) this.#samePages.noteBody(url, checksum);
     if (sessions !== undefined && this.#guards('session-id'))

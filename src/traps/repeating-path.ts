@@ -1,25 +1,46 @@
-import { pathStart } from '../url/parts.js';
+// A relative link that is broken on every page makes `/a/b/a/b/a/b/…` for ever. A real tree may repeat a name too.
+import { hostOf, pathStart } from '../url/parts.js';
+import type { TrapNotes } from './notes.js';
 
-/** A relative link that is broken on every page makes `/a/b/a/b/a/b/…` for ever. */
-const MAX_SEGMENT_REPEATS = 5;
+/** A path with one segment more often than `usual` is suspect, and than `most` is never followed. */
+const REPEATS = { usual: 5, most: 20 };
+/** A host's suspect paths are a trap once they have given this many pages, or this many that came before. */
+const ENOUGH = { pages: 1000, copies: 20 };
 
-/** Whether a URL has one segment more often than a real site's would. */
-export function repeatsSegment(url: string): boolean {
-  let slashes = 0;
-  for (let at = pathStart(url); at > 0; at = url.indexOf('/', at + 1)) slashes++;
-  return slashes > MAX_SEGMENT_REPEATS && repeatsTooOften(url);
+type Tally = [pages: number, copies: number];
+
+const keyOf = (url: string): string => `repeating/${hostOf(url)}`;
+
+/** Counts a page if its path is suspect. `sample` is a hash of its body. */
+export function noteRepeatingPath(url: string, sample: number, notes: TrapNotes): void {
+  if (repeatsIn(url) <= REPEATS.usual) return;
+  const key = keyOf(url);
+  const [pages, copies] = notes.get<Tally>(key) ?? [0, 0];
+  notes.save(key, [pages + 1, copies + Number(notes.get(`${key}/${sample}`) !== undefined)]);
+  notes.remember(`${key}/${sample}`, true);
 }
 
-function repeatsTooOften(url: string): boolean {
+/** Whether a URL repeats a segment more often than its site has given reason to trust. */
+export function repeatsTooOften(url: string, notes: TrapNotes): boolean {
+  const repeats = repeatsIn(url);
+  if (repeats <= REPEATS.usual) return false;
+  const [pages, copies] = notes.get<Tally>(keyOf(url)) ?? [0, 0];
+  return repeats > REPEATS.most || pages >= ENOUGH.pages || copies >= ENOUGH.copies;
+}
+
+/** How often the commonest segment comes, or 0 for a path that is too short to be suspect. */
+function repeatsIn(url: string): number {
+  let slashes = 0;
+  for (let at = pathStart(url); at > 0; at = url.indexOf('/', at + 1)) slashes++;
+  if (slashes <= REPEATS.usual) return 0;
+  const path = url.slice(pathStart(url) + 1).split('?', 1)[0]!;
   const counts = new Map<string, number>();
-  for (const segment of url
-    .slice(pathStart(url) + 1)
-    .split('?', 1)[0]!
-    .split('/')) {
+  let most = 0;
+  for (const segment of path.split('/')) {
     const count = (counts.get(segment) ?? 0) + 1;
-    // Filters and sharded folders (`/list/0/0/0/0/0/0/1`) repeat a short segment on purpose, but not without end.
-    if (count > (segment.length > 2 ? MAX_SEGMENT_REPEATS : 4 * MAX_SEGMENT_REPEATS)) return true;
     counts.set(segment, count);
+    // Filters and sharded folders (`/list/0/0/0/0/0/0/1`) repeat a short segment on purpose, but not without end.
+    if (count > most && (segment.length > 2 || count > REPEATS.most)) most = count;
   }
-  return false;
+  return most;
 }

@@ -54,6 +54,11 @@ export function dateIn(url: string): UrlDate | undefined {
   return day === undefined || Number.isNaN(day) ? undefined : { series: hostOf(url) + rest, day };
 }
 
+/** The day of the first date in `text` that is all digits, such as 2026-03. */
+export function numericDayIn(text: string): number | undefined {
+  return byPattern(text, DATES)?.[1];
+}
+
 type Found = [rest: string, day: number] | undefined;
 
 function byPattern(text: string, patterns: readonly RegExp[]): Found {
@@ -87,7 +92,7 @@ function byTimestamp(text: string): Found {
   return [text.replace(TIMESTAMP, '*'), Math.round((Number(stamp) * (stamp.length > 11 ? 1 : 1000)) / DAY_MS)];
 }
 
-function dayOf({ year, month = '1', day = '1', week = '1' }: Parts): number {
+export function dayOf({ year, month = '1', day = '1', week = '1' }: Parts): number {
   const start = Date.UTC(Number(year ?? new Date().getUTCFullYear()), Number(month) - 1, Number(day));
   return start / DAY_MS + 7 * (Number(week) - 1);
 }

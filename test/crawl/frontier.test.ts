@@ -203,7 +203,7 @@ test('endless paths and overlong URLs are dropped under their own reasons', asyn
     '*': ({ url }) => page(`deeper by ${url.length}`, 'docs/'),
   });
   const { stats } = await crawled(titles(site.url()));
-  expect(stats).toMatchObject({ pages: 6, dropped: { 'url-too-long': 1, 'repeating-path': 1 } });
+  expect(stats).toMatchObject({ pages: 21, dropped: { 'url-too-long': 1, 'repeating-path': 1 } });
 });
 
 describe('scope', () => {

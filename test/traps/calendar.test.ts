@@ -75,3 +75,72 @@ test.each<[string, (date: string, index: number) => string]>([
   const { stats } = await crawlSite(days(260, show));
   expect([stats.pages, stats.dropped]).toEqual([261, {}]);
 });
+
+const monthAt = (month: number, day = 1) => new Date(Date.UTC(YEAR, month, day));
+const monthName = (month: number, locale = 'en') =>
+  monthAt(month).toLocaleDateString(locale, { month: 'long', year: 'numeric', timeZone: 'UTC' });
+
+/** Months that link to `length` days each, which link nowhere. Both get the months since this year began. */
+const monthsOfDays =
+  (onMonth: (month: number) => string, onDay: (month: number, day: number) => string, length = 28) =>
+  (target: string) => {
+    const [year = YEAR, number = 1, day] = target.match(/\d+/g)?.map(Number) ?? [];
+    const month = (year - YEAR) * 12 + number - 1;
+    if (day !== undefined) return page(`${day} ${monthName(month)}`) + onDay(month, day);
+    const link = (step: number) =>
+      `/cal/${monthAt(month + step)
+        .toISOString()
+        .slice(0, 7)}`;
+    const dayLinks = Array.from({ length }, (_, index) => `${link(0)}-${index + 1}`);
+    return page(monthName(month), link(-1), link(1), ...dayLinks) + onMonth(month);
+  };
+
+test.each([[[]], [[-30, 0, 15]]])(
+  'gives up the days of empty months, but not of the months %j',
+  async (busy: number[]) => {
+    const unread = new Set(busy);
+    const make = monthsOfDays(
+      (month) => (busy.includes(month) ? ownText() : ''),
+      (month, day) => (day === 9 && unread.delete(month) ? ownText() : 'Nothing planned'),
+    );
+    const { stats } = await crawlSite(make, '/', { maxPages: busy.length === 0 ? 1500 : 2800 });
+    expect([stats.reason, [...unread]]).toEqual(['finished', []]);
+  },
+);
+
+test('reads on through months that all look alike, while their days have entries', async () => {
+  const unread = new Set([-2, -100, -200]);
+  const onDay = (month: number, day: number) => (day === 2 && unread.delete(month) ? ownText() : 'No issue');
+  const { stats } = await crawlSite(
+    monthsOfDays(() => '', onDay, 5),
+    '/',
+    { maxPages: 4000 },
+  );
+  expect([stats.reason, [...unread]]).toEqual(['finished', []]);
+});
+
+test.each<[string, (offset: number) => string]>([
+  ['months', (offset) => monthName(offset, 'fr')],
+  ['months that run backwards', (offset) => monthName(-offset, 'zh')],
+  ['days', (offset) => monthAt(0, offset).toLocaleDateString('en', { dateStyle: 'full', timeZone: 'UTC' })],
+])('gives up a calendar whose URLs only count %s, past its gaps', async (_, title) => {
+  const events = new Set([-100, -50, 0, 50, 100]);
+  const { stats } = await crawlSite((target) => {
+    const offset = Number(target.split('=')[1] ?? 0);
+    const links = [offset - 1, offset + 1].map((other) => `/cal?offset=${other}`);
+    return page(title(offset), ...links) + (events.delete(offset) ? ownText() : '');
+  }, '/cal?offset=0');
+  expect([stats.reason, [...events], Object.keys(stats.dropped)]).toEqual(['finished', [], ['endless-calendar']]);
+});
+
+test.each([
+  ['/cal?t=', 1_930_348_800, 86_400],
+  ['/cal?offset=', 0, 1],
+])('gives up a calendar at %s whose links show their URLs', async (path, first, step) => {
+  const { stats } = await crawlSite((target) => {
+    const number = Number(target.split('=')[1]);
+    const next = `${path}${number + step}`;
+    return `<title>${iso(22_342 + (number - first) / step)}</title><a href="${next}">${next}</a>`;
+  }, path + first);
+  expect([stats.pages < 400, stats.dropped]).toEqual([true, { 'endless-calendar': 1 }]);
+});

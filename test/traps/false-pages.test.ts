@@ -9,18 +9,30 @@ test('a bot check is a failure, and a page with a captcha or about one is a page
     '/header': send(200, { 'content-type': 'text/html', 'cf-mitigated': 'challenge' }, 'wait'),
     '/imperva': '<iframe src="/_Incapsula_Resource?CWUDNSAI=9">Request unsuccessful</iframe>',
     '/alibaba': `<script>var arg1='${'A1'.repeat(20)}';</script>`,
+    '/akamai':
+      '<title>Access Denied</title><h1>Access Denied</h1>Reference&#32;&#35;18&#46;5c1f&#46;1790000000&#46;9be2',
+    '/akamai-wait': '<iframe src="/_sec/cp_challenge/ak-challenge-4-3.htm"></iframe>',
+    '/ddos-guard': '<script src="/.well-known/ddos-guard/check?context=free_splash"></script>',
+    '/ddos-guard-captcha': '<script src="/.well-known/ddos-guard/ddg-captcha-page/index.js"></script>',
     '/amazon': '<form action="/errors/validateCaptcha">Type the characters</form>',
   };
   const pages = {
     '/form': `${page('form')}<form><div class=g-recaptcha></div></form><script src="https://challenges.cloudflare.com/turnstile/v0/api.js"></script>`,
     '/passed': `${page('passed')}<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js"></script>`,
+    '/film': `${page('Access Denied')}Reference #18 in our catalogue`,
     '/essay': `${page('essay')}<script></script><h1>Just a moment...</h1><code>window._cf_chl_opt</code>`,
   };
   const all = { ...checks, ...pages };
   const end = await crawlSite((target) => all[target] ?? page('home', ...Object.keys(all)), '/', { retries: 0 });
-  expect(inOrder(end.titles)).toEqual(['essay', 'form', 'home', 'passed']);
-  expect(end.stats.failures).toEqual({ blocked: 5 });
+  expect(inOrder(end.titles)).toEqual(['Access Denied', 'essay', 'form', 'home', 'passed']);
+  expect(end.stats.failures).toEqual({ blocked: 9 });
   expect(end.failures.find(({ url }) => url.endsWith('imperva')).message).toContain('Imperva');
+});
+
+test('a bot check draws no hint to render it', async () => {
+  const end = await crawlSite(() => '<div id="px-captcha"></div><script>start()</script>', '/', { retries: 0 });
+  expect(end.failures.map(({ message }) => message).join()).toContain('PerimeterX');
+  expect(end.warnings.join()).not.toContain('--render');
 });
 
 const LINKS = numbers(12).map((name) => `/item/${name}`);

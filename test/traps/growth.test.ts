@@ -37,6 +37,16 @@ const depthOf = (target: string) => target.split('/').length - 2;
 test.each<[string, (target: string) => unknown, number]>([
   ['folders that repeat their names', (target) => page('a', ...(depthOf(target) < 4 ? MENU : [])) + ownText(), 121],
   [
+    'folders that repeat one name eight times',
+    (target) =>
+      page(
+        'a',
+        ...(target.endsWith('/') ? ['notes.html'] : []),
+        ...(depthOf(target) < 8 && target.endsWith('/') ? ['src/'] : []),
+      ) + ownText(),
+    18,
+  ],
+  [
     'listings of sharded folders',
     (target) => page(`Index of ${target}`, ...(depthOf(target) < 3 ? ['0/', '1/', 'a/', 'b/'] : [])),
     85,
@@ -61,6 +71,15 @@ test.each<[string, (target: string) => unknown, number]>([
   expect([stats.pages, stats.dropped]).toEqual([pages, {}]);
 });
 
+test.each<[string, () => string, number]>([
+  ['all differ', ownText, 4500],
+  ['are copies', () => '', 1200],
+])('ends paths that repeat a name, whose pages %s', async (_, show, maxPages) => {
+  const make = () => page('home', 'shop/', 'news/') + show();
+  const { stats } = await crawlSite(make, '/', { allowTraps: ['growing-url'], maxPages });
+  expect([stats.reason, Object.keys(stats.dropped)]).toEqual(['finished', ['repeating-path']]);
+});
+
 test('binds no request that a callback makes, and can be turned off', async () => {
   const site = await serve({ '*': page('home', 'shop/') });
   const parse = (at) => (at.depth < 9 ? at.followAll('a') : undefined);
@@ -70,7 +89,7 @@ test('binds no request that a callback makes, and can be turned off', async () =
   });
 
   const some = await crawlSite(() => page('home', 'shop/'), '/', { allowTraps: ['growing-url'] });
-  expect([some.requests, some.dropped]).toEqual([6, { 'repeating-path': 1 }]);
+  expect([some.requests, some.dropped]).toEqual([21, { 'repeating-path': 1 }]);
   const all = await crawlSite((target) => (target.length < 60 ? page('home', 'shop/') : send(404)), '/', {
     allowTraps: true,
   });

@@ -48,7 +48,8 @@ function shellHint({ log }: FetchContext): Middleware {
   async function look(response: Response): Promise<Response> {
     const { isShell, outlineOf } = await import('../render/outline.js');
     const outline = outlineOf(response);
-    if (hasWarned || outline === undefined || !isShell(outline)) return response;
+    if (outline === undefined || !isShell(outline)) return response;
+    if ((await isBotCheck(response)) || hasWarned) return response;
     hasWarned = true;
     log.warn(`${response.url} is empty until its scripts run. Try --render, or --render-auto (render: 'auto').`);
     return response;
@@ -62,6 +63,14 @@ function shellHint({ log }: FetchContext): Middleware {
       return isDue && hasScript(response) ? look(response) : response;
     });
   };
+}
+
+/** A bot check is all scripts too, but it fails as `blocked`, which says more. */
+async function isBotCheck(response: Response): Promise<boolean> {
+  const { htmlDocumentOf } = await import('../../document/of-response.js');
+  const { challengeIn } = await import('../../traps/challenge.js');
+  const document = htmlDocumentOf(response);
+  return document !== undefined && challengeIn(document, response.headers) !== undefined;
 }
 
 /** A packed body that proves large or damaged is left to whoever reads it. */
