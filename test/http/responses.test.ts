@@ -25,6 +25,8 @@ const CODED: [string, string, Buffer][] = [
   ['two gzip members', 'gzip', Buffer.concat([gzipSync(TEXT.slice(0, 99)), gzipSync(TEXT.slice(99))])],
   ['junk after gzip', 'gzip', Buffer.concat([gzipSync(TEXT), Buffer.from('\n<!-- 3 ms -->')])],
   ['junk after deflate', 'deflate', Buffer.concat([deflateSync(TEXT), Buffer.from('\n<!-- 3 ms -->')])],
+  ['much junk after gzip', 'gzip', Buffer.concat([gzipSync(TEXT), Buffer.alloc(2e6, 'junk')])],
+  ['much junk after deflate', 'deflate', Buffer.concat([deflateSync(TEXT), Buffer.alloc(2e6, 'junk')])],
   ['a name that is no coding', 'utf-8', Buffer.from(TEXT)],
 ];
 

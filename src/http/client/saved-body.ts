@@ -1,6 +1,6 @@
 import { createReadStream, createWriteStream, type WriteStream } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
-import type { Transform } from 'node:stream';
+import { Transform } from 'node:stream';
 import { finished, pipeline } from 'node:stream/promises';
 import zlib from 'node:zlib';
 import { extensionInHeaders } from '../../files/extensions.js';
@@ -82,13 +82,13 @@ async function readStart(path: string): Promise<Buffer> {
   return buffer.subarray(0, bytesRead);
 }
 
-function limitTo(maxBytes: number): (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer> {
-  return async function* (chunks) {
-    let bytes = 0;
-    for await (const chunk of chunks) {
+/** A generator here would abort the decoder when its output ends, which with junk is before its input does. */
+function limitTo(maxBytes: number): Transform {
+  let bytes = 0;
+  return new Transform({
+    transform(chunk: Buffer, _encoding, done) {
       bytes += chunk.length;
-      if (bytes > maxBytes) throw bodyTooLarge(maxBytes);
-      yield chunk;
-    }
-  };
+      done(bytes > maxBytes ? bodyTooLarge(maxBytes) : null, chunk);
+    },
+  });
 }
