@@ -71,3 +71,9 @@ export function collapseSpace(text: string): string {
   if (!/ \s|[^\S ]/.test(trimmed)) return trimmed;
   return changeInPieces(trimmed, /(?<!\s)\s/g, (piece) => piece.replaceAll(/\s\s+|[^\S ]/g, ' '));
 }
+
+/** The text of the first element of a type. */
+export function firstText(document: Document, type: number, before: number): string {
+  for (let node = 1; node < before; node++) if (document.type(node) === type) return document.text(node).trim();
+  return '';
+}

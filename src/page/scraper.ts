@@ -1,10 +1,10 @@
+import { challengeIn } from '../document/challenge.js';
 import { requestsIn } from '../model/link-group.js';
 import { MAX_TIMER_MS } from '../model/timers.js';
 import type { Page } from '../spider/page.js';
 import type { Rules } from '../spider/rules.js';
 import type { Sitemaps } from '../spider/sitemaps.js';
 import { callbackOf, checkSpider, type Spider } from '../spider/spider.js';
-import { challengeIn } from '../traps/challenge.js';
 import { Inspector } from '../traps/evidence.js';
 import { isAsync, throughMiddleware, valuesOf, withReturned } from './callback-values.js';
 import { type PageOutput, SpiderOutput } from './spider-output.js';

@@ -77,20 +77,3 @@ export function withoutTokens(url: string): string {
 export function wordsIn(text: string): string[] {
   return text.match(WORD) ?? [];
 }
-
-/** Whether a page has less text than `most` characters. It reads no further than it must. */
-export function hasLittleText(document: Document, most: number): boolean {
-  let length = 0;
-  for (let node = 1; node < document.size && length < most; node++) {
-    const type = document.type(node);
-    if (isScript(type) || isStyle(type)) node = document.end(node) - 1;
-    else if (document.isText(node)) length += document.text(node).trim().length;
-  }
-  return length < most;
-}
-
-/** The text of the first element of a type. */
-export function firstText(document: Document, type: number, before: number): string {
-  for (let node = 1; node < before; node++) if (document.type(node) === type) return document.text(node).trim();
-  return '';
-}

@@ -1,11 +1,12 @@
 import { crc32 } from 'node:zlib';
 import type { Document } from '../document/document.js';
+import { firstText } from '../document/readable-text.js';
 import { typeOf } from '../document/tree/names.js';
 import { isCredential } from '../http/credentials.js';
 import type { RequestHeaders } from '../model/request.js';
 import { pathStart } from '../url/parts.js';
 import { type CalendarPage, calendarPageOf } from './calendar-page.js';
-import { type Content, contentIn, firstText } from './content.js';
+import { type Content, contentIn } from './content.js';
 import { type Growth, growthOf } from './growth.js';
 import { logoutLinks } from './logout.js';
 import { type PagerPage, pagerPageOf } from './pager.js';

@@ -1,3 +1,4 @@
+import { challengeIn } from '../../document/challenge.js';
 import type { FetchSettings } from '../../model/fetch-options.js';
 import type { Middleware } from '../../model/middleware.js';
 import type { RenderOptions, Request, RequestSource } from '../../model/request.js';
@@ -68,7 +69,6 @@ function shellHint({ log }: FetchContext): Middleware {
 /** A bot check is all scripts too, but it fails as `blocked`, which says more. */
 async function isBotCheck(response: Response): Promise<boolean> {
   const { htmlDocumentOf } = await import('../../document/of-response.js');
-  const { challengeIn } = await import('../../traps/challenge.js');
   const document = htmlDocumentOf(response);
   return document !== undefined && challengeIn(document, response.headers) !== undefined;
 }

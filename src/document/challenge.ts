@@ -1,7 +1,7 @@
-import type { Document } from '../document/document.js';
-import { typeOf, typeSet } from '../document/tree/names.js';
+import type { Document } from './document.js';
 import type { ResponseHeaders } from '../model/response.js';
-import { firstText, hasLittleText } from './content.js';
+import { firstText } from './readable-text.js';
+import { typeOf, typeSet } from './tree/names.js';
 
 /** The longest of these pages explain themselves in about 1,000 characters. */
 const MOST_TEXT = 1500;
@@ -9,6 +9,7 @@ const MOST_NODES = 400;
 const MOST_LINKS = 10;
 const [A, SCRIPT, IFRAME, FORM, TITLE] = ['a', 'script', 'iframe', 'form', 'title'].map(typeOf);
 const mayHoldMark = typeSet('script iframe form div meta');
+const isCode = typeSet('script style');
 const ATTRIBUTES = ['src', 'action', 'id', 'name'];
 /** Akamai's refusal is a heading and three lines, with no script. */
 const DENIAL = { nodes: 40, reference: /Reference #\d+\.[\da-f]+\.\d{10}\.[\da-f]+|errors\.edgesuite\.net/ };
@@ -74,4 +75,14 @@ function codeIn(document: Document): string[] {
     if (document.name(node) === 'script') code.push(document.text(node));
   }
   return code;
+}
+
+/** Whether a page has less text than `most` characters. It reads no further than it must. */
+function hasLittleText(document: Document, most: number): boolean {
+  let length = 0;
+  for (let node = 1; node < document.size && length < most; node++) {
+    if (isCode(document.type(node))) node = document.end(node) - 1;
+    else if (document.isText(node)) length += document.text(node).trim().length;
+  }
+  return length < most;
 }
