@@ -1,7 +1,7 @@
 // What a page of a calendar shows, but for its date.
 import type { Document } from '../document/document.js';
 import { idOf } from '../url/fingerprint.js';
-import { targetOf } from '../url/parts.js';
+import { targetOf, withoutFragment } from '../url/parts.js';
 import { type Content, wordsIn } from './content.js';
 import { dateNames, headingDayIn } from './shown-date.js';
 import { DAY_MS, dateIn, type UrlDate } from './url-date.js';
@@ -98,7 +98,7 @@ function lookOf(url: string, place: Place, { text, files, details }: Content): L
   const { links, values } = details();
   const data = wordsIn(withoutAddresses(values).replaceAll(UNSPACED_NAMES, ' ').replaceAll(JOINED_DATE, ''));
   const markup = new Set([
-    ...links.map((link) => dateIn(`http://site/${link}`)?.series ?? withoutCounter(link.split('#', 1)[0]!)),
+    ...links.map((link) => dateIn(`http://site/${link}`)?.series ?? withoutCounter(withoutFragment(link))),
     ...data.filter((word) => !(Number(word) <= 53 || isOfDate(word))),
   ]);
   // A month's grid has every day, and often the numbers of its weeks.

@@ -1,6 +1,7 @@
 // Dates as pages write them.
 import type { Document } from '../document/document.js';
 import { typeSet } from '../document/tree/names.js';
+import { once } from '../model/lazy.js';
 import { wordsIn } from './content.js';
 import { dayOf, numericDayIn } from './url-date.js';
 
@@ -34,21 +35,15 @@ function dayInText(text: string): number | undefined {
   return dayOf({ year, month: String(month), day: words.find((word) => Number(word) <= 31) ?? '1' });
 }
 
-let names: Set<string> | undefined;
-let months: Map<string, number> | undefined;
-
 /** Months, weekdays and the endings of ordinals. */
-export function dateNames(): Set<string> {
-  return (names ??= new Set([...namesByMonth(NAME_FORMS).flat(), 'sept', 'st', 'nd', 'rd', 'th']));
-}
+export const dateNames = once(() => new Set([...namesByMonth(NAME_FORMS).flat(), 'sept', 'st', 'nd', 'rd', 'th']));
 
 /** The number of the month that each name stands for. */
-function monthNames(): Map<string, number> {
-  if (months !== undefined) return months;
+const monthNames = once(() => {
   const byMonth = namesByMonth([{ month: 'long' }, { month: 'short' }, { month: 'long', day: 'numeric' }]);
   const pairs = byMonth.flatMap((words, month) => words.map((word) => [word, month + 1] as const));
-  return (months = new Map(pairs.filter(([word]) => word.length > 2)));
-}
+  return new Map(pairs.filter(([word]) => word.length > 2));
+});
 
 /** The first days of the months of one year fall on every day of the week. */
 function namesByMonth(forms: readonly Intl.DateTimeFormatOptions[]): string[][] {

@@ -42,7 +42,7 @@ export function datesOf(declared: Declared, main: MainText, bylines: readonly Me
     ...declared.metaNames.filter((name) => OTHER_PUBLISHED_META.test(name)).map(meta),
     ...CREATED_META.map(meta),
   ]);
-  let modified = first([...works.map((work) => work.dateModified), ...MODIFIED_META.map((name) => meta(name))]);
+  let modified = first([...works.map((work) => work.dateModified), ...MODIFIED_META.map(meta)]);
 
   const [, year, , month, day] = URL_DAY.exec(`${main.layout.document.url}/ ${meta('og:url') ?? ''}`) ?? [];
   const inUrl = year && first([`${year}-${month}-${day}`]);
